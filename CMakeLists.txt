@@ -1,0 +1,20 @@
+cmake_minimum_required(VERSION 3.25)
+project(trawl VERSION 0.1.0 DESCRIPTION "A parallel, distributed state-space explorer" LANGUAGES C CXX)
+
+option(TRAWL_TESTS "Build the tests" ON)
+option(TRAWL_WERROR "Treat compiler warnings as errors" OFF)
+set(TRAWL_SANITIZE "" CACHE STRING "Sanitizers to build with, such as thread or address,undefined")
+
+include(cmake/Toolchain.cmake)
+include(cmake/Targets.cmake)
+
+find_package(fmt REQUIRED)
+find_package(Threads REQUIRED)
+
+trawl_add_folders(src)
+if(TRAWL_TESTS)
+  enable_testing()
+  find_package(GTest REQUIRED)
+  include(GoogleTest)
+  trawl_add_folders(tests)
+endif()

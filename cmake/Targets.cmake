@@ -1,0 +1,39 @@
+# Adds every folder under `root` that has a CMakeLists.txt, so that a new language or job edits no list.
+function(trawl_add_folders root)
+  file(GLOB_RECURSE lists CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/${root}/CMakeLists.txt)
+  foreach(list IN LISTS lists)
+    cmake_path(GET list PARENT_PATH folder)
+    add_subdirectory(${folder})
+  endforeach()
+endfunction()
+
+# trawl_library(NAME [FOLDERS sub...] [USES target...] [PRIVATE target...])
+# The library trawl_NAME, from the sources of this folder and of the named subfolders.
+function(trawl_library name)
+  cmake_parse_arguments(arg "" "" "FOLDERS;USES;PRIVATE" ${ARGN})
+  list(TRANSFORM arg_FOLDERS APPEND /*.cpp)
+  file(GLOB sources CONFIGURE_DEPENDS *.cpp ${arg_FOLDERS})
+  add_library(trawl_${name} STATIC ${sources})
+  target_include_directories(trawl_${name} PUBLIC ${PROJECT_SOURCE_DIR}/include ${PROJECT_SOURCE_DIR}/src)
+  target_link_libraries(trawl_${name} PUBLIC ${arg_USES} PRIVATE ${arg_PRIVATE})
+endfunction()
+
+# trawl_test(NAME USES target...)
+# The GoogleTest program bin/test_NAME, from the sources of this folder. Tests run in the checkout's root,
+# and find the trawl program in $TRAWL_PROGRAM.
+function(trawl_test name)
+  cmake_parse_arguments(arg "" "" "USES" ${ARGN})
+  file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+  add_executable(test_${name} ${sources})
+  # Test code takes longer to optimise than to run.
+  target_compile_options(test_${name} PRIVATE -O0)
+  target_include_directories(test_${name} PRIVATE ${PROJECT_SOURCE_DIR}/tests)
+  target_link_libraries(test_${name} PRIVATE ${arg_USES} GTest::gmock_main)
+  set_target_properties(test_${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+  gtest_discover_tests(test_${name}
+    TEST_PREFIX ${name}.
+    DISCOVERY_MODE PRE_TEST
+    DISCOVERY_TIMEOUT 60
+    WORKING_DIRECTORY ${PROJECT_SOURCE_DIR}
+    PROPERTIES TIMEOUT 300 ENVIRONMENT TRAWL_PROGRAM=${PROJECT_BINARY_DIR}/trawl)
+endfunction()

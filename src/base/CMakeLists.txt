@@ -1,0 +1,1 @@
+trawl_library(base USES fmt::fmt Threads::Threads)

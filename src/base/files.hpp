@@ -1,0 +1,36 @@
+#pragma once
+
+#include <cstddef>
+#include <string>
+#include <string_view>
+
+namespace trawl {
+
+/// No text that a person writes or generates as a model comes near this.
+inline constexpr std::size_t largest_source_file = std::size_t{64} << 20;
+
+/// The file's bytes. Throws InputError if it cannot be read or is longer than `limit`.
+[[nodiscard]] std::string read_file(const std::string& path, std::size_t limit = largest_source_file);
+
+/// A user's text file, without its byte-order mark and with "\n" for every kind of line end. Throws
+/// InputError, naming the cause, for UTF-16 and for binary files.
+[[nodiscard]] std::string read_text_file(const std::string& path, std::size_t limit = largest_source_file);
+
+/// The file appears whole or not at all. Throws std::system_error.
+void write_file(const std::string& path, std::string_view bytes);
+
+/// A new private folder, removed with its contents.
+class TemporaryFolder {
+ public:
+  TemporaryFolder();
+  ~TemporaryFolder();
+  TemporaryFolder(const TemporaryFolder&) = delete;
+  TemporaryFolder& operator=(const TemporaryFolder&) = delete;
+
+  [[nodiscard]] const std::string& path() const noexcept { return path_; }
+
+ private:
+  std::string path_;
+};
+
+}  // namespace trawl

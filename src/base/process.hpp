@@ -1,0 +1,35 @@
+#pragma once
+
+#include <chrono>
+#include <cstddef>
+#include <string>
+#include <vector>
+
+namespace trawl {
+
+struct Command {
+  std::vector<std::string> arguments;  ///< the first is looked up in PATH; no shell is involved
+  std::string input;
+  std::vector<std::string> environment;  ///< NAME=VALUE, on top of ours
+  std::string folder;                    ///< the working folder, if not ours
+  std::chrono::milliseconds time_limit = std::chrono::hours(24);
+  std::size_t output_limit = std::size_t{1} << 30;
+};
+
+struct CommandResult {
+  enum class End { exited, signalled, not_started, out_of_time, too_much_output };
+  End end = End::not_started;
+  int code = 0;  ///< the exit code, the signal, or errno
+  std::string output;
+  std::string errors;
+
+  [[nodiscard]] bool succeeded() const noexcept { return end == End::exited && code == 0; }
+};
+
+/// Runs a program to its end. Past a limit it is killed, with all that it started.
+[[nodiscard]] CommandResult run_command(const Command& command);
+
+/// The words of $CC, or else "cc".
+[[nodiscard]] std::vector<std::string> c_compiler();
+
+}  // namespace trawl

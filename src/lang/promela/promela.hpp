@@ -1,0 +1,9 @@
+#pragma once
+
+#include "model/specification.hpp"
+
+namespace trawl::promela {
+
+[[nodiscard]] const Language& language();
+
+}  // namespace trawl::promela

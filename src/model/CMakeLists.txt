@@ -1,0 +1,1 @@
+trawl_library(model USES trawl_base)

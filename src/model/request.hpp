@@ -1,0 +1,60 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <string>
+#include <vector>
+
+namespace trawl {
+
+/// A condition on one state, which a Specification has read. An index into Specification::atoms().
+using AtomId = std::uint32_t;
+
+/// Ways to shrink a state space. They keep assertions, errors, deadlocks, and all that the Request watches.
+struct Reductions {
+  bool dead_values = false;    ///< forget values that nothing reads; keeps every edge and its index
+  bool merging = false;        ///< run invisible local statements with the step before
+  bool partial_order = false;  ///< expand one of several independent actors
+
+  [[nodiscard]] static constexpr Reductions all() { return {true, true, true}; }
+  friend bool operator==(const Reductions&, const Reductions&) = default;
+};
+
+/// The events that edges carry.
+struct Observation {
+  bool prints = false;                ///< each line that a step prints
+  std::vector<std::string> channels;  ///< glob patterns; gives `name!1,2` and `name?1,2`
+  std::vector<std::string> changes;   ///< variables; gives `name=1`
+};
+
+/// What one search needs from a language. It pays for nothing else, and no reduction erases any of it.
+struct Request {
+  /// For Stepper::evaluate().
+  std::vector<AtomId> atoms;
+  /// For Stepper::read() and write().
+  std::vector<std::string> variables;
+  /// Models whose edges have labels of their own, such as `.aut` files, always give those.
+  Observation events;
+  /// Fill in Edge::actors and Edge::initiator.
+  bool actors = false;
+  bool coverage = false;
+
+  /// A Property of kind `claim`, which the language runs in step with the system, the claim first. Edges
+  /// that leave an accepting state have mark 0. A final state repeats, by an edge with edge_flag::stutter.
+  /// One edge with edge_flag::violation stands for each way in which the claim ends or fails.
+  std::string claim;
+  /// The search is for a claim, a formula or non-progress. Promela then counts the claim in `_nr_pr`.
+  bool temporal = false;
+  /// Cycles matter, so a reduction must break its own: the model never answers Expansion::partial.
+  bool cycles = false;
+  /// Only weakly fair cycles count, so reductions must keep who can move.
+  bool fair = false;
+  Reductions reductions;
+
+  /// Offer Model::native_code() for speed, and not only where the model cannot do without.
+  bool native = false;
+  /// What a Stepper may allocate within one step before it gives up.
+  std::size_t step_memory = std::size_t{1} << 30;
+};
+
+}  // namespace trawl

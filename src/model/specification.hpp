@@ -1,0 +1,98 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "base/diagnostic.hpp"
+#include "logic/formula.hpp"
+#include "model/request.hpp"
+#include "trawl/model.hpp"
+
+namespace trawl {
+
+/// Text from outside the model that is read in the model's terms, and sees its macros.
+struct OutsideText {
+  enum class Kind : std::uint8_t {
+    formula,    ///< gives a Property of kind `formula`
+    invariant,  ///< gives a Property of kind `invariant`
+    claim,      ///< a claim in the language's own notation; gives a Property of kind `claim`
+    condition,  ///< gives an atom, which Specification::named_atom() finds
+  };
+  Kind kind = Kind::formula;
+  std::string name;
+  std::string text;
+  /// For messages: a file name, or an option such as "<--ltl>", and the line where `text` starts.
+  std::string origin;
+  std::uint32_t line = 1;
+};
+
+struct ReadOptions {
+  std::vector<std::string> paths;
+  std::vector<std::string> defines;  ///< NAME or NAME=VALUE
+  std::vector<std::string> include_folders;
+  std::vector<OutsideText> outside;
+  bool allow_c = false;
+};
+
+/// All that a language takes from the user's files, as plain data. One rank reads it, and the others, or a
+/// batch job, load it without touching those files.
+struct Sources {
+  struct File {
+    std::string name;
+    std::string text;
+  };
+  ReadOptions options;
+  /// The files as they were saved, for quoting their lines.
+  std::vector<File> files;
+  /// What the language parses, if that is not the files themselves: Promela after preprocessing.
+  std::string prepared;
+  std::vector<Diagnostic> warnings;
+};
+
+struct Property {
+  enum class Kind : std::uint8_t { formula, invariant, claim };
+  Kind kind = Kind::formula;
+  std::string name;
+  std::string text;
+  Place place;
+  /// What should hold, over AtomIds. For an invariant it is `always` of an atom. Unused for a claim.
+  logic::Formula formula;
+  /// For a claim: it has accepting states of its own, so reachability is not enough.
+  bool has_accepting_states = false;
+  bool from_outside = false;
+};
+
+/// A model as it was written, from which each search builds the Model that it needs.
+class Specification {
+ public:
+  virtual ~Specification() = default;
+
+  /// The Model may outlive the Specification. Throws InputError if the request names what does not exist.
+  [[nodiscard]] virtual std::unique_ptr<Model> build(const Request& request) const = 0;
+
+  [[nodiscard]] virtual std::vector<Property> properties() const { return {}; }
+  /// The text of each atom, by AtomId.
+  [[nodiscard]] virtual std::vector<std::string> atoms() const { return {}; }
+  /// An OutsideText of kind `condition`, or one of the standard atoms below if the model has such places.
+  [[nodiscard]] virtual std::optional<AtomId> named_atom(const std::string& /*name*/) const { return {}; }
+  [[nodiscard]] virtual std::vector<Diagnostic> warnings() const { return {}; }
+};
+
+/// Names for Specification::named_atom().
+namespace standard_atom {
+inline constexpr const char* accepting = "@accept";   ///< some process is at an `accept` label
+inline constexpr const char* progress = "@progress";  ///< some process is at a `progress` label
+inline constexpr const char* may_stop = "@end";       ///< every process has finished or is at an `end` label
+}  // namespace standard_atom
+
+/// An input language. Both functions throw InputError.
+struct Language {
+  std::string name;
+  std::vector<std::string> extensions;  ///< in lower case, with the dot
+  Sources (*read)(const ReadOptions&);
+  std::unique_ptr<Specification> (*load)(const Sources&);
+};
+
+}  // namespace trawl
