@@ -4,6 +4,8 @@
 #include <string>
 #include <string_view>
 
+#include "base/descriptor.hpp"
+
 namespace trawl {
 
 /// No text that a person writes or generates as a model comes near this.
@@ -16,8 +18,30 @@ inline constexpr std::size_t largest_source_file = std::size_t{64} << 20;
 /// InputError, naming the cause, for UTF-16 and for binary files.
 [[nodiscard]] std::string read_text_file(const std::string& path, std::size_t limit = largest_source_file);
 
+/// Writes a file piece by piece. It appears whole, at commit(), or not at all. A device or a pipe is written
+/// in place. Throws std::system_error.
+class FileWriter {
+ public:
+  /// Whether commit() waits for the disk. What can be made again need not survive a power cut.
+  enum class Sync { yes, no };
+
+  explicit FileWriter(std::string path);
+  ~FileWriter();
+  FileWriter(const FileWriter&) = delete;
+  FileWriter& operator=(const FileWriter&) = delete;
+
+  void append(std::string_view bytes);
+  void commit(Sync sync = Sync::yes);
+
+ private:
+  std::string path_;
+  std::string draft_;  ///< empty when writing in place, and after commit()
+  Descriptor file_;
+};
+
 /// The file appears whole or not at all. Throws std::system_error.
-void write_file(const std::string& path, std::string_view bytes);
+void write_file(const std::string& path, std::string_view bytes,
+                FileWriter::Sync sync = FileWriter::Sync::yes);
 
 /// A new private folder, removed with its contents.
 class TemporaryFolder {

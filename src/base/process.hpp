@@ -2,6 +2,7 @@
 
 #include <chrono>
 #include <cstddef>
+#include <stop_token>
 #include <string>
 #include <vector>
 
@@ -17,7 +18,7 @@ struct Command {
 };
 
 struct CommandResult {
-  enum class End { exited, signalled, not_started, out_of_time, too_much_output };
+  enum class End { exited, signalled, not_started, out_of_time, too_much_output, cancelled };
   End end = End::not_started;
   int code = 0;  ///< the exit code, the signal, or errno
   std::string output;
@@ -26,8 +27,8 @@ struct CommandResult {
   [[nodiscard]] bool succeeded() const noexcept { return end == End::exited && code == 0; }
 };
 
-/// Runs a program to its end. Past a limit it is killed, with all that it started.
-[[nodiscard]] CommandResult run_command(const Command& command);
+/// Runs a program to its end. Past a limit, or at a stop request, it is killed, with all that it started.
+[[nodiscard]] CommandResult run_command(const Command& command, const std::stop_token& stop = {});
 
 /// The words of $CC, or else "cc".
 [[nodiscard]] std::vector<std::string> c_compiler();

@@ -1,0 +1,119 @@
+#include "base/files.hpp"
+
+#include <fcntl.h>
+#include <fmt/core.h>
+#include <sys/stat.h>
+
+#include <algorithm>
+#include <array>
+#include <cerrno>
+#include <cstdlib>
+#include <filesystem>
+#include <random>
+#include <system_error>
+
+#include "base/diagnostic.hpp"
+
+namespace trawl {
+namespace {
+
+[[noreturn]] void refuse_file(const std::string& path, std::string message, std::string hint = {}) {
+  throw InputError(Diagnostic{.place = {path}, .message = std::move(message), .hint = std::move(hint)});
+}
+
+[[noreturn]] void fail_to_read(const std::string& path) {
+  refuse_file(path, "cannot read this file: " + std::generic_category().message(errno));
+}
+
+[[noreturn]] void fail_to_write(const std::string& path) {
+  const int cause = errno;
+  throw std::system_error(cause, std::generic_category(), "cannot write " + path);
+}
+
+}  // namespace
+
+std::string read_file(const std::string& path, std::size_t limit) {
+  const Descriptor file(::open(path.c_str(), O_RDONLY | O_CLOEXEC));
+  if (!file) fail_to_read(path);
+  std::string bytes;
+  std::array<char, 1 << 16> block;
+  while (const ssize_t count = ::read(file.get(), block.data(), block.size())) {
+    if (count < 0 && errno == EINTR) continue;
+    if (count < 0) fail_to_read(path);
+    bytes.append(block.data(), static_cast<std::size_t>(count));
+    if (bytes.size() > limit)
+      refuse_file(path, fmt::format("this file is longer than the limit of {} bytes", limit));
+  }
+  return bytes;
+}
+
+std::string read_text_file(const std::string& path, std::size_t limit) {
+  std::string text = read_file(path, limit);
+  if (text.starts_with("\xFF\xFE") || text.starts_with("\xFE\xFF"))
+    refuse_file(path, "this file is saved as UTF-16", "save it as UTF-8");
+  if (text.find('\0') != std::string::npos)
+    refuse_file(path, "this file has zero bytes, so it is binary or UTF-16", "save it as UTF-8 text");
+
+  std::size_t kept = 0;
+  for (std::size_t at = text.starts_with("\xEF\xBB\xBF") ? 3 : 0; at < text.size(); ++at) {
+    if (text[at] == '\r' && text[at + 1] == '\n') continue;
+    text[kept++] = text[at] == '\r' ? '\n' : text[at];
+  }
+  text.resize(kept);
+  return text;
+}
+
+FileWriter::FileWriter(std::string path) : path_(std::move(path)) {
+  struct stat old {};
+  const bool exists = ::stat(path_.c_str(), &old) == 0;
+  if (exists && !S_ISREG(old.st_mode)) {
+    file_ = Descriptor(::open(path_.c_str(), O_WRONLY | O_CLOEXEC));
+  } else {
+    // A rename would replace a symbolic link, and not what it names.
+    if (exists) path_ = std::filesystem::canonical(path_);
+    // Random, because hosts that share a file system also share process ids.
+    const std::string name = fmt::format(".trawl-{:08x}-{}", std::random_device()(), ::getpid());
+    draft_ = std::filesystem::path(path_).replace_filename(name);
+    const mode_t mode = exists ? old.st_mode & 0777 : 0666;
+    file_ = Descriptor(::open(draft_.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode));
+  }
+  if (!file_) fail_to_write(path_);
+}
+
+FileWriter::~FileWriter() {
+  if (!draft_.empty()) ::unlink(draft_.c_str());
+}
+
+void FileWriter::append(std::string_view bytes) {
+  while (!bytes.empty()) {
+    const ssize_t count = ::write(file_.get(), bytes.data(), bytes.size());
+    if (count < 0 && errno != EINTR) fail_to_write(path_);
+    bytes.remove_prefix(static_cast<std::size_t>(std::max<ssize_t>(count, 0)));
+  }
+}
+
+void FileWriter::commit(Sync sync) {
+  if (sync == Sync::yes && !draft_.empty() && ::fsync(file_.get()) != 0) fail_to_write(path_);
+  // A network file system may report a full disk only here.
+  if (::close(file_.release()) != 0) fail_to_write(path_);
+  if (!draft_.empty() && ::rename(draft_.c_str(), path_.c_str()) != 0) fail_to_write(path_);
+  draft_.clear();
+}
+
+void write_file(const std::string& path, std::string_view bytes, FileWriter::Sync sync) {
+  FileWriter writer(path);
+  writer.append(bytes);
+  writer.commit(sync);
+}
+
+TemporaryFolder::TemporaryFolder()
+    : path_(std::filesystem::absolute(std::filesystem::temp_directory_path()) / "trawl-XXXXXX") {
+  if (::mkdtemp(path_.data()) == nullptr) fail_to_write(path_);
+}
+
+TemporaryFolder::~TemporaryFolder() {
+  std::error_code ignored;
+  std::filesystem::remove_all(path_, ignored);
+}
+
+}  // namespace trawl

@@ -1,0 +1,176 @@
+#include "base/process.hpp"
+
+#include <fcntl.h>
+#include <poll.h>
+#include <spawn.h>
+#include <sys/eventfd.h>
+#include <sys/mman.h>
+#include <sys/wait.h>
+
+#include <algorithm>
+#include <array>
+#include <cerrno>
+#include <csignal>
+#include <cstdlib>
+#include <iterator>
+#include <optional>
+#include <sstream>
+#include <string_view>
+#include <system_error>
+
+#include "base/descriptor.hpp"
+
+namespace trawl {
+namespace {
+
+using End = CommandResult::End;
+
+void require_call(bool succeeded) {
+  if (!succeeded) throw std::system_error(errno, std::generic_category(), "cannot start a program");
+}
+
+struct Pipe {
+  Descriptor reading;
+  Descriptor writing;
+
+  Pipe() {
+    std::array<int, 2> ends{};
+    require_call(::pipe2(ends.data(), O_CLOEXEC) == 0);
+    reading = Descriptor(ends[0]);
+    writing = Descriptor(ends[1]);
+  }
+};
+
+/// Unlike a pipe, a file neither blocks us nor raises SIGPIPE when the child does not read it.
+Descriptor file_holding(std::string_view bytes) {
+  Descriptor file(::memfd_create("input", MFD_CLOEXEC));
+  require_call(static_cast<bool>(file));
+  for (std::size_t done = 0; done < bytes.size();) {
+    const ssize_t count = ::pwrite(file.get(), &bytes[done], bytes.size() - done, static_cast<off_t>(done));
+    require_call(count > 0);
+    done += static_cast<std::size_t>(count);
+  }
+  return file;
+}
+
+std::vector<char*> c_strings(const std::vector<std::string>& words) {
+  std::vector<char*> pointers;
+  for (const std::string& word : words) pointers.push_back(const_cast<char*>(word.c_str()));
+  return pointers;
+}
+
+std::vector<char*> environment_with(const std::vector<std::string>& additions) {
+  std::vector<char*> entries = c_strings(additions);
+  for (char** entry = environ; *entry != nullptr; ++entry) {
+    const std::string_view text(*entry);
+    const std::string_view name = text.substr(0, text.find('=') + 1);
+    if (std::ranges::none_of(additions, [&](const std::string& added) { return added.starts_with(name); }))
+      entries.push_back(*entry);
+  }
+  entries.push_back(nullptr);
+  return entries;
+}
+
+/// Starts the child as the leader of a process group. Returns 0 or an error number.
+int spawn_leader(const Command& command, std::array<int, 3> streams, pid_t& child) {
+  posix_spawn_file_actions_t actions;
+  posix_spawn_file_actions_init(&actions);
+  for (int stream = 0; stream < 3; ++stream)
+    posix_spawn_file_actions_adddup2(&actions, streams[stream], stream);
+  if (!command.folder.empty()) posix_spawn_file_actions_addchdir_np(&actions, command.folder.c_str());
+
+  posix_spawnattr_t attributes;
+  posix_spawnattr_init(&attributes);
+  sigset_t signals;
+  sigemptyset(&signals);
+  posix_spawnattr_setsigmask(&attributes, &signals);
+  sigaddset(&signals, SIGPIPE);
+  posix_spawnattr_setsigdefault(&attributes, &signals);
+  posix_spawnattr_setflags(&attributes,
+                           POSIX_SPAWN_SETPGROUP | POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETSIGDEF);
+
+  std::vector<char*> arguments = c_strings(command.arguments);
+  arguments.push_back(nullptr);
+  const int error = posix_spawnp(&child, arguments[0], &actions, &attributes, arguments.data(),
+                                 environment_with(command.environment).data());
+  posix_spawnattr_destroy(&attributes);
+  posix_spawn_file_actions_destroy(&actions);
+  return error;
+}
+
+/// Leaves the child unreaped, so that its id cannot be given to another process before we signal its group.
+bool has_ended(pid_t child) {
+  siginfo_t info{};
+  return ::waitid(P_PID, static_cast<id_t>(child), &info, WEXITED | WNOHANG | WNOWAIT) != 0 ||
+         info.si_pid != 0;
+}
+
+/// Gathers output until the child ends, or returns why it must be killed.
+std::optional<End> follow_child(const Command& command, pid_t child, std::array<pollfd, 3> watched,
+                                CommandResult& result) {
+  const auto deadline = std::chrono::steady_clock::now() + command.time_limit;
+  std::array<char, 1 << 16> block;
+  // The streams close just before the child ends, so the first waits after that are short.
+  constexpr long longest_wait_ns = 20'000'000;
+  long wait_ns = 20'000;
+  for (;;) {
+    const bool streams_open = watched[0].fd >= 0 || watched[1].fd >= 0;
+    const bool ended = has_ended(child);
+    if (!streams_open) wait_ns = std::min(2 * wait_ns, longest_wait_ns);
+    const timespec wait{.tv_nsec = ended ? 0 : streams_open ? longest_wait_ns : wait_ns};
+    const int ready = ::ppoll(watched.data(), watched.size(), &wait, nullptr);
+    if (ready == 0 && ended) return std::nullopt;
+    if (std::chrono::steady_clock::now() >= deadline) return End::out_of_time;
+    if (ready <= 0) continue;
+    if (watched[2].revents != 0) return End::cancelled;
+    for (const int stream : {0, 1}) {
+      if (watched[stream].revents == 0) continue;
+      const ssize_t count = ::read(watched[stream].fd, block.data(), block.size());
+      if (count > 0)
+        (stream == 0 ? result.output : result.errors).append(block.data(), static_cast<std::size_t>(count));
+      else if (count == 0 || errno != EINTR)
+        watched[stream].fd = -1;
+    }
+    if (result.output.size() + result.errors.size() > command.output_limit) return End::too_much_output;
+  }
+}
+
+}  // namespace
+
+CommandResult run_command(const Command& command, const std::stop_token& stop) {
+  if (command.arguments.empty()) return {.code = ENOENT};
+  const Descriptor input = file_holding(command.input);
+  const Descriptor wake(::eventfd(0, EFD_CLOEXEC));
+  require_call(static_cast<bool>(wake));
+  const std::stop_callback on_stop(stop, [&] { ::eventfd_write(wake.get(), 1); });
+  Pipe output;
+  Pipe errors;
+
+  pid_t child = 0;
+  if (const int error =
+          spawn_leader(command, {input.get(), output.writing.get(), errors.writing.get()}, child))
+    return {.code = error};
+  output.writing = Descriptor();
+  errors.writing = Descriptor();
+
+  CommandResult result;
+  const std::optional<End> cut_short = follow_child(
+      command, child,
+      {{{output.reading.get(), POLLIN}, {errors.reading.get(), POLLIN}, {wake.get(), POLLIN}}}, result);
+  if (cut_short) ::kill(-child, SIGKILL);
+  int status = 0;
+  while (::waitpid(child, &status, 0) < 0) require_call(errno == EINTR);
+  result.end = cut_short.value_or(WIFEXITED(status) ? End::exited : End::signalled);
+  result.code = WIFEXITED(status) ? WEXITSTATUS(status) : WTERMSIG(status);
+  return result;
+}
+
+std::vector<std::string> c_compiler() {
+  const char* const chosen = std::getenv("CC");
+  std::istringstream text(chosen != nullptr ? chosen : "");
+  std::vector<std::string> words(std::istream_iterator<std::string>(text), {});
+  if (words.empty()) words.emplace_back("cc");
+  return words;
+}
+
+}  // namespace trawl
