@@ -1,0 +1,241 @@
+// A round ends by the non-blocking consensus of Hoefler, Siebert and Lumsdaine (2010): sends are synchronous,
+// a rank enters a non-blocking barrier once all of its sends are matched, and it receives until that ends.
+
+#include <mpi.h>
+
+#include <algorithm>
+#include <array>
+#include <cassert>
+#include <climits>
+#include <cstdlib>
+#include <stdexcept>
+
+#include "base/diagnostic.hpp"
+#include "engine/net/exchange.hpp"
+
+namespace trawl::engine {
+namespace {
+
+/// MPI counts are ints, so longer messages go in pieces.
+constexpr std::size_t largest_piece = std::size_t{1} << 30;
+constexpr int piece_tag = 2;
+
+/// MPI's own waits spin, which starves the other ranks of a busy host.
+void await(std::span<MPI_Request> requests) {
+  for (Backoff backoff;; backoff.wait()) {
+    int done = 0;
+    MPI_Testall(static_cast<int>(requests.size()), requests.data(), &done, MPI_STATUSES_IGNORE);
+    if (done != 0) return;
+  }
+}
+
+/// Calls `start(data, count, request)` for each piece.
+template <class Start>
+void start_pieces(std::span<std::byte> bytes, std::vector<MPI_Request>& requests, Start start) {
+  for (std::size_t at = 0; at < bytes.size(); at += largest_piece) {
+    start(bytes.data() + at, static_cast<int>(std::min(largest_piece, bytes.size() - at)),
+          &requests.emplace_back());
+  }
+}
+
+MPI_Op operation_for(Reduce how) {
+  switch (how) {
+    case Reduce::sum:
+      return MPI_SUM;
+    case Reduce::least:
+      return MPI_MIN;
+    case Reduce::greatest:
+      return MPI_MAX;
+    case Reduce::bit_or:
+      break;
+  }
+  return MPI_BOR;
+}
+
+/// MPI's default error handler ends the job, so no call here returns a failure.
+class MpiExchange final : public Exchange {
+ public:
+  MpiExchange() {
+    int granted = 0;
+    MPI_Init_thread(nullptr, nullptr, MPI_THREAD_SERIALIZED, &granted);
+    if (granted < MPI_THREAD_SERIALIZED)
+      throw std::runtime_error("this MPI library does not support threads");
+    MPI_Comm_rank(MPI_COMM_WORLD, &rank_);
+    MPI_Comm_size(MPI_COMM_WORLD, &size_);
+    MPI_Comm host = MPI_COMM_NULL;
+    MPI_Comm_split_type(MPI_COMM_WORLD, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &host);
+    MPI_Comm_size(host, &ranks_on_host_);
+    MPI_Comm_free(&host);
+    sends_.fill(MPI_REQUEST_NULL);
+  }
+  ~MpiExchange() override {
+    barrier();
+    MPI_Finalize();
+  }
+
+  [[nodiscard]] int rank() const override { return rank_; }
+  [[nodiscard]] int size() const override { return size_; }
+  [[nodiscard]] int ranks_on_host() const override { return ranks_on_host_; }
+
+  void all_reduce(std::span<std::uint64_t> values, Reduce how) override {
+    // Some MPI libraries order unsigned values as if they were signed, so order is asked of signed ones.
+    const bool ordered = how == Reduce::least || how == Reduce::greatest;
+    const std::uint64_t flip = ordered ? std::uint64_t{1} << 63 : 0;
+    for (std::uint64_t& value : values) value ^= flip;
+    std::vector<MPI_Request> requests;
+    start_pieces(std::as_writable_bytes(values), requests, [&](void* data, int bytes, MPI_Request* request) {
+      MPI_Iallreduce(MPI_IN_PLACE, data, bytes / 8, ordered ? MPI_INT64_T : MPI_UINT64_T, operation_for(how),
+                     MPI_COMM_WORLD, request);
+    });
+    await(requests);
+    for (std::uint64_t& value : values) value ^= flip;
+  }
+
+  void broadcast(Bytes& bytes, int root) override {
+    bytes.resize(reduce(rank_ == root ? bytes.size() : 0, Reduce::sum));
+    std::vector<MPI_Request> requests;
+    start_pieces(bytes, requests, [&](void* data, int count, MPI_Request* request) {
+      MPI_Ibcast(data, count, MPI_BYTE, root, MPI_COMM_WORLD, request);
+    });
+    await(requests);
+  }
+
+  std::vector<Bytes> all_gather(ByteView mine) override {
+    std::vector<std::uint64_t> sizes(size_);
+    sizes[rank_] = mine.size();
+    all_reduce(sizes, Reduce::sum);
+    std::vector<int> counts;
+    std::vector<int> offsets;
+    std::uint64_t total = 0;
+    for (const std::uint64_t size : sizes) {
+      offsets.push_back(static_cast<int>(total));
+      counts.push_back(static_cast<int>(size));
+      total += size;
+    }
+    if (total > INT_MAX) return all_to_all(std::vector<Bytes>(size_, Bytes(mine.begin(), mine.end())));
+
+    std::vector<Bytes> parts(size_);
+    if (total == 0) return parts;
+    Bytes joined(total);
+    MPI_Request request = MPI_REQUEST_NULL;
+    MPI_Iallgatherv(mine.data(), counts[rank_], MPI_BYTE, joined.data(), counts.data(), offsets.data(),
+                    MPI_BYTE, MPI_COMM_WORLD, &request);
+    await({&request, 1});
+    for (int r = 0; r < size_; ++r) {
+      parts[r].assign(joined.begin() + offsets[r], joined.begin() + offsets[r] + counts[r]);
+    }
+    return parts;
+  }
+
+  std::vector<Bytes> all_to_all(std::vector<Bytes> outgoing) override {
+    std::vector<std::uint64_t> sizes_out;
+    for (const Bytes& bytes : outgoing) sizes_out.push_back(bytes.size());
+    std::vector<std::uint64_t> sizes_in(size_);
+    std::vector<MPI_Request> requests(1);
+    MPI_Ialltoall(sizes_out.data(), 1, MPI_UINT64_T, sizes_in.data(), 1, MPI_UINT64_T, MPI_COMM_WORLD,
+                  requests.data());
+    await(requests);
+
+    std::vector<Bytes> incoming(size_);
+    for (int r = 0; r < size_; ++r) {
+      incoming[r].resize(sizes_in[r]);
+      start_pieces(incoming[r], requests, [&](void* data, int count, MPI_Request* request) {
+        MPI_Irecv(data, count, MPI_BYTE, r, piece_tag, MPI_COMM_WORLD, request);
+      });
+      start_pieces(outgoing[r], requests, [&](void* data, int count, MPI_Request* request) {
+        MPI_Isend(data, count, MPI_BYTE, r, piece_tag, MPI_COMM_WORLD, request);
+      });
+    }
+    await(requests);
+    return incoming;
+  }
+
+  bool try_send(int to, Bytes& batch) override {
+    assert(batch.size() <= INT_MAX);
+    // Taking the slot that was just freed keeps few buffers in use, and those in the cache.
+    int slot = MPI_UNDEFINED;
+    int done = 0;
+    MPI_Testany(static_cast<int>(sends_.size()), sends_.data(), &slot, &done, MPI_STATUS_IGNORE);
+    if (slot == MPI_UNDEFINED) {
+      const auto unused = std::ranges::find(sends_, MPI_REQUEST_NULL);
+      if (unused == sends_.end()) return false;
+      slot = static_cast<int>(unused - sends_.begin());
+    }
+    Bytes& held = sent_[slot];
+    held.swap(batch);
+    MPI_Issend(held.data(), static_cast<int>(held.size()), MPI_BYTE, to, round_tag_, MPI_COMM_WORLD,
+               &sends_[slot]);
+    return true;
+  }
+
+  std::optional<int> receive(Bytes& batch) override {
+    // A large message needs its sender's help to arrive, so the receive must not wait either.
+    if (arrival_ == MPI_REQUEST_NULL) {
+      int found = 0;
+      MPI_Message message = MPI_MESSAGE_NULL;
+      MPI_Status status;
+      MPI_Improbe(MPI_ANY_SOURCE, round_tag_, MPI_COMM_WORLD, &found, &message, &status);
+      if (found == 0) return std::nullopt;
+      int count = 0;
+      MPI_Get_count(&status, MPI_BYTE, &count);
+      arriving_.resize(count);
+      arriving_from_ = status.MPI_SOURCE;
+      MPI_Imrecv(arriving_.data(), count, MPI_BYTE, &message, &arrival_);
+    }
+    int done = 0;
+    MPI_Test(&arrival_, &done, MPI_STATUS_IGNORE);
+    if (done == 0) return std::nullopt;
+    batch.swap(arriving_);
+    return arriving_from_;
+  }
+
+  bool finish_round() override {
+    int done = 0;
+    if (consensus_ == MPI_REQUEST_NULL) {
+      MPI_Testall(static_cast<int>(sends_.size()), sends_.data(), &done, MPI_STATUSES_IGNORE);
+      if (done == 0) return false;
+      MPI_Ibarrier(MPI_COMM_WORLD, &consensus_);
+    }
+    if (arrival_ != MPI_REQUEST_NULL) return false;
+    MPI_Test(&consensus_, &done, MPI_STATUS_IGNORE);
+    // A rank can be one round ahead of another, but not two.
+    if (done != 0) round_tag_ ^= 1;
+    return done != 0;
+  }
+
+  [[noreturn]] void abort(int exit_code) override {
+    MPI_Abort(MPI_COMM_WORLD, exit_code);
+    std::_Exit(exit_code);
+  }
+
+ private:
+  int rank_ = 0;
+  int size_ = 1;
+  int ranks_on_host_ = 1;
+  int round_tag_ = 0;
+  std::array<MPI_Request, batches_in_flight> sends_{};
+  std::array<Bytes, batches_in_flight> sent_;
+  MPI_Request arrival_ = MPI_REQUEST_NULL;
+  Bytes arriving_;
+  int arriving_from_ = 0;
+  MPI_Request consensus_ = MPI_REQUEST_NULL;
+};
+
+}  // namespace
+
+std::unique_ptr<Exchange> join_ranks() {
+  for (const char* name : {"OMPI_COMM_WORLD_SIZE", "PMIX_RANK", "PMI_RANK"}) {
+    if (std::getenv(name) == nullptr) continue;
+    // Otherwise the start of MPI probes for X displays.
+    setenv("HWLOC_COMPONENTS", "-gl", 0);
+    return std::make_unique<MpiExchange>();
+  }
+  const char* tasks = std::getenv("SLURM_STEP_NUM_TASKS");
+  if (tasks != nullptr && std::atoi(tasks) > 1) {
+    throw InputError("srun started several tasks without PMIx, so they cannot work together",
+                     "use srun --mpi=pmix");
+  }
+  return single_rank();
+}
+
+}  // namespace trawl::engine

@@ -1,0 +1,66 @@
+#pragma once
+
+#include <atomic>
+#include <cstddef>
+#include <cstdint>
+#include <mutex>
+
+namespace trawl::engine {
+
+/// The bytes that one rank's large structures may occupy together.
+class MemoryBudget {
+ public:
+  explicit MemoryBudget(std::uint64_t limit) : limit_(limit) {}
+
+  [[nodiscard]] bool take(std::uint64_t bytes) noexcept;
+  void give_back(std::uint64_t bytes) noexcept { used_.fetch_sub(bytes, std::memory_order_relaxed); }
+
+  [[nodiscard]] std::uint64_t limit() const noexcept { return limit_; }
+  [[nodiscard]] std::uint64_t used() const noexcept { return used_.load(std::memory_order_relaxed); }
+  [[nodiscard]] std::uint64_t left() const noexcept { return used() < limit_ ? limit_ - used() : 0; }
+  /// Only while no other thread uses the budget.
+  void set_limit(std::uint64_t limit) noexcept { limit_ = limit; }
+
+ private:
+  std::uint64_t limit_;
+  std::atomic<std::uint64_t> used_ = 0;  // relaxed: it guards no other data
+};
+
+/// Zeroed memory that grows in place, in huge pages once it is large. Only what has grown is charged.
+class Region {
+ public:
+  /// Reserves addresses for `largest` bytes. Throws std::system_error if there are none.
+  Region(MemoryBudget& budget, std::size_t largest);
+  ~Region();
+  Region(const Region&) = delete;
+  Region& operator=(const Region&) = delete;
+
+  /// Makes the first `bytes` usable. False if the budget cannot pay. Any thread may call it.
+  [[nodiscard]] bool grow_to(std::size_t bytes) { return bytes <= size() || grow_slowly(bytes); }
+  /// Moves most of the first `bytes`, which nobody may write again, to a temporary file. They stay readable.
+  /// Only while no other thread uses the region. Throws std::system_error.
+  void spill(std::size_t bytes);
+
+  template <class T = std::byte>
+  [[nodiscard]] T* data() const noexcept {
+    return static_cast<T*>(start_);
+  }
+  /// Acquire, so that whoever sees a size also comes after the call that made those pages usable.
+  [[nodiscard]] std::size_t size() const noexcept { return size_.load(std::memory_order_acquire); }
+  [[nodiscard]] std::size_t resident() const noexcept { return size() - spilled_; }
+
+ private:
+  bool grow_slowly(std::size_t bytes);
+
+  MemoryBudget& budget_;
+  void* mapping_ = nullptr;
+  std::size_t mapping_size_ = 0;
+  void* start_ = nullptr;
+  std::size_t largest_;
+  std::atomic<std::size_t> size_ = 0;
+  std::mutex growing_;
+  std::size_t spilled_ = 0;
+  int spill_file_ = -1;
+};
+
+}  // namespace trawl::engine
