@@ -34,6 +34,8 @@ class Stepper {
   /// The edges that a partial expansion left out. Their indices follow on from the ample ones. A search must
   /// ask for them unless an ample successor is new to the next level, or it could ignore a step for ever.
   virtual void expand_rest(StateView /*state*/, Successors& /*out*/) {}
+  /// False if the state cannot lie on an accepting cycle. Saying so spares a search for cycles much work.
+  virtual bool may_recur(StateView /*state*/) { return true; }
 
   /// Sets bit i of `values` to the truth of Request::atoms[i]. False if an atom has a run-time error.
   virtual bool evaluate(StateView /*state*/, std::span<std::uint64_t> /*values*/) { return true; }

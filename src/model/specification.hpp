@@ -19,6 +19,7 @@ struct OutsideText {
     invariant,  ///< gives a Property of kind `invariant`
     claim,      ///< a claim in the language's own notation; gives a Property of kind `claim`
     condition,  ///< gives an atom, which Specification::named_atom() finds
+    automaton,  ///< a claim in the HOA format, which languages pass over; its atoms come as conditions
   };
   Kind kind = Kind::formula;
   std::string name;
