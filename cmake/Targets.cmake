@@ -18,6 +18,11 @@ function(trawl_library name)
   target_link_libraries(trawl_${name} PUBLIC ${arg_USES} PRIVATE ${arg_PRIVATE})
 endfunction()
 
+# For a target that no search spends its time in: it builds faster with less optimisation.
+function(trawl_cold target)
+  target_compile_options(${target} PRIVATE -Og)
+endfunction()
+
 # trawl_test(NAME USES target...)
 # The GoogleTest program bin/test_NAME, from the sources of this folder. Tests run in the checkout's root,
 # and find the trawl program in $TRAWL_PROGRAM.

@@ -27,3 +27,10 @@ if(CCACHE)
   # With a base directory, checkouts in different places share their objects.
   set(CMAKE_CXX_COMPILER_LAUNCHER ${CMAKE_COMMAND} -E env CCACHE_BASEDIR=${PROJECT_SOURCE_DIR} ${CCACHE})
 endif()
+
+# mold links several times as fast as the default linker.
+include(CheckLinkerFlag)
+check_linker_flag(CXX -fuse-ld=mold TRAWL_HAS_MOLD)
+if(TRAWL_HAS_MOLD AND NOT TRAWL_SANITIZE)
+  add_link_options(-fuse-ld=mold)
+endif()

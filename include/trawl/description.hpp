@@ -66,6 +66,8 @@ class Describer {
   virtual ~Describer() = default;
   /// The edge that Stepper::expand() writes as number `choice`, counting from 0.
   virtual StepStory step(StateView source, std::uint32_t choice) = 0;
+  /// The edge that Stepper::initial_states() writes as number `initial`. It matters if that edge fails.
+  virtual StepStory start(std::uint32_t /*initial*/) { return {}; }
   virtual std::vector<Variable> variables(StateView state) = 0;
   virtual std::vector<Position> positions(StateView /*state*/) { return {}; }
   /// True if the states differ only in values that neither a later step nor an atom depends on. A cycle

@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <fmt/core.h>
+#include <sys/mman.h>
 #include <sys/stat.h>
 
 #include <algorithm>
@@ -66,8 +67,9 @@ std::string read_text_file(const std::string& path, std::size_t limit) {
 FileWriter::FileWriter(std::string path) : path_(std::move(path)) {
   struct stat old {};
   const bool exists = ::stat(path_.c_str(), &old) == 0;
-  if (exists && !S_ISREG(old.st_mode)) {
-    file_ = Descriptor(::open(path_.c_str(), O_WRONLY | O_CLOEXEC));
+  // /dev/stdout may lead to a regular file, which its writers must go on sharing.
+  if (exists && (!S_ISREG(old.st_mode) || path_.starts_with("/dev/std") || path_.starts_with("/dev/fd/"))) {
+    file_ = Descriptor(::open(path_.c_str(), O_WRONLY | O_APPEND | O_CLOEXEC));
   } else {
     // A rename would replace a symbolic link, and not what it names.
     if (exists) path_ = std::filesystem::canonical(path_);
@@ -104,6 +106,28 @@ void write_file(const std::string& path, std::string_view bytes, FileWriter::Syn
   FileWriter writer(path);
   writer.append(bytes);
   writer.commit(sync);
+}
+
+void require_writable(const std::string& path) {
+  struct stat status {};
+  // Opening a pipe would wait for its reader, and closing it would tell the reader that we are done.
+  if (path.empty() || (::stat(path.c_str(), &status) == 0 && S_ISFIFO(status.st_mode))) return;
+  try {
+    const FileWriter trial(path);
+  } catch (const std::system_error& error) {
+    refuse_file(path, "cannot write this file: " + error.code().message());
+  }
+}
+
+Descriptor file_in_memory(std::string_view bytes) {
+  Descriptor file(::memfd_create("trawl", MFD_CLOEXEC));
+  if (!file) fail_to_write("a file in memory");
+  for (std::size_t done = 0; done < bytes.size();) {
+    const ssize_t count = ::pwrite(file.get(), &bytes[done], bytes.size() - done, static_cast<off_t>(done));
+    if (count <= 0) fail_to_write("a file in memory");
+    done += static_cast<std::size_t>(count);
+  }
+  return file;
 }
 
 TemporaryFolder::TemporaryFolder()

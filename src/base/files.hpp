@@ -43,6 +43,12 @@ class FileWriter {
 void write_file(const std::string& path, std::string_view bytes,
                 FileWriter::Sync sync = FileWriter::Sync::yes);
 
+/// Throws InputError unless write_file() could start on the path. An empty path passes.
+void require_writable(const std::string& path);
+
+/// A file without a name, which lasts as long as it is open. Throws std::system_error.
+[[nodiscard]] Descriptor file_in_memory(std::string_view bytes);
+
 /// A new private folder, removed with its contents.
 class TemporaryFolder {
  public:

@@ -4,11 +4,11 @@
 #include <poll.h>
 #include <spawn.h>
 #include <sys/eventfd.h>
-#include <sys/mman.h>
 #include <sys/wait.h>
 
 #include <algorithm>
 #include <array>
+#include <cctype>
 #include <cerrno>
 #include <csignal>
 #include <cstdlib>
@@ -18,7 +18,7 @@
 #include <string_view>
 #include <system_error>
 
-#include "base/descriptor.hpp"
+#include "base/files.hpp"
 
 namespace trawl {
 namespace {
@@ -40,18 +40,6 @@ struct Pipe {
     writing = Descriptor(ends[1]);
   }
 };
-
-/// Unlike a pipe, a file neither blocks us nor raises SIGPIPE when the child does not read it.
-Descriptor file_holding(std::string_view bytes) {
-  Descriptor file(::memfd_create("input", MFD_CLOEXEC));
-  require_call(static_cast<bool>(file));
-  for (std::size_t done = 0; done < bytes.size();) {
-    const ssize_t count = ::pwrite(file.get(), &bytes[done], bytes.size() - done, static_cast<off_t>(done));
-    require_call(count > 0);
-    done += static_cast<std::size_t>(count);
-  }
-  return file;
-}
 
 std::vector<char*> c_strings(const std::vector<std::string>& words) {
   std::vector<char*> pointers;
@@ -139,7 +127,8 @@ std::optional<End> follow_child(const Command& command, pid_t child, std::array<
 
 CommandResult run_command(const Command& command, const std::stop_token& stop) {
   if (command.arguments.empty()) return {.code = ENOENT};
-  const Descriptor input = file_holding(command.input);
+  // Unlike a pipe, a file neither blocks us nor raises SIGPIPE when the child does not read it.
+  const Descriptor input = file_in_memory(command.input);
   const Descriptor wake(::eventfd(0, EFD_CLOEXEC));
   require_call(static_cast<bool>(wake));
   const std::stop_callback on_stop(stop, [&] { ::eventfd_write(wake.get(), 1); });
@@ -165,9 +154,51 @@ CommandResult run_command(const Command& command, const std::stop_token& stop) {
   return result;
 }
 
+std::string describe_failure(const Command& command, const CommandResult& result) {
+  const std::string& name = command.arguments.at(0);
+  switch (result.end) {
+    case End::exited:
+      return name + " exited with code " + std::to_string(result.code);
+    case End::signalled:
+      return name + " was ended by signal " + std::to_string(result.code);
+    case End::not_started:
+      return name + " could not be started: " + std::generic_category().message(result.code);
+    case End::out_of_time:
+      return name + " took too long";
+    case End::too_much_output:
+      return name + " wrote too much";
+    case End::cancelled:
+      break;
+  }
+  return name + " was stopped";
+}
+
+std::string shell_quoted(const std::vector<std::string>& words) {
+  const auto is_plain = [](unsigned char c) {
+    return std::isalnum(c) != 0 ||
+           std::string_view("_-+=.,/:@%").find(static_cast<char>(c)) != std::string::npos;
+  };
+  std::string line;
+  for (const std::string& word : words) {
+    if (!line.empty()) line += ' ';
+    if (!word.empty() && std::ranges::all_of(word, is_plain)) {
+      line += word;
+      continue;
+    }
+    line += '\'';
+    for (const char c : word) line += c == '\'' ? R"('\'')" : std::string(1, c);
+    line += '\'';
+  }
+  return line;
+}
+
+std::string environment_value(const char* name) {
+  const char* const value = std::getenv(name);
+  return value != nullptr ? value : "";
+}
+
 std::vector<std::string> c_compiler() {
-  const char* const chosen = std::getenv("CC");
-  std::istringstream text(chosen != nullptr ? chosen : "");
+  std::istringstream text(environment_value("CC"));
   std::vector<std::string> words(std::istream_iterator<std::string>(text), {});
   if (words.empty()) words.emplace_back("cc");
   return words;

@@ -30,6 +30,15 @@ struct CommandResult {
 /// Runs a program to its end. Past a limit, or at a stop request, it is killed, with all that it started.
 [[nodiscard]] CommandResult run_command(const Command& command, const std::stop_token& stop = {});
 
+/// Why the program did not succeed, as in "cc exited with code 1".
+[[nodiscard]] std::string describe_failure(const Command& command, const CommandResult& result);
+
+/// The words as a shell would read them back.
+[[nodiscard]] std::string shell_quoted(const std::vector<std::string>& words);
+
+/// The variable's value; empty if it is not set.
+[[nodiscard]] std::string environment_value(const char* name);
+
 /// The words of $CC, or else "cc".
 [[nodiscard]] std::vector<std::string> c_compiler();
 

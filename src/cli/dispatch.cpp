@@ -1,0 +1,119 @@
+#include <fmt/core.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cstdio>
+
+#include "base/process.hpp"
+#include "cli/subcommand.hpp"
+
+namespace trawl::cli {
+namespace {
+
+using Subcommands = std::vector<std::unique_ptr<Subcommand>>;
+
+std::string overview(const Subcommands& all) {
+  std::string text =
+      "trawl explores every state of a concurrent model, on all cores and on clusters.\n\n"
+      "Usage: trawl COMMAND [OPTIONS] ...\n\nCommands:\n";
+  for (const auto& subcommand : all)
+    text += fmt::format("  {:<10}{}\n", subcommand->usage().command, subcommand->usage().summary);
+  return text + "\nExample:\n  trawl check model.pml\n\n`trawl COMMAND --help` lists a command's options.\n";
+}
+
+Subcommand& find_subcommand(const Subcommands& all, const std::string& name) {
+  std::vector<std::string> names;
+  for (const auto& subcommand : all)
+    if (names.emplace_back(subcommand->usage().command) == name) return *subcommand;
+  const std::string meant = nearest_word(name, names);
+  throw InputError(fmt::format("there is no command '{}'", name),
+                   !meant.empty()                      ? fmt::format("did you mean {}?", meant)
+                   : ::access(name.c_str(), F_OK) == 0 ? "try " + shell_quoted({"trawl", "check", name})
+                                                       : "see `trawl --help`");
+}
+
+/// A script that reads the result file must never find an older run's verdict there.
+int report_error(Session& session, const Diagnostic& error, int code) {
+  session.console().complain(render(error, "error"));
+  Result& result = session.result();
+  result = {.command = result.command,
+            .model = result.model,
+            .ranks = result.ranks,
+            .warnings = result.warnings,
+            .error = error};
+  try {
+    session.write_result_files();
+  } catch (const std::exception&) {
+    // The first error is the one to report, and it may well be this one.
+  }
+  return code;
+}
+
+int run_guarded(Session& session, const std::function<int()>& work) {
+  std::string failure;
+  try {
+    return work();
+  } catch (const InputError& error) {
+    return report_error(session, error.diagnostic(), exit_code::bad_input);
+  } catch (const SharedFailure& error) {
+    return report_error(session, {.message = error.what()}, exit_code::failure);
+  } catch (const std::bad_alloc&) {
+    failure = "the system refused more memory; a lower --memory ends a search in good order";
+  } catch (const std::exception& error) {
+    failure = error.what();
+  }
+  engine::Exchange& exchange = session.exchange();
+  if (exchange.size() == 1) return report_error(session, {.message = failure}, exit_code::failure);
+  fmt::print(stderr, "trawl: error on rank {}: {}\n", exchange.rank(), failure);
+  exchange.abort(exit_code::failure);
+}
+
+int run_subcommand(Subcommand& subcommand, const RunOptions& options, engine::Exchange& exchange) {
+  if (!subcommand.uses_ranks() && exchange.size() > 1) {
+    const int code = exchange.rank() == 0 ? run_subcommand(subcommand, options, *engine::single_rank()) : 0;
+    return static_cast<int>(exchange.reduce(static_cast<std::uint64_t>(code), engine::Reduce::greatest));
+  }
+  Session session(subcommand.usage().command, options, exchange);
+  return run_guarded(session, [&] {
+    session.check_result_files();
+    const int code = subcommand.run(session);
+    session.write_result_files();
+    return code;
+  });
+}
+
+}  // namespace
+
+int dispatch(std::vector<std::string> words, engine::Exchange& exchange) {
+  const Subcommands all = all_subcommands();
+  Console console({.silent = exchange.rank() != 0});
+  if (words.empty()) {
+    console.complain(overview(all));
+    return exit_code::bad_input;
+  }
+  if (words[0] == "help" && words.size() > 1) words = {words[1], "--help"};
+  const std::string name = words[0];
+  if (name == "--help" || name == "-h" || name == "help" || name == "--version") {
+    console.print(name == "--version" ? "trawl " TRAWL_VERSION "\n" : overview(all));
+    return 0;
+  }
+
+  RunOptions options;
+  Arguments arguments;
+  Subcommand* subcommand = nullptr;
+  try {
+    subcommand = &find_subcommand(all, name);
+    subcommand->declare(arguments, options);
+    words.erase(words.begin());
+    if (const std::optional<std::string> help = arguments.parse(subcommand->usage(), words)) {
+      console.print(*help);
+      return 0;
+    }
+  } catch (const InputError& error) {
+    Session session(name, options, exchange);
+    return report_error(session, error.diagnostic(), exit_code::bad_input);
+  }
+  return run_subcommand(*subcommand, options, exchange);
+}
+
+}  // namespace trawl::cli

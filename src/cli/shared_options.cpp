@@ -1,0 +1,100 @@
+#include "cli/shared_options.hpp"
+
+#include "jobs/common/languages.hpp"
+
+namespace trawl::cli {
+namespace {
+
+constexpr unsigned most_threads = 4096;
+
+void declare_selection(Arguments& arguments, CheckOptions& check) {
+  Selection& selection = check.selection;
+  arguments.group("Properties (by default, all that the model has)");
+  arguments.flag("--safety", selection.safety, "Assertions, deadlock and run-time errors");
+  arguments
+      .one_of("--ignore", {"assertion", "deadlock"}, "Leave this kind out",
+              [&check](std::size_t kind) {
+                (kind == 0 ? check.ignore_assertions : check.ignore_deadlock) = true;
+              })
+      .repeatable();
+  arguments
+      .custom("--expect", "NAME=violated", "Exit with 0 if this property is violated and no other",
+              [&check](const std::string& text) {
+                constexpr std::string_view verdict = "=violated";
+                if (!text.ends_with(verdict))
+                  throw InputError("'" + text + "' is not NAME=violated",
+                                   "a property is expected to hold unless it is named");
+                check.expected.push_back(text.substr(0, text.size() - verdict.size()));
+              })
+      .repeatable();
+  arguments.flag("--syntax-only", check.syntax_only, "Read the model and stop");
+}
+
+void declare_search(Arguments& arguments, CheckOptions& check, RunOptions& run) {
+  arguments.group("Search");
+  arguments.flag("--keep-going", check.keep_going, "Explore everything, past violations");
+  arguments.flag("--no-reduce", check.no_reduce, "Explore the full state space");
+  arguments.flag("--shortest", check.shortest, "Find a shortest counterexample");
+  arguments.number("--seed", run.search.seed, "Seed of the depth-first scout");
+}
+
+}  // namespace
+
+Option& declare_model_path(Arguments& arguments, ModelOptions& model) {
+  return arguments
+      .custom("MODEL", "FILE", "The model",
+              [&model](const std::string& path) { model.read.paths.push_back(path); })
+      .required();
+}
+
+void declare_reading(Arguments& arguments, ModelOptions& model) {
+  arguments.group("Reading the model");
+  arguments.texts("-D", "NAME[=VALUE]", model.read.defines, "Define a macro");
+  arguments.texts("-I", "DIR", model.read.include_folders, "Look for included files here too");
+  arguments.custom("--language", "NAME", "The language, if not the one of the file's extension",
+                   [&model](const std::string& name) { model.language = &language_named(name); });
+  arguments.flag("--allow-c", model.read.allow_c, "Run the model's embedded C code");
+}
+
+void declare_resources(Arguments& arguments, RunOptions& run) {
+  arguments.group("Resources");
+  arguments
+      .number("--threads", run.search.threads, "Threads for each rank; by default, its cores", 1,
+              most_threads)
+      .default_from("TRAWL_THREADS");
+  arguments.size("--memory", run.search.memory, "Memory for each rank, such as 8G")
+      .default_from("TRAWL_MEMORY");
+  arguments.duration("--time", run.time, "Stop after this time, such as 10m");
+  arguments.number("--max-states", run.search.max_states,
+                   "Stop a search after the level that reaches N states", 1);
+  arguments.choice(
+      "--backend", run.backend,
+      {{"auto", Backend::automatic}, {"interpreter", Backend::interpreter}, {"native", Backend::native}},
+      "By default, interpret until the model is compiled");
+}
+
+void declare_quiet(Arguments& arguments, RunOptions& run) {
+  arguments.group("Output");
+  arguments.flag("-q,--quiet", run.quiet, "No progress and no warnings");
+}
+
+void declare_output(Arguments& arguments, RunOptions& run) {
+  declare_quiet(arguments, run);
+  arguments.text("--json", "FILE", run.json, "Write the result as JSON; - replaces the text");
+}
+
+void declare_show(Arguments& arguments, Show& show) {
+  arguments.choice("--show", show,
+                   {{"steps", Show::steps}, {"output", Show::output}, {"messages", Show::messages}},
+                   "Every step, only the printed text, or only the messages");
+}
+
+void declare_check(Arguments& arguments, CheckOptions& check, RunOptions& run) {
+  declare_model_path(arguments, check.model).repeatable();
+  declare_selection(arguments, check);
+  declare_reading(arguments, check.model);
+  declare_search(arguments, check, run);
+  declare_resources(arguments, run);
+}
+
+}  // namespace trawl::cli

@@ -1,0 +1,24 @@
+#pragma once
+
+#include "cli/arguments.hpp"
+#include "jobs/check/options.hpp"
+#include "report/steps.hpp"
+
+// Options that several commands have, under the same names.
+
+namespace trawl::cli {
+
+/// -D, -I, --language and --allow-c. The command declares its own positional arguments.
+void declare_reading(Arguments& arguments, ModelOptions& model);
+/// The positional argument MODEL.
+Option& declare_model_path(Arguments& arguments, ModelOptions& model);
+/// --threads, --memory, --time, --max-states and --backend.
+void declare_resources(Arguments& arguments, RunOptions& run);
+/// --json and --quiet.
+void declare_output(Arguments& arguments, RunOptions& run);
+void declare_quiet(Arguments& arguments, RunOptions& run);
+void declare_show(Arguments& arguments, Show& show);
+/// All that `check` takes, but for output.
+void declare_check(Arguments& arguments, CheckOptions& check, RunOptions& run);
+
+}  // namespace trawl::cli

@@ -1,0 +1,31 @@
+#pragma once
+
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "cli/arguments.hpp"
+#include "jobs/common/session.hpp"
+
+namespace trawl::cli {
+
+/// One of trawl's commands: its options as members, and what it does with them.
+class Subcommand {
+ public:
+  virtual ~Subcommand() = default;
+
+  [[nodiscard]] virtual Arguments::Usage usage() const = 0;
+  virtual void declare(Arguments& arguments, RunOptions& run) = 0;
+  /// Returns the exit code, the same on all ranks. Session::result() is then written to the result files.
+  [[nodiscard]] virtual int run(Session& session) = 0;
+  /// If not, rank 0 runs it as if there were no others.
+  [[nodiscard]] virtual bool uses_ranks() const { return true; }
+};
+
+/// In the order of `trawl --help`.
+[[nodiscard]] std::vector<std::unique_ptr<Subcommand>> all_subcommands();
+
+/// Runs a command line, less the program's name, and reports any error. Returns the exit code.
+[[nodiscard]] int dispatch(std::vector<std::string> words, engine::Exchange& exchange);
+
+}  // namespace trawl::cli

@@ -1,0 +1,2 @@
+trawl_library(check USES trawl_jobs)
+trawl_cold(trawl_check)

@@ -1,0 +1,131 @@
+#include "jobs/check/check.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "base/process.hpp"
+#include "jobs/check/record.hpp"
+#include "jobs/check/safety.hpp"
+#include "jobs/check/temporal.hpp"
+#include "jobs/common/interrupt.hpp"
+#include "report/text.hpp"
+
+namespace trawl {
+namespace {
+
+/// One search, and the properties that it is to decide.
+struct PlannedSearch {
+  std::string name;
+  std::vector<PropertyResult> properties;
+  std::function<Outcome()> run;
+};
+
+std::vector<PlannedSearch> plan_searches(const CheckContext& context) {
+  std::vector<PlannedSearch> plan;
+  if (const Selection& selection = context.options.selection; selection.safety || selection.is_default())
+    plan.push_back(
+        {"safety", safety_properties(context.options), [&context] { return check_safety(context); }});
+  for (const TemporalCheck& check : plan_temporal(context))
+    plan.push_back({check.name, {{.kind = check.kind, .name = check.name}}, [check, &context] {
+                      return decide(check, context);
+                    }});
+  return plan;
+}
+
+void require_expected_names(const CheckOptions& options, const std::vector<PlannedSearch>& plan) {
+  std::vector<PropertyResult> checked;
+  for (const PlannedSearch& search : plan)
+    checked.insert(checked.end(), search.properties.begin(), search.properties.end());
+  // Every search reports the assertions and errors that it meets.
+  for (const PropertyResult& property : safety_properties(options))
+    if (property.kind != "deadlock" && std::ranges::count(checked, property.name, &PropertyResult::name) == 0)
+      checked.push_back(property);
+  for (const std::string& name : options.expected) {
+    if (std::ranges::any_of(checked, [&](const PropertyResult& property) { return goes_by(property, name); }))
+      continue;
+    throw InputError(fmt::format("--expect names '{}', which is not being checked", name),
+                     "the properties are " + names_of(checked));
+  }
+}
+
+Outcome without_search(const PlannedSearch& search, engine::Stop stop, const Session& session) {
+  Outcome outcome{.properties = search.properties};
+  for (PropertyResult& property : outcome.properties) conclude(property, {.stop = stop}, session);
+  return outcome;
+}
+
+void take_outcome(Session& session, Outcome outcome) {
+  Result& result = session.result();
+  for (PropertyResult& property : outcome.properties) session.announce(std::move(property));
+  result.searches.insert(result.searches.end(), outcome.searches.begin(), outcome.searches.end());
+  if (outcome.unreached) result.unreached = std::move(outcome.unreached);
+}
+
+int judge_expectations(Session& session, const std::vector<std::string>& expected) {
+  std::string surprises;
+  for (const PropertyResult& property : session.result().properties) {
+    const bool meant =
+        std::ranges::any_of(expected, [&](const std::string& name) { return goes_by(property, name); });
+    if (property.verdict == Verdict::violated && !meant)
+      surprises += fmt::format("; {} is violated", property.name);
+  }
+  for (const std::string& name : expected) {
+    const bool met = std::ranges::any_of(session.result().properties, [&](const PropertyResult& property) {
+      return goes_by(property, name) && property.verdict == Verdict::violated;
+    });
+    if (!met) surprises += fmt::format("; no violation of {} was found", name);
+  }
+  Console& console = session.console();
+  session.result().extra.emplace_back("as_expected", surprises.empty());
+  console.print(surprises.empty() ? fmt::format("\n{}\n", console.paint(Tone::good, "As expected."))
+                                  : fmt::format("\n{}{}.\n", console.paint(Tone::bad, "Not as expected:"),
+                                                printable(surprises.substr(1))));
+  return surprises.empty() ? exit_code::holds : exit_code::violated;
+}
+
+void present(Session& session, const CheckOptions& options) {
+  const Result& result = session.result();
+  const bool kept = keep_as_latest(result);
+  const std::string& json = session.options().json;
+  print_details(session.console(), result, [&](const PropertyResult& property) {
+    std::vector<std::string> words{"trawl", "replay", result.model};
+    if (!json.empty()) words.push_back(json);
+    words.insert(words.end(), {"--property", property.name});
+    if (options.model.read.allow_c) words.emplace_back("--allow-c");
+    return kept || !json.empty() ? shell_quoted(words) : "";
+  });
+}
+
+}  // namespace
+
+LoadedModel load_for_check(Session& session, const CheckOptions& options) {
+  return load_model(session, options.model, [&](ReadOptions& read) {
+    for (OutsideText& text : outside_texts(options.selection)) read.outside.push_back(std::move(text));
+  });
+}
+
+int run_check(Session& session, const CheckOptions& options) {
+  catch_interrupts();
+  const LoadedModel model = load_for_check(session, options);
+  const CheckContext context{session, model, options};
+  const std::vector<PlannedSearch> plan = plan_searches(context);
+  require_expected_names(options, plan);
+  if (options.syntax_only) {
+    (void)interpreted_model(session, *model.specification);
+    session.console().print(fmt::format("{}: no errors in the text\n", printable(session.result().model)));
+    return exit_code::holds;
+  }
+
+  session.result().extra.emplace_back("input", input_record(model));
+  for (const PlannedSearch& search : plan) {
+    const engine::Stop stop = &search == &plan.front() ? engine::Stop::finished : session.stop_due();
+    take_outcome(session,
+                 stop == engine::Stop::finished ? search.run() : without_search(search, stop, session));
+  }
+  if (session.is_root()) present(session, options);
+  if (!options.expected.empty()) return judge_expectations(session, options.expected);
+  return exit_code::of(session.result().verdict());
+}
+
+}  // namespace trawl

@@ -1,0 +1,41 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "jobs/common/inputs.hpp"
+
+namespace trawl {
+
+/// The properties that the user asked for. They add up.
+struct Selection {
+  bool safety = false;
+  std::vector<std::string> properties;
+  std::vector<std::string> formulas;
+  std::vector<std::string> invariants;
+  std::vector<std::string> claim_files;
+  bool acceptance = false;
+  bool non_progress = false;
+
+  /// Nothing was asked for, which means everything that the model has.
+  [[nodiscard]] bool is_default() const {
+    return !safety && !acceptance && !non_progress && properties.empty() && formulas.empty() &&
+           invariants.empty() && claim_files.empty();
+  }
+};
+
+struct CheckOptions {
+  ModelOptions model;
+  Selection selection;
+  bool fair = false;
+  bool ignore_assertions = false;
+  bool ignore_deadlock = false;
+  bool keep_going = false;
+  bool no_reduce = false;
+  bool shortest = false;
+  bool syntax_only = false;
+  /// The names of the properties that are meant to be violated.
+  std::vector<std::string> expected;
+};
+
+}  // namespace trawl

@@ -1,0 +1,98 @@
+#include "jobs/check/record.hpp"
+
+#include <algorithm>
+#include <array>
+#include <filesystem>
+
+#include "base/process.hpp"
+#include "jobs/check/safety.hpp"
+#include "jobs/common/cache.hpp"
+#include "jobs/common/languages.hpp"
+#include "report/envelope.hpp"
+
+namespace trawl {
+namespace {
+
+/// In the order of OutsideText::Kind.
+constexpr std::array<std::string_view, 4> outside_kind_names{"formula", "invariant", "claim", "condition"};
+
+OutsideText outside_text_from(const Json& json) {
+  const auto* const kind = std::ranges::find(outside_kind_names, json["kind"].string());
+  if (kind == outside_kind_names.end()) throw JsonError("expected a kind of property");
+  return {.kind = static_cast<OutsideText::Kind>(kind - outside_kind_names.begin()),
+          .name = json["name"].string(),
+          .text = json["text"].string(),
+          .origin = json["origin"].string(),
+          .line = static_cast<std::uint32_t>(json["line"].count(UINT32_MAX))};
+}
+
+std::string latest_result_name(const std::string& model) {
+  std::error_code ignored;
+  return content_key(std::filesystem::weakly_canonical(model, ignored).string()) + ".json";
+}
+
+}  // namespace
+
+Json input_record(const LoadedModel& model) {
+  const ReadOptions& read = model.sources.options;
+  Json::Array outside;
+  for (const OutsideText& text : read.outside)
+    outside.emplace_back(Json::Object{{"kind", outside_kind_names.at(static_cast<std::size_t>(text.kind))},
+                                      {"name", text.name},
+                                      {"text", text.text},
+                                      {"origin", text.origin},
+                                      {"line", text.line}});
+  std::error_code ignored;
+  return Json::Object{{"language", model.language->name},
+                      {"folder", std::filesystem::current_path(ignored).string()},
+                      {"paths", read.paths},
+                      {"defines", read.defines},
+                      {"include_folders", read.include_folders},
+                      {"outside", std::move(outside)}};
+}
+
+void apply_input_record(const Json& input, ModelOptions& options) {
+  ReadOptions& read = options.read;
+  // A relative path still serves where a project has been moved as a whole.
+  const auto located = [&](const std::string& path) {
+    std::error_code ignored;
+    return std::filesystem::exists(path, ignored)
+               ? path
+               : (std::filesystem::path(input["folder"].string()) / path).string();
+  };
+  if (options.language == nullptr) options.language = &language_named(input["language"].string());
+  const std::vector<std::string> paths = input["paths"].strings();
+  for (std::size_t i = 1; i < paths.size(); ++i) read.paths.push_back(located(paths[i]));
+  for (const std::string& folder : input["include_folders"].strings())
+    read.include_folders.push_back(located(folder));
+  const std::vector<std::string> defines = input["defines"].strings();
+  read.defines.insert(read.defines.begin(), defines.begin(), defines.end());
+  for (const Json& text : input["outside"].array()) read.outside.push_back(outside_text_from(text));
+}
+
+bool keep_as_latest(const Result& result) {
+  const std::string text = envelope(result, StepDetail::choice_only).compact();
+  return Cache("results").keep(latest_result_name(result.model), text).has_value();
+}
+
+std::string latest_result_file(const std::string& model) {
+  const Cache cache("results");
+  if (const auto path = cache.find(latest_result_name(model))) return *path;
+  throw InputError(Diagnostic{
+      .place = {model},
+      .message = "no result is kept for this model" + (cache.problem().empty() ? "" : ": " + cache.problem()),
+      .hint =
+          "run `" + shell_quoted({"trawl", "check", model}) + "` first, or name a file that --json wrote"});
+}
+
+bool goes_by(const PropertyResult& property, const std::string& name) {
+  return property.name == name || (property.kind == name && failure_of_kind(name));
+}
+
+std::string names_of(const std::vector<PropertyResult>& properties) {
+  std::string names;
+  for (const PropertyResult& property : properties) names += (names.empty() ? "" : ", ") + property.name;
+  return names;
+}
+
+}  // namespace trawl

@@ -1,0 +1,83 @@
+#include "jobs/check/replay.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "base/files.hpp"
+#include "jobs/check/record.hpp"
+#include "jobs/check/safety.hpp"
+#include "jobs/check/temporal.hpp"
+#include "report/envelope.hpp"
+
+namespace trawl {
+namespace {
+
+constexpr std::size_t largest_result_file = std::size_t{16} << 30;
+
+PropertyResult pick_counterexample(const Json& result, const ReplayOptions& options, const Place& place) {
+  std::vector<PropertyResult> violated;
+  for (const Json& json : result["properties"].array())
+    if (json.find("trace") != nullptr) violated.push_back(property_from(json));
+  if (violated.empty())
+    throw InputError(Diagnostic{.place = place, .message = "the result has no counterexample"});
+  if (options.property.empty()) return violated.front();
+  for (const PropertyResult& property : violated)
+    if (goes_by(property, options.property)) return property;
+  throw InputError(
+      Diagnostic{.place = place,
+                 .message = fmt::format("the result has no counterexample for '{}'", options.property),
+                 .hint = "it has one for " + names_of(violated)});
+}
+
+}  // namespace
+
+int run_replay(Session& session, const ReplayOptions& options) {
+  const std::string& model_path = options.model.read.paths.at(0);
+  session.result().model = model_path;
+  const bool latest = options.result_file.empty();
+  const Place place{latest ? model_path : options.result_file};
+
+  CheckOptions check{.model = options.model};
+  PropertyResult property;
+  try {
+    const Json stored = parse_envelope(
+        read_text_file(latest ? latest_result_file(model_path) : options.result_file, largest_result_file));
+    property = pick_counterexample(stored, options, place);
+    apply_input_record(stored["input"], check.model);
+  } catch (const JsonError& error) {
+    throw InputError(Diagnostic{.place = place,
+                                .message = fmt::format("cannot read the result: {}", error.what()),
+                                .hint = "replay takes a file that `trawl check --json FILE` wrote"});
+  }
+
+  const LoadedModel model = load_model(session, check.model);
+  check.fair = property.trace->fair;
+  property.trace->model = interpreted_model(
+      session, *model.specification, {.claim = property.trace->claim, .temporal = property.trace->temporal});
+  try {
+    if (const std::optional<Failure> failure = failure_of_kind(property.kind))
+      property.message = replay_to_failure(*property.trace->model, property.trace->path, *failure);
+    else
+      property = judge_run({session, model, check}, property);
+  } catch (const TraceMismatch& mismatch) {
+    throw InputError(Diagnostic{.place = place,
+                                .message = fmt::format("the counterexample for {} does not fit the model: {}",
+                                                       property.name, mismatch.what()),
+                                .hint = "if the model has changed since, check it again"});
+  }
+  property.verdict = Verdict::violated;
+  session.result().extra.emplace_back("input", input_record(model));
+
+  Console& console = session.console();
+  print_trace(console, *property.trace, options.show);
+  if (options.show == Show::output) {
+    session.result().properties.push_back(std::move(property));
+  } else {
+    for (const std::string& sentence : property.advice) console.print(printable(sentence) + '\n');
+    session.announce(std::move(property));
+  }
+  return exit_code::violated;
+}
+
+}  // namespace trawl

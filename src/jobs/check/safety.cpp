@@ -1,0 +1,125 @@
+#include "jobs/check/safety.hpp"
+
+#include <algorithm>
+#include <array>
+
+namespace trawl {
+namespace {
+
+using engine::Fault;
+
+struct SafetyKind {
+  Fault fault;
+  Failure failure;
+  const char* kind;
+  const char* name;
+};
+
+/// In the order of engine::Fault.
+constexpr std::array<SafetyKind, 3> safety_kinds{{
+    {Fault::assertion, Failure::assertion, "assertion", "assertions"},
+    {Fault::deadlock, Failure::deadlock, "deadlock", "deadlock"},
+    {Fault::error, Failure::error, "error", "errors"},
+}};
+
+const SafetyKind& safety_kind_of(Fault fault) {
+  return safety_kinds[static_cast<std::size_t>(fault == Fault::violation ? Fault::error : fault)];
+}
+
+bool is_ignored(const SafetyKind& kind, const CheckOptions& options) {
+  return (kind.fault == Fault::assertion && options.ignore_assertions) ||
+         (kind.fault == Fault::deadlock && options.ignore_deadlock);
+}
+
+PropertyResult unconfirmed(const SafetyKind& kind, const std::string& why) {
+  return {.kind = kind.kind,
+          .name = kind.name,
+          .reason = "the search found a counterexample that does not replay: " + why,
+          .advice = {
+              "If embedded C keeps data outside the state, declare it with c_state or c_track.",
+              "Otherwise this is a fault in trawl: report it, and try --no-reduce --backend interpreter."}};
+}
+
+bool has_claim(const Specification& specification) {
+  return std::ranges::any_of(specification.properties(),
+                             [](const Property& property) { return !property.from_outside; });
+}
+
+std::vector<CoveredStatement> unreached_statements(const Model& model,
+                                                   const std::vector<std::uint8_t>& coverage) {
+  std::vector<CoveredStatement> unreached;
+  const std::vector<CoveredStatement> statements = model.statements();
+  for (std::size_t i = 0; i < std::min(statements.size(), coverage.size()); ++i)
+    if (coverage[i] == 0 && statements[i].kind != CoveredStatement::Kind::trivial)
+      unreached.push_back(statements[i]);
+  return unreached;
+}
+
+}  // namespace
+
+std::vector<PropertyResult> safety_properties(const CheckOptions& options) {
+  std::vector<PropertyResult> properties;
+  for (const SafetyKind& kind : safety_kinds)
+    if (!is_ignored(kind, options)) properties.push_back({.kind = kind.kind, .name = kind.name});
+  return properties;
+}
+
+Outcome check_safety(const CheckContext& context) {
+  Session& session = context.session;
+  Request request = context.request();
+  request.coverage = true;
+  const std::unique_ptr<Model> model = context.specification().build(request);
+  SearchRun run(session, *model, "safety");
+  context.configure(run.options());
+  run.options().keep_going = context.options.keep_going;
+  const engine::SearchResult found = engine::search(*model, session.exchange(), run.options());
+
+  Outcome outcome{.searches = {run.finish(found)}};
+  if (found.complete && found.exact) outcome.unreached = unreached_statements(*model, found.coverage);
+  std::shared_ptr<const Model> plain;
+  for (const SafetyKind& kind : safety_kinds) {
+    if (is_ignored(kind, context.options)) continue;
+    const bool by_observer = kind.fault == Fault::error && !found.findings[Fault::error];
+    const std::optional<engine::Finding>& finding =
+        found.findings[by_observer ? Fault::violation : kind.fault];
+    PropertyResult property{.kind = kind.kind, .name = kind.name};
+    if (!finding) {
+      conclude(property, found, session);
+    } else {
+      if (!plain) plain = interpreted_model(session, context.specification());
+      const std::optional<Path> path = model->confirm(finding->path);
+      property = path ? safety_violation(kind.fault, {plain, *path,
+                                                      finding->shortest && keeps_lengths(request.reductions)})
+                      : unconfirmed(kind, "it is no run of the full model");
+    }
+    if (property.trace && kind.fault == Fault::deadlock && has_claim(context.specification()))
+      property.advice.emplace_back(
+          "SPIN does not look for deadlock while a model has a claim. To do the same, give --ignore "
+          "deadlock.");
+    property.search = "safety";
+    outcome.properties.push_back(std::move(property));
+  }
+  return outcome;
+}
+
+PropertyResult safety_violation(Fault fault, Trace trace) {
+  const SafetyKind& kind = safety_kind_of(fault);
+  try {
+    std::string message = replay_to_failure(*trace.model, trace.path, kind.failure);
+    return {.kind = kind.kind,
+            .name = kind.name,
+            .verdict = Verdict::violated,
+            .message = std::move(message),
+            .trace = std::move(trace)};
+  } catch (const TraceMismatch& mismatch) {
+    return unconfirmed(kind, mismatch.what());
+  }
+}
+
+std::optional<Failure> failure_of_kind(const std::string& kind) {
+  for (const SafetyKind& known : safety_kinds)
+    if (kind == known.kind) return known.failure;
+  return std::nullopt;
+}
+
+}  // namespace trawl

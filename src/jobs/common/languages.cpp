@@ -1,0 +1,39 @@
+#include "jobs/common/languages.hpp"
+
+#include <algorithm>
+#include <cctype>
+
+namespace trawl {
+namespace {
+
+std::string in_lower_case(std::string text) {
+  for (char& letter : text) letter = static_cast<char>(std::tolower(static_cast<unsigned char>(letter)));
+  return text;
+}
+
+}  // namespace
+
+const std::vector<const Language*>& languages() {
+  static const std::vector<const Language*> all{};
+  return all;
+}
+
+const Language& language_of(const std::string& path) {
+  const std::string name = in_lower_case(path);
+  for (const Language* const language : languages())
+    if (std::ranges::any_of(language->extensions,
+                            [&](const std::string& end) { return name.ends_with(end); }))
+      return *language;
+  return language_named("promela");
+}
+
+const Language& language_named(const std::string& name) {
+  std::string known;
+  for (const Language* const language : languages()) {
+    if (in_lower_case(language->name) == in_lower_case(name)) return *language;
+    known += (known.empty() ? "" : ", ") + language->name;
+  }
+  throw InputError("there is no language '" + name + "'", "the languages are " + known);
+}
+
+}  // namespace trawl

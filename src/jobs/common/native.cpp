@@ -1,0 +1,211 @@
+#include "jobs/common/native.hpp"
+
+#include <fmt/core.h>
+#include <sys/utsname.h>
+
+#include <charconv>
+#include <condition_variable>
+#include <mutex>
+
+#include "base/files.hpp"
+#include "base/process.hpp"
+#include "jobs/common/cache.hpp"
+#include "jobs/common/interrupt.hpp"
+
+namespace trawl {
+namespace {
+
+using namespace std::chrono_literals;
+
+/// Most searches are over by then, and would only be slowed by starting a compiler.
+constexpr std::chrono::milliseconds compiler_delay = 30ms;
+/// Ends every file in the cache, so that one cut short by a crash is never mapped.
+constexpr std::size_t checksum_size = 32;
+
+std::vector<std::string> compiler_command() {
+  std::vector<std::string> words = c_compiler();
+  words.insert(words.end(), {"-O2", "-shared", "-fPIC", "-fwrapv", "-fno-strict-aliasing", "-w", "-pipe"});
+  return words;
+}
+
+/// The kind of processor counts, since a home folder may be shared by several.
+std::string library_name(const std::string& source) {
+  utsname system{};
+  ::uname(&system);
+  return content_key(fmt::format("{}\n{}\n{}", system.machine, shell_quoted(compiler_command()), source)) +
+         ".so";
+}
+
+bool is_whole_library(std::string_view bytes) {
+  return bytes.size() > checksum_size &&
+         bytes.ends_with(content_key(bytes.substr(0, bytes.size() - checksum_size)));
+}
+
+/// dlopen() knows a library by its path, and descriptors are reused. So each path is spelled differently.
+std::string fresh_path_to(const Descriptor& file) {
+  static std::atomic<unsigned> spellings = 0;
+  std::string path = "/proc/self/fd/";
+  for (unsigned bits = ++spellings; bits != 0; bits /= 2) path += bits % 2 == 0 ? "./" : ".//";
+  return path + std::to_string(file.get());
+}
+
+/// The compiler's first error, which `#line` has placed in the user's file.
+Diagnostic embedded_c_error(std::string_view messages) {
+  Diagnostic diagnostic{.message = "the embedded C does not compile"};
+  if (const std::size_t mark = messages.find("error: "); mark != std::string_view::npos) {
+    const std::size_t start = messages.rfind('\n', mark) + 1;
+    const std::string_view line = messages.substr(start, messages.find('\n', mark) - start);
+    diagnostic.message += fmt::format(": {}", line.substr(mark - start + 7));
+    const std::size_t colon = line.find(':');
+    if (std::from_chars(&line[colon] + 1, line.data() + line.size(), diagnostic.place.line).ec == std::errc())
+      diagnostic.place.file = line.substr(0, colon);
+  }
+  constexpr std::size_t longest_quote = 2000;
+  messages = messages.substr(0, std::min(messages.find_last_not_of('\n') + 1, longest_quote));
+  diagnostic.hint = fmt::format("the C compiler says:\n{}", messages);
+  return diagnostic;
+}
+
+}  // namespace
+
+NativeBuild::NativeBuild(Session& session, NativeCode* code, Backend backend)
+    : session_(session), code_(code) {
+  if (code == nullptr || (backend == Backend::interpreter && !code->required())) return;
+  const bool must_wait = code->required() || backend == Backend::native;
+  const bool alone = session.exchange().size() == 1;
+
+  Library library;
+  if (session.is_root()) {
+    std::string source = code->source();
+    // Embedded C may include the user's headers, whose changes the key would miss.
+    const bool may_be_stale = source.find("#include \"") != std::string::npos;
+    if (const auto path = Cache("native").find(library_name(source)); path && !may_be_stale)
+      library = {.bytes = read_file(*path, SIZE_MAX), .path = *path};
+    if (!is_whole_library(library.bytes)) {
+      start_compiler(std::move(source), must_wait ? 0ms : compiler_delay, alone && !must_wait);
+      library = must_wait ? await_compiler() : Library();
+    }
+  }
+  share(library);
+  awaited_ = !must_wait && !alone && library.bytes.empty();
+
+  const bool failed = session.exchange().any(!library.failure.empty());
+  if (failed && code->required() && !library.compiler_messages.empty())
+    throw InputError(embedded_c_error(library.compiler_messages));
+  if (failed && must_wait)
+    throw SharedFailure(fmt::format("cannot run the model as native code: {}\n{}",
+                                    library.failure.empty() ? "a rank could not load it" : library.failure,
+                                    library.compiler_messages.substr(0, 2000)));
+  warn_about(library);
+}
+
+NativeBuild::Library NativeBuild::compile(const std::string& source, const std::stop_token& stop) {
+  const TemporaryFolder folder;
+  const std::string output = folder.path() + "/model.so";
+  // A compiler that is killed leaves its own files behind, so they go into our folder.
+  Command command{.arguments = compiler_command(),
+                  .input = source,
+                  .environment = {"TMPDIR=" + folder.path(), "LC_ALL=C"}};
+  command.arguments.insert(command.arguments.end(), {"-o", output, "-x", "c", "-"});
+  const CommandResult result = run_command(command, stop);
+  if (result.end == CommandResult::End::cancelled) return {};
+  if (!result.succeeded())
+    return {.failure = describe_failure(command, result), .compiler_messages = result.errors};
+
+  Library library{.bytes = read_file(output, SIZE_MAX)};
+  library.bytes += content_key(library.bytes);
+  library.path = Cache("native").keep(library_name(source), library.bytes).value_or("");
+  return library;
+}
+
+void NativeBuild::start_compiler(std::string source, std::chrono::milliseconds delay, bool adopt_when_done) {
+  std::promise<Library> promise;
+  compiled_ = promise.get_future();
+  compiler_ = std::jthread([=, this, source = std::move(source),
+                            promise = std::move(promise)](const std::stop_token& stop) mutable {
+    std::mutex mutex;
+    std::unique_lock lock(mutex);
+    std::condition_variable_any().wait_for(lock, stop, delay, [] { return false; });
+    Library library;
+    try {
+      if (!stop.stop_requested()) library = compile(source, stop);
+    } catch (const std::exception& error) {
+      library.failure = error.what();
+    }
+    if (adopt_when_done) adopt(library);
+    promise.set_value(std::move(library));
+  });
+}
+
+NativeBuild::Library NativeBuild::await_compiler() {
+  while (compiled_.wait_for(50ms) != std::future_status::ready) {
+    session_.console().progress("compiling the model");
+    const bool late = session_.deadline() && std::chrono::steady_clock::now() >= *session_.deadline();
+    // The search that follows sees the same reason to stop, and reports it.
+    if (!code_->required() && (interrupt_flag() || late)) compiler_.request_stop();
+  }
+  return compiled_.get();
+}
+
+void NativeBuild::share(Library& library) {
+  for (std::string* const text : {&library.bytes, &library.failure, &library.compiler_messages})
+    session_.exchange().broadcast_text(*text, 0);
+  adopt(library);
+}
+
+void NativeBuild::adopt(Library& library) {
+  if (library.bytes.empty()) return;
+  // A profiler finds symbols only in a real file. But embedded C needs a copy of its own for its variables,
+  // other ranks may share no folder with us, and a folder may forbid execution.
+  for (const bool from_file : {true, false}) {
+    if (from_file && (library.path.empty() || code_->required())) continue;
+    try {
+      const Descriptor copy = from_file ? Descriptor() : file_in_memory(library.bytes);
+      code_->adopt(from_file ? library.path : fresh_path_to(copy));
+      library.failure.clear();
+      adopted_ = true;
+      return;
+    } catch (const std::exception& error) {
+      library.failure = error.what();
+      // Such as a function that embedded C calls and nothing defines.
+      if (code_->required() && session_.exchange().size() == 1)
+        library.compiler_messages = "error: " + library.failure;
+    }
+  }
+}
+
+void NativeBuild::sync() {
+  if (!awaited_) return;
+  const bool ready = compiled_.valid() && compiled_.wait_for(0s) == std::future_status::ready;
+  if (!session_.exchange().any(ready)) return;
+  awaited_ = false;
+  Library library = ready ? compiled_.get() : Library();
+  share(library);
+  warn_about(library);
+}
+
+bool NativeBuild::finish() {
+  compiler_.request_stop();
+  if (compiled_.valid()) warn_about(compiled_.get());
+  return adopted_;
+}
+
+void NativeBuild::warn_about(const Library& library) {
+  if (!library.failure.empty())
+    session_.warn({.message = "the search was interpreted, which is slower: " + library.failure,
+                   .hint = "$CC names the C compiler, and --backend native shows its messages"});
+  if (library.bytes.empty() || !library.path.empty() || !session_.is_root()) return;
+  if (const Cache cache("native"); !cache.problem().empty())
+    session_.warn({.message = "the compiled model is not kept for the next run: " + cache.problem(),
+                   .hint = "$TRAWL_CACHE names another folder"});
+}
+
+std::shared_ptr<const Model> interpreted_model(Session& session, const Specification& specification,
+                                               Request request) {
+  request.native = false;
+  std::shared_ptr<const Model> model = specification.build(request);
+  NativeBuild(session, model->native_code(), Backend::interpreter).finish();
+  return model;
+}
+
+}  // namespace trawl

@@ -1,0 +1,58 @@
+#pragma once
+
+#include <atomic>
+#include <future>
+#include <memory>
+#include <string>
+#include <thread>
+
+#include "jobs/common/session.hpp"
+#include "model/specification.hpp"
+
+namespace trawl {
+
+/// Gets a model's native code from the cache or the C compiler, on rank 0, and has every rank adopt it.
+class NativeBuild {
+ public:
+  /// Collective. It waits for the compiler if the code is required or the back end is Backend::native.
+  /// Otherwise the compiler runs beside the search, unless that is over in a moment.
+  NativeBuild(Session& session, NativeCode* code, Backend backend);
+
+  /// Whether sync() has anything to do; the same on all ranks.
+  [[nodiscard]] bool needs_sync() const noexcept { return awaited_; }
+  /// Collective. Passes the code on to all ranks, if it is ready.
+  void sync();
+  /// Kills the compiler if it is still at work. Returns whether the code was adopted.
+  bool finish();
+
+ private:
+  /// A shared object, or else why there is none.
+  struct Library {
+    std::string bytes;
+    std::string path;  ///< in rank 0's cache, if it is there
+    std::string failure;
+    std::string compiler_messages;
+  };
+
+  [[nodiscard]] static Library compile(const std::string& source, const std::stop_token& stop);
+  void start_compiler(std::string source, std::chrono::milliseconds delay, bool adopt_when_done);
+  [[nodiscard]] Library await_compiler();
+  /// Collective.
+  void share(Library& library);
+  void adopt(Library& library);
+  void warn_about(const Library& library);
+
+  Session& session_;
+  NativeCode* code_;
+  bool awaited_ = false;
+  std::atomic<bool> adopted_ = false;
+  std::future<Library> compiled_;
+  std::jthread compiler_;  ///< last, so that it ends first
+};
+
+/// Collective. A model that can step at once: interpreted, with any C code of its own compiled.
+[[nodiscard]] std::shared_ptr<const Model> interpreted_model(Session& session,
+                                                             const Specification& specification,
+                                                             Request request = {});
+
+}  // namespace trawl

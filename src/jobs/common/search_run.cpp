@@ -1,0 +1,98 @@
+#include "jobs/common/search_run.hpp"
+
+#include <fmt/core.h>
+
+namespace trawl {
+namespace {
+
+std::string progress_line(const std::string& name, const engine::Progress& progress) {
+  const double rate = static_cast<double>(progress.states) / std::max(progress.seconds, 1e-3);
+  return fmt::format("{}: {}, {}/s, level {}, {}, {}", printable(name), show_count(progress.states, "state"),
+                     show_count(static_cast<std::uint64_t>(rate)), show_count(progress.depth),
+                     show_size(progress.store_bytes), show_duration(Seconds(progress.seconds)));
+}
+
+void explain_stop(PropertyResult& property, const engine::SearchResult& found, const RunOptions& options) {
+  const std::string smaller = "Check a smaller instance first; `trawl sweep` shows how the states grow.";
+  switch (found.stop) {
+    case engine::Stop::fault:
+    case engine::Stop::asked:
+      property.reason = "the search stopped at the first violation";
+      property.advice = {"Fix the violation, or give --keep-going to decide the rest in spite of it."};
+      break;
+    case engine::Stop::memory_limit:
+      property.reason = fmt::format("the memory limit of {} was reached", show_size(found.memory_limit));
+      if (options.search.memory != 0)
+        property.advice.emplace_back("Raise --memory, if the machine has more.");
+      property.advice.emplace_back("Pool the memory of several machines: run the same command under mpirun.");
+      property.advice.push_back(smaller);
+      break;
+    case engine::Stop::time_limit:
+      property.reason =
+          fmt::format("the time limit of {} was reached", show_duration(options.time.value_or(Seconds())));
+      property.advice = {"Raise --time, or use more cores or machines.", smaller};
+      break;
+    case engine::Stop::state_limit:
+      property.reason = "the limit of " + show_count(options.search.max_states, "state") + " was reached";
+      property.advice = {"Raise --max-states, or leave it out."};
+      break;
+    case engine::Stop::interrupted:
+      property.reason = "the search was interrupted";
+      property.advice = {"Run it again to the end."};
+      break;
+    case engine::Stop::gave_up:
+      property.reason = "a single step of the model needed more memory than it may take";
+      property.advice = {"Split the longest atomic sequence, or raise --memory."};
+      break;
+    case engine::Stop::finished:
+      property.reason = "no violation was found, but this search may have missed states";
+      property.advice = {"For a proof, use the default search and an exact store."};
+      break;
+  }
+}
+
+}  // namespace
+
+SearchRun::SearchRun(Session& session, const Model& model, std::string name)
+    : session_(session),
+      model_(model),
+      name_(std::move(name)),
+      options_(session.search_options()),
+      native_(session, model.native_code(), session.options().backend) {
+  if (session.options().backend == Backend::native && model.native_code() == nullptr)
+    session.warn({.message = "--backend native has no effect: this model has nothing to compile"});
+  if (native_.needs_sync()) options_.on_sync = [this] { native_.sync(); };
+  if (session.is_root() && !session.options().quiet)
+    options_.on_progress = [this](const engine::Progress& progress) {
+      session_.console().progress(progress_line(name_, progress));
+    };
+}
+
+SearchReport SearchRun::finish(const engine::SearchResult& found) {
+  const bool native = native_.finish() && wants_native_code(session_);
+  session_.console().clear_progress();
+  session_.result().threads = found.threads;
+  SearchReport report{.name = name_,
+                      .complete = found.complete,
+                      .exact = found.exact,
+                      .states = found.states,
+                      .transitions = found.transitions,
+                      .depth = found.depth,
+                      .seconds = found.seconds,
+                      .store_bytes = found.store_bytes,
+                      .resumed_states = found.resumed_states,
+                      .backend = native ? "native" : "interpreter",
+                      .notes = model_.notes()};
+  for (const engine::RankStatistics& rank : found.ranks)
+    report.ranks.push_back({rank.states, rank.bytes_sent, rank.seconds_working, rank.seconds_waiting,
+                            rank.seconds_communicating});
+  return report;
+}
+
+void conclude(PropertyResult& property, const engine::SearchResult& found, const Session& session) {
+  const bool proven = found.complete && found.exact && found.stop != engine::Stop::gave_up;
+  property.verdict = proven ? Verdict::holds : Verdict::unknown;
+  if (!proven) explain_stop(property, found, session.options());
+}
+
+}  // namespace trawl

@@ -1,0 +1,126 @@
+#include "jobs/common/session.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <thread>
+
+#include "base/files.hpp"
+#include "base/process.hpp"
+#include "jobs/common/interrupt.hpp"
+#include "report/envelope.hpp"
+#include "report/text.hpp"
+
+namespace trawl {
+namespace {
+
+/// The first byte of what rank 0 sends to the others.
+enum RootOutcome : char { root_succeeded = 'S', root_refused = 'I', root_failed = 'F' };
+
+bool is_launched(const engine::Exchange& exchange) {
+  return exchange.size() > 1 || !environment_value("OMPI_COMM_WORLD_SIZE").empty();
+}
+
+}  // namespace
+
+Session::Session(std::string command, RunOptions options, engine::Exchange& exchange)
+    : options_(std::move(options)),
+      exchange_(exchange),
+      console_({.silent = exchange.rank() != 0,
+                .results = options_.json != "-",
+                .quiet = options_.quiet,
+                .launched = is_launched(exchange)}),
+      result_{.command = std::move(command), .ranks = static_cast<std::size_t>(exchange.size())} {
+  if (options_.time)
+    deadline_ =
+        std::chrono::steady_clock::now() + std::chrono::ceil<std::chrono::microseconds>(*options_.time);
+}
+
+void Session::warn(const Diagnostic& warning) {
+  if (std::ranges::any_of(result_.warnings, [&](const Diagnostic& given) {
+        return given.place == warning.place && given.message == warning.message;
+      }))
+    return;
+  result_.warnings.push_back(warning);
+  console_.remark(render(warning, "warning"));
+}
+
+void Session::announce(PropertyResult property) {
+  const auto known = std::ranges::find_if(result_.properties, [&](const PropertyResult& other) {
+    return other.name == property.name && other.kind == property.kind;
+  });
+  const bool is_new = known == result_.properties.end();
+  if (!is_new && (known->verdict == Verdict::violated || property.verdict != Verdict::violated)) return;
+  print_verdict(console_, property);
+  (is_new ? result_.properties.emplace_back() : *known) = std::move(property);
+}
+
+std::string Session::on_root(const std::function<std::string()>& work) {
+  if (exchange_.size() == 1) return work();
+  std::string message;
+  try {
+    if (is_root()) message = static_cast<char>(root_succeeded) + work();
+  } catch (const InputError& error) {
+    message = static_cast<char>(root_refused) + to_json(error.diagnostic()).compact();
+  } catch (const std::exception& error) {
+    message = static_cast<char>(root_failed) + std::string(error.what());
+  }
+  exchange_.broadcast_text(message, 0);
+  const char outcome = message.front();
+  message.erase(0, 1);
+  if (outcome == root_refused) throw InputError(diagnostic_from(Json::parse(message)));
+  if (outcome == root_failed) throw SharedFailure(message);
+  return message;
+}
+
+engine::SearchOptions Session::search_options() {
+  catch_interrupts();
+  warn_about_cores();
+  engine::SearchOptions search = options_.search;
+  search.deadline = deadline_;
+  search.interrupt = &interrupt_flag();
+  result_.threads = search.threads != 0 ? search.threads : engine::default_threads(exchange_);
+  return search;
+}
+
+engine::Stop Session::stop_due() {
+  const engine::Stop mine = interrupt_flag() ? engine::Stop::interrupted
+                            : deadline_ && std::chrono::steady_clock::now() >= *deadline_
+                                ? engine::Stop::time_limit
+                                : engine::Stop::finished;
+  return static_cast<engine::Stop>(
+      exchange_.reduce(static_cast<std::uint64_t>(mine), engine::Reduce::greatest));
+}
+
+void Session::warn_about_cores() {
+  const unsigned cores = engine::usable_cores();
+  const unsigned threads = options_.search.threads;
+  const auto neighbours = static_cast<unsigned>(exchange_.ranks_on_host());
+  const unsigned machine = std::thread::hardware_concurrency();
+  if (exchange_.any(is_launched(exchange_) && cores == 1 && threads != 1 && machine >= 2 * neighbours))
+    warn({.message = "a rank is pinned to one core, although its machine has more to spare",
+          .hint = "give mpirun --bind-to none, or srun --cpus-per-task=N"});
+  else if (exchange_.any(threads > cores || (threads > 1 && machine != 0 && threads * neighbours > machine)))
+    warn({.message = fmt::format("{} threads for each rank are more than there are cores for", threads),
+          .hint = "without --threads and $TRAWL_THREADS, each rank takes the cores that it may use"});
+}
+
+void Session::check_result_files() {
+  on_root([&] {
+    if (options_.json != "-") require_writable(options_.json);
+    return "";
+  });
+}
+
+void Session::write_result_files() {
+  on_root([&] {
+    if (options_.json == "-")
+      console_.print_data(envelope(result_).indented());
+    else if (!options_.json.empty())
+      write_file(options_.json, envelope(result_).indented(), FileWriter::Sync::no);
+    console_.check_output();
+    return "";
+  });
+}
+
+}  // namespace trawl

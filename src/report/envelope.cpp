@@ -1,0 +1,238 @@
+#include "report/envelope.hpp"
+
+#include <fmt/core.h>
+
+#include <cmath>
+
+namespace trawl {
+namespace {
+
+void put(Json::Object& object, const char* name, Json value) { object.emplace_back(name, std::move(value)); }
+
+void put_unless_empty(Json::Object& object, const char* name, const std::string& text) {
+  if (!text.empty()) put(object, name, text);
+}
+
+void put_all(Json::Object& object, const Json::Object& more) {
+  object.insert(object.end(), more.begin(), more.end());
+}
+
+Json whole_microseconds(double seconds) { return std::round(seconds * 1e6) / 1e6; }
+
+std::string string_or_empty(const Json& object, std::string_view name) {
+  const Json* const member = object.find(name);
+  return member != nullptr ? member->string() : "";
+}
+
+std::uint32_t count32(const Json& json) { return static_cast<std::uint32_t>(json.count(UINT32_MAX)); }
+
+Json::Object statement_json(const Statement& statement) {
+  Json::Object json;
+  put(json, "process", statement.process);
+  put(json, "pid", statement.pid);
+  put(json, "file", statement.place.file);
+  put(json, "line", statement.place.line);
+  put(json, "text", statement.text);
+  return json;
+}
+
+Json values_json(const std::vector<Variable>& variables) {
+  Json::Object json;
+  for (const Variable& variable : variables)
+    json.emplace_back(variable.name, variable.numeric ? Json(Json::Verbatim{variable.text}) : variable.text);
+  return json;
+}
+
+Json step_json(const Step& step) {
+  const StepStory& story = step.story;
+  Json::Object json = statement_json(story.parts.empty() ? Statement() : story.parts.front());
+  put(json, "choice", step.choice);
+  put(json, "changes", values_json(step.changes));
+  if (story.parts.size() > 1) {
+    Json::Array parts;
+    for (const Statement& part : story.parts) parts.emplace_back(statement_json(part));
+    put(json, "parts", std::move(parts));
+  }
+  put_unless_empty(json, "output", story.output);
+  Json::Array messages;
+  for (const Message& message : story.messages)
+    messages.emplace_back(Json::Object{{"pid", message.pid},
+                                       {"action", message.sent ? "send" : "receive"},
+                                       {"channel", message.channel},
+                                       {"fields", message.fields}});
+  if (!messages.empty()) put(json, "messages", std::move(messages));
+  return json;
+}
+
+Json trace_json(const Trace& trace, StepDetail detail) {
+  const Path& path = trace.path;
+  std::optional<Narrator> narrator;
+  if (detail == StepDetail::story) narrator.emplace(*trace.model, path.initial);
+  // Each step becomes text at once: a million of them as values would take a gigabyte.
+  std::string steps = "[";
+  for (const std::uint32_t choice : path.choices) {
+    if (steps.size() > 1) steps += ',';
+    steps += narrator ? "\n     " + step_json(narrator->tell(choice)).compact()
+                      : fmt::format(R"({{"choice":{}}})", choice);
+  }
+  steps += ']';
+
+  Json::Object json;
+  put(json, "shortest", trace.shortest);
+  put(json, "loop", path.loop ? Json(*path.loop) : Json());
+  put(json, "temporal", trace.temporal);
+  put(json, "claim", trace.claim);
+  put(json, "fair", trace.fair);
+  put(json, "initial", path.initial);
+  put(json, "steps", Json::Verbatim{std::move(steps)});
+  if (narrator) put(json, "values", Json::Verbatim{values_json(narrator->variables()).compact()});
+  return json;
+}
+
+Trace trace_from(const Json& json) {
+  Trace trace{.path = {.initial = count32(json["initial"])},
+              .shortest = json["shortest"].boolean(),
+              .temporal = json["temporal"].boolean(),
+              .claim = json["claim"].string(),
+              .fair = json["fair"].boolean()};
+  for (const Json& step : json["steps"].array()) trace.path.choices.push_back(count32(step["choice"]));
+  if (!json["loop"].is_null()) trace.path.loop = count32(json["loop"]);
+  return trace;
+}
+
+}  // namespace
+
+Json to_json(const PropertyResult& property, StepDetail detail) {
+  Json::Object json{{"kind", property.kind}, {"name", property.name}, {"verdict", name_of(property.verdict)}};
+  put_unless_empty(json, "formula", property.text);
+  put_unless_empty(json, "message", property.message);
+  put_unless_empty(json, "reason", property.reason);
+  put_unless_empty(json, "search", property.search);
+  if (!property.advice.empty()) put(json, "advice", property.advice);
+  put_all(json, property.extra);
+  if (property.trace) put(json, "trace", trace_json(*property.trace, detail));
+  return json;
+}
+
+Json to_json(const SearchReport& search) {
+  Json::Object json;
+  put(json, "name", search.name);
+  put(json, "complete", search.complete);
+  put(json, "exact", search.exact);
+  put(json, "states", search.states);
+  put(json, "transitions", search.transitions);
+  put(json, "depth", search.depth);
+  put(json, "seconds", whole_microseconds(search.seconds));
+  put(json, "store_bytes", search.store_bytes);
+  put(json, "resumed_states", search.resumed_states);
+  put(json, "backend", search.backend);
+  put(json, "notes", search.notes);
+  put_all(json, search.extra);
+  Json::Array ranks;
+  for (const RankReport& rank : search.ranks)
+    ranks.emplace_back(
+        Json::Object{{"states", rank.states},
+                     {"bytes_sent", rank.bytes_sent},
+                     {"working_seconds", whole_microseconds(rank.working_seconds)},
+                     {"waiting_seconds", whole_microseconds(rank.waiting_seconds)},
+                     {"communicating_seconds", whole_microseconds(rank.communicating_seconds)}});
+  put(json, "per_rank", std::move(ranks));
+  return json;
+}
+
+Json to_json(const Diagnostic& diagnostic) {
+  const Place& place = diagnostic.place;
+  Json::Object json{{"file", place.file}, {"line", place.line}, {"column", place.column}};
+  put(json, "message", diagnostic.message);
+  put_unless_empty(json, "source", diagnostic.source_line);
+  put_unless_empty(json, "hint", diagnostic.hint);
+  return json;
+}
+
+Json envelope(const Result& result, StepDetail detail) {
+  Json::Object json{{"format", result_format}, {"command", result.command}, {"model", result.model}};
+  if (result.error)
+    put(json, "error", to_json(*result.error));
+  else
+    put(json, "verdict", name_of(result.verdict()));
+  put(json, "threads", result.threads);
+  put(json, "ranks", result.ranks);
+
+  Json::Array properties;
+  for (const PropertyResult& property : result.properties) properties.push_back(to_json(property, detail));
+  put(json, "properties", std::move(properties));
+  Json::Array searches;
+  for (const SearchReport& search : result.searches) searches.push_back(to_json(search));
+  put(json, "searches", std::move(searches));
+  if (result.unreached) {
+    Json::Array unreached;
+    for (const CoveredStatement& statement : *result.unreached)
+      unreached.emplace_back(Json::Object{{"file", statement.place.file},
+                                          {"line", statement.place.line},
+                                          {"process", statement.process},
+                                          {"text", statement.text}});
+    put(json, "unreached", std::move(unreached));
+  }
+  Json::Array warnings;
+  for (const Diagnostic& warning : result.warnings) warnings.push_back(to_json(warning));
+  put(json, "warnings", std::move(warnings));
+  put_all(json, result.extra);
+  return json;
+}
+
+Json parse_envelope(std::string_view text) {
+  Json json = Json::parse(text, [](std::string_view name) {
+    return name == "changes" || name == "parts" || name == "messages" || name == "output" || name == "pid";
+  });
+  const std::uint64_t format = json["format"].count();
+  if (format > result_format)
+    throw JsonError(fmt::format("format {} needs a later version of trawl", format));
+  return json;
+}
+
+Verdict verdict_from(const Json& json) {
+  for (const Verdict verdict : {Verdict::holds, Verdict::unknown, Verdict::violated})
+    if (json.string() == name_of(verdict)) return verdict;
+  throw JsonError("expected a verdict");
+}
+
+PropertyResult property_from(const Json& json) {
+  PropertyResult property{.kind = json["kind"].string(),
+                          .name = json["name"].string(),
+                          .verdict = verdict_from(json["verdict"]),
+                          .text = string_or_empty(json, "formula"),
+                          .message = string_or_empty(json, "message"),
+                          .reason = string_or_empty(json, "reason"),
+                          .search = string_or_empty(json, "search")};
+  if (const Json* const advice = json.find("advice")) property.advice = advice->strings();
+  if (const Json* const trace = json.find("trace")) property.trace = trace_from(*trace);
+  return property;
+}
+
+SearchReport search_from(const Json& json) {
+  SearchReport search{.name = json["name"].string(),
+                      .complete = json["complete"].boolean(),
+                      .exact = json["exact"].boolean(),
+                      .states = json["states"].count(),
+                      .transitions = json["transitions"].count(),
+                      .depth = json["depth"].count(),
+                      .seconds = json["seconds"].number(),
+                      .store_bytes = json["store_bytes"].count(),
+                      .resumed_states = json["resumed_states"].count(),
+                      .backend = json["backend"].string(),
+                      .notes = json["notes"].strings()};
+  for (const Json& rank : json["per_rank"].array())
+    search.ranks.push_back({rank["states"].count(), rank["bytes_sent"].count(),
+                            rank["working_seconds"].number(), rank["waiting_seconds"].number(),
+                            rank["communicating_seconds"].number()});
+  return search;
+}
+
+Diagnostic diagnostic_from(const Json& json) {
+  return {.place = {json["file"].string(), count32(json["line"]), count32(json["column"])},
+          .message = json["message"].string(),
+          .source_line = string_or_empty(json, "source"),
+          .hint = string_or_empty(json, "hint")};
+}
+
+}  // namespace trawl

@@ -1,0 +1,28 @@
+#pragma once
+
+#include <string_view>
+
+#include "report/result.hpp"
+
+namespace trawl {
+
+/// The "format" of every JSON result. It rises when a reader of the old one would misread the new.
+inline constexpr int result_format = 1;
+
+/// What a trace's steps hold.
+enum class StepDetail : std::uint8_t { story, choice_only };
+
+[[nodiscard]] Json envelope(const Result& result, StepDetail detail = StepDetail::story);
+[[nodiscard]] Json to_json(const PropertyResult& property, StepDetail detail);
+[[nodiscard]] Json to_json(const SearchReport& search);
+[[nodiscard]] Json to_json(const Diagnostic& diagnostic);
+
+/// An envelope without the stories of its steps. Throws JsonError, also for a later format.
+[[nodiscard]] Json parse_envelope(std::string_view text);
+/// The inverse of to_json(), but for `extra` and Trace::model. They throw JsonError.
+[[nodiscard]] PropertyResult property_from(const Json& json);
+[[nodiscard]] SearchReport search_from(const Json& json);
+[[nodiscard]] Diagnostic diagnostic_from(const Json& json);
+[[nodiscard]] Verdict verdict_from(const Json& json);
+
+}  // namespace trawl

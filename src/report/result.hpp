@@ -1,0 +1,92 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "base/diagnostic.hpp"
+#include "model/replay.hpp"
+#include "report/json.hpp"
+
+namespace trawl {
+
+/// From best to worst.
+enum class Verdict : std::uint8_t { holds, unknown, violated };
+
+[[nodiscard]] std::string_view name_of(Verdict verdict);
+
+/// One thing that was judged.
+struct PropertyResult {
+  std::string kind;
+  std::string name;
+  Verdict verdict = Verdict::unknown;
+  std::string text;     ///< the formula, if there is one
+  std::string message;  ///< if violated, what goes wrong
+  std::string reason;   ///< if unknown, why
+  /// Whole sentences for people, shown after the counterexample: what it means, or what to try next.
+  std::vector<std::string> advice;
+  /// The SearchReport::name of the search that gave the verdict.
+  std::string search;
+  std::optional<Trace> trace;
+  Json::Object extra;  ///< further members of its JSON
+};
+
+struct RankReport {
+  std::uint64_t states = 0;
+  std::uint64_t bytes_sent = 0;
+  double working_seconds = 0;
+  double waiting_seconds = 0;
+  double communicating_seconds = 0;
+};
+
+struct SearchReport {
+  std::string name;  ///< "safety", or the property's name
+  bool complete = false;
+  bool exact = true;
+  std::uint64_t states = 0;
+  std::uint64_t transitions = 0;
+  std::uint64_t depth = 0;
+  double seconds = 0;
+  std::uint64_t store_bytes = 0;
+  std::uint64_t resumed_states = 0;
+  std::string backend = "interpreter";
+  std::vector<RankReport> ranks;
+  std::vector<std::string> notes;  ///< such as the reductions that were turned off
+  Json::Object extra;
+};
+
+/// What a command that judges something has found.
+struct Result {
+  std::string command;
+  std::string model;
+  std::size_t threads = 1;
+  std::size_t ranks = 1;
+  std::vector<PropertyResult> properties;
+  std::vector<SearchReport> searches;
+  std::optional<std::vector<CoveredStatement>> unreached;
+  std::vector<Diagnostic> warnings;
+  /// With an error there is no verdict.
+  std::optional<Diagnostic> error;
+  /// For a command whose verdict does not come from `properties` alone.
+  Verdict at_best = Verdict::holds;
+  Json::Object extra;
+
+  /// The worst of the properties' verdicts and `at_best`.
+  [[nodiscard]] Verdict verdict() const;
+};
+
+namespace exit_code {
+inline constexpr int holds = 0;
+inline constexpr int bad_input = 2;
+inline constexpr int violated = 10;
+inline constexpr int unknown = 11;
+inline constexpr int failure = 70;
+inline constexpr int resumable = 75;
+[[nodiscard]] constexpr int of(Verdict verdict) {
+  return verdict == Verdict::holds ? holds : verdict == Verdict::violated ? violated : unknown;
+}
+}  // namespace exit_code
+
+}  // namespace trawl

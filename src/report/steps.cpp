@@ -1,0 +1,201 @@
+#include "report/steps.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "base/units.hpp"
+
+namespace trawl {
+namespace {
+
+constexpr std::size_t page_width = 100;
+constexpr std::size_t widest_text_column = 36;
+// A cut trace keeps its start, its end, and the steps around the start of its cycle.
+constexpr std::size_t steps_at_start = 20;
+constexpr std::size_t steps_at_end = 50;
+constexpr std::size_t steps_around_loop = 15;
+constexpr std::size_t longest_uncut_trace = 120;
+constexpr std::size_t most_parts_in_cut_trace = 40;
+
+std::string place_cell(const Statement& statement) {
+  const Place& place = statement.place;
+  if (place.file.empty()) return "";
+  return place.line == 0 ? printable(place.file) + ':'
+                         : fmt::format("{}:{}:", printable(place.file), place.line);
+}
+
+std::string process_cell(const Statement& statement) {
+  return statement.process.empty() ? "" : fmt::format("{}({})", printable(statement.process), statement.pid);
+}
+
+std::string message_text(const Message& message) {
+  std::string fields;
+  for (const std::string& field : message.fields) fields += (fields.empty() ? "" : ", ") + field;
+  return printable(fmt::format(fmt::runtime(message.sent ? "sends {} to {}" : "receives {} from {}"), fields,
+                               message.channel));
+}
+
+std::string assignment_text(const Variable& variable) {
+  return printable(variable.name + " = " + variable.text);
+}
+
+/// The statement of the process that passes a message.
+Statement part_of(const StepStory& story, const Message& message) {
+  const auto part = std::ranges::find(story.parts, message.pid, &Statement::pid);
+  return part != story.parts.end() ? *part : Statement();
+}
+
+void shorten_parts(std::vector<Statement>& parts) {
+  if (parts.size() <= most_parts_in_cut_trace) return;
+  constexpr std::ptrdiff_t kept = most_parts_in_cut_trace / 4;
+  parts[kept] = {.text = fmt::format("... {} ...", show_count(parts.size() - 2 * kept, "more statement"))};
+  parts.erase(parts.begin() + kept + 1, parts.end() - kept);
+}
+
+}  // namespace
+
+void StepPrinter::make_room(const Statement& statement) {
+  place_width_ = std::max(place_width_, place_cell(statement).size());
+  process_width_ = std::max(process_width_, process_cell(statement).size());
+  if (statement.text.size() <= widest_text_column) text_width_ = std::max(text_width_, statement.text.size());
+}
+
+void StepPrinter::make_room(std::size_t number, const Step& step) {
+  number_width_ = std::max(number_width_, std::to_string(number).size());
+  for (const Statement& part : step.story.parts) make_room(part);
+}
+
+std::string StepPrinter::row(std::string_view number, const Statement& statement,
+                             std::string_view text) const {
+  return fmt::format("{:>{}}  {} {:<{}}  {}", number, number_width_,
+                     console_.paint(Tone::faint, fmt::format("{:<{}}", place_cell(statement), place_width_)),
+                     process_cell(statement), process_width_, text);
+}
+
+std::string StepPrinter::whole_step(std::size_t number, const Step& step) const {
+  const StepStory& story = step.story;
+  std::string changes;
+  for (const Variable& variable : step.changes)
+    changes += (changes.empty() ? "" : ", ") + assignment_text(variable);
+
+  std::string text;
+  const std::vector<Statement> nothing{{.text = "(nothing moves)"}};
+  const std::vector<Statement>& parts = story.parts.empty() ? nothing : story.parts;
+  for (const Statement& part : parts) {
+    std::string cell = printable(part.text);
+    if (&part == &parts.back() && !changes.empty())
+      cell = fmt::format("{:<{}}  {}", cell, text_width_, console_.paint(Tone::strong, '[' + changes + ']'));
+    text += row(&part == &parts.front() ? std::to_string(number) : "", part, cell) + '\n';
+  }
+
+  const auto add_detail = [&](const std::string& detail) { text += row("", {}, "  " + detail) + '\n'; };
+  for (const Message& message : story.messages) {
+    const bool several_processes =
+        std::ranges::count(parts, message.pid, &Statement::pid) != std::ssize(parts);
+    add_detail((several_processes ? process_cell(part_of(story, message)) + ' ' : "") +
+               message_text(message));
+  }
+  for (std::string_view output = story.output; !output.empty();) {
+    const std::string_view line = output.substr(0, output.find('\n'));
+    add_detail("prints: " + printable(line));
+    output.remove_prefix(std::min(output.size(), line.size() + 1));
+  }
+  for (const std::string* const failure : {&story.assertion, &story.error, &story.violation})
+    if (!failure->empty()) add_detail(console_.paint(Tone::bad, printable(*failure)));
+  return text;
+}
+
+std::string StepPrinter::messages_of(std::size_t number, const Step& step) const {
+  std::string text;
+  for (const Message& message : step.story.messages)
+    text += row(std::to_string(number), part_of(step.story, message), message_text(message)) + '\n';
+  return text;
+}
+
+void StepPrinter::print(std::size_t number, const Step& step) {
+  make_room(number, step);
+  console_.print(show_ == Show::steps      ? whole_step(number, step)
+                 : show_ == Show::messages ? messages_of(number, step)
+                                           : step.story.output);
+}
+
+void StepPrinter::interject(std::string_view text) {
+  if (show_ != Show::output)
+    console_.print(fmt::format("{:{}}  {}\n", "", number_width_, console_.paint(Tone::doubtful, text)));
+}
+
+void StepPrinter::print_values(std::string_view heading, const std::vector<Variable>& variables) {
+  if (show_ != Show::steps || variables.empty()) return;
+  std::string text = fmt::format("{}:", heading);
+  std::size_t column = page_width;
+  for (const Variable& variable : variables) {
+    const std::string item = assignment_text(variable) + (&variable == &variables.back() ? "" : ",");
+    if (column + item.size() >= page_width) {
+      text += "\n ";
+      column = 1;
+    }
+    text += ' ' + item;
+    column += item.size() + 1;
+  }
+  console_.print(text + '\n');
+}
+
+void StepPrinter::print_positions(std::string_view heading, const std::vector<Position>& positions) {
+  if (show_ != Show::steps || positions.empty()) return;
+  for (const Position& position : positions) make_room(position.next);
+  std::string text = fmt::format("{}:\n", heading);
+  for (const Position& position : positions) {
+    const std::string remark = position.may_stop ? console_.paint(Tone::faint, "  (may stop here)") : "";
+    text += row("", position.next, printable(position.next.text) + remark) + '\n';
+  }
+  console_.print(text);
+}
+
+void print_trace(Console& console, const Trace& trace, Show show, const std::string& full_command) {
+  if (!console.prints()) return;
+  const Path& path = trace.path;
+  const std::size_t length = path.choices.size();
+  const bool may_cut = !full_command.empty();
+  const auto is_shown = [&](std::size_t i) {
+    return !may_cut || length <= longest_uncut_trace || i < steps_at_start || i + steps_at_end >= length ||
+           (path.loop && i + steps_around_loop >= *path.loop && i < *path.loop + steps_around_loop);
+  };
+
+  Narrator narrator(*trace.model, path.initial);
+  StepPrinter printer(console, show);
+  // Steps wait in batches, so that their columns line up without all being held at once.
+  constexpr std::size_t batch_size = 1000;
+  std::vector<std::pair<std::size_t, Step>> batch;
+  std::size_t printed = 0;
+  const auto print_batch = [&] {
+    for (const auto& [i, step] : batch) {
+      if (i > printed)
+        printer.interject(
+            fmt::format("... {}; to see all: {}", show_count(i - printed, "more step"), full_command));
+      if (path.loop == i) printer.interject("The cycle starts here: the steps below repeat for ever.");
+      printer.print(i + 1, step);
+      printed = i + 1;
+    }
+    batch.clear();
+  };
+  for (std::size_t i = 0; i < length && console.prints(); ++i) {
+    if (!is_shown(i)) {
+      narrator.walker().take(path.choices[i]);
+      continue;
+    }
+    Step& step = batch.emplace_back(i, narrator.tell(path.choices[i])).second;
+    if (may_cut) shorten_parts(step.story.parts);
+    printer.make_room(i + 1, step);
+    if (batch.size() == batch_size) print_batch();
+  }
+  print_batch();
+
+  if (length == 0 && !path.loop) printer.interject("No step is needed: it happens at the start.");
+  if (path.loop == length) printer.interject("The run ends here, and its last state repeats for ever.");
+  printer.print_values("Final values", narrator.variables());
+  if (narrator.walker().expansion() == Expansion::deadlock || path.loop)
+    printer.print_positions("Where each process waits", narrator.positions());
+}
+
+}  // namespace trawl

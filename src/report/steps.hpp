@@ -1,0 +1,46 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+
+#include "model/replay.hpp"
+#include "report/console.hpp"
+
+namespace trawl {
+
+/// What is shown of a run: everything, the raw text that it prints, or the messages that it passes.
+enum class Show : std::uint8_t { steps, output, messages };
+
+/// Writes the steps of one run, in columns that widen as needed.
+class StepPrinter {
+ public:
+  StepPrinter(Console& console, Show show) : console_(console), show_(show) {}
+
+  /// Widens the columns for a step that is still to come.
+  void make_room(std::size_t number, const Step& step);
+  void print(std::size_t number, const Step& step);
+  /// A line among the steps that is none of them. It is left out of raw output.
+  void interject(std::string_view text);
+  void print_values(std::string_view heading, const std::vector<Variable>& variables);
+  void print_positions(std::string_view heading, const std::vector<Position>& positions);
+
+ private:
+  [[nodiscard]] std::string row(std::string_view number, const Statement& statement,
+                                std::string_view text) const;
+  [[nodiscard]] std::string whole_step(std::size_t number, const Step& step) const;
+  [[nodiscard]] std::string messages_of(std::size_t number, const Step& step) const;
+  void make_room(const Statement& statement);
+
+  Console& console_;
+  Show show_;
+  std::size_t number_width_ = 4;
+  std::size_t place_width_ = 0;
+  std::size_t process_width_ = 0;
+  std::size_t text_width_ = 0;
+};
+
+/// The steps of a trace, where its cycle starts, and its last state. With a `full_command`, which shows all
+/// of it, a long trace is cut in the middle.
+void print_trace(Console& console, const Trace& trace, Show show, const std::string& full_command = {});
+
+}  // namespace trawl
