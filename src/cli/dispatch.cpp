@@ -63,9 +63,11 @@ int run_guarded(Session& session, const std::function<int()>& work) {
     failure = error.what();
   }
   engine::Exchange& exchange = session.exchange();
-  if (exchange.size() == 1) return report_error(session, {.message = failure}, exit_code::failure);
-  fmt::print(stderr, "trawl: error on rank {}: {}\n", exchange.rank(), failure);
-  exchange.abort(exit_code::failure);
+  if (exchange.size() > 1) {
+    fmt::print(stderr, "trawl: error on rank {}: {}\n", exchange.rank(), failure);
+    exchange.abort(exit_code::failure);
+  }
+  return report_error(session, {.message = failure}, exit_code::failure);
 }
 
 int run_subcommand(Subcommand& subcommand, const RunOptions& options, engine::Exchange& exchange) {

@@ -14,7 +14,8 @@ namespace trawl {
 namespace {
 
 /// In the order of OutsideText::Kind.
-constexpr std::array<std::string_view, 4> outside_kind_names{"formula", "invariant", "claim", "condition"};
+constexpr std::array<std::string_view, 5> outside_kind_names{"formula", "invariant", "claim", "condition",
+                                                             "automaton"};
 
 OutsideText outside_text_from(const Json& json) {
   const auto* const kind = std::ranges::find(outside_kind_names, json["kind"].string());
