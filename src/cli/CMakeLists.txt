@@ -5,6 +5,8 @@ add_executable(trawl EXCLUDE_FROM_ALL ${sources})
 target_link_libraries(trawl PRIVATE
   CLI11::CLI11
   trawl_check
+  trawl_export
+  trawl_simulate
 )
 target_compile_definitions(trawl PRIVATE TRAWL_VERSION="${PROJECT_VERSION}")
 target_compile_options(trawl PRIVATE -O0)

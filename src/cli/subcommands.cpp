@@ -5,11 +5,15 @@ namespace trawl::cli {
 // Each is defined in its file under commands/.
 std::unique_ptr<Subcommand> check_command();
 std::unique_ptr<Subcommand> replay_command();
+std::unique_ptr<Subcommand> simulate_command();
+std::unique_ptr<Subcommand> export_command();
 
 std::vector<std::unique_ptr<Subcommand>> all_subcommands() {
   std::vector<std::unique_ptr<Subcommand>> all;
   all.push_back(check_command());
   all.push_back(replay_command());
+  all.push_back(simulate_command());
+  all.push_back(export_command());
   return all;
 }
 

@@ -64,7 +64,20 @@ Json step_json(const Step& step) {
   return json;
 }
 
-Json trace_json(const Trace& trace, StepDetail detail) {
+Trace trace_from(const Json& json) {
+  Trace trace{.path = {.initial = count32(json["initial"])},
+              .shortest = json["shortest"].boolean(),
+              .temporal = json["temporal"].boolean(),
+              .claim = json["claim"].string(),
+              .fair = json["fair"].boolean()};
+  for (const Json& step : json["steps"].array()) trace.path.choices.push_back(count32(step["choice"]));
+  if (!json["loop"].is_null()) trace.path.loop = count32(json["loop"]);
+  return trace;
+}
+
+}  // namespace
+
+Json to_json(const Trace& trace, StepDetail detail) {
   const Path& path = trace.path;
   std::optional<Narrator> narrator;
   if (detail == StepDetail::story) narrator.emplace(*trace.model, path.initial);
@@ -89,19 +102,6 @@ Json trace_json(const Trace& trace, StepDetail detail) {
   return json;
 }
 
-Trace trace_from(const Json& json) {
-  Trace trace{.path = {.initial = count32(json["initial"])},
-              .shortest = json["shortest"].boolean(),
-              .temporal = json["temporal"].boolean(),
-              .claim = json["claim"].string(),
-              .fair = json["fair"].boolean()};
-  for (const Json& step : json["steps"].array()) trace.path.choices.push_back(count32(step["choice"]));
-  if (!json["loop"].is_null()) trace.path.loop = count32(json["loop"]);
-  return trace;
-}
-
-}  // namespace
-
 Json to_json(const PropertyResult& property, StepDetail detail) {
   Json::Object json{{"kind", property.kind}, {"name", property.name}, {"verdict", name_of(property.verdict)}};
   put_unless_empty(json, "formula", property.text);
@@ -110,7 +110,7 @@ Json to_json(const PropertyResult& property, StepDetail detail) {
   put_unless_empty(json, "search", property.search);
   if (!property.advice.empty()) put(json, "advice", property.advice);
   put_all(json, property.extra);
-  if (property.trace) put(json, "trace", trace_json(*property.trace, detail));
+  if (property.trace) put(json, "trace", to_json(*property.trace, detail));
   return json;
 }
 

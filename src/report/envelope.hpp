@@ -14,6 +14,7 @@ enum class StepDetail : std::uint8_t { story, choice_only };
 
 [[nodiscard]] Json envelope(const Result& result, StepDetail detail = StepDetail::story);
 [[nodiscard]] Json to_json(const PropertyResult& property, StepDetail detail);
+[[nodiscard]] Json to_json(const Trace& trace, StepDetail detail);
 [[nodiscard]] Json to_json(const SearchReport& search);
 [[nodiscard]] Json to_json(const Diagnostic& diagnostic);
 

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <utility>
 
 #include "base/units.hpp"
 
@@ -150,6 +151,21 @@ void StepPrinter::print_positions(std::string_view heading, const std::vector<Po
     text += row("", position.next, printable(position.next.text) + remark) + '\n';
   }
   console_.print(text);
+}
+
+std::string one_line(const StepStory& story) {
+  std::vector<Statement> parts = story.parts;
+  shorten_parts(parts);
+  std::string line;
+  std::string named;
+  for (const Statement& part : parts) {
+    if (!line.empty()) line += "; ";
+    if (const std::string process = process_cell(part);
+        !process.empty() && std::exchange(named, process) != process)
+      line += process + ": ";
+    line += part.text;
+  }
+  return line;
 }
 
 void print_trace(Console& console, const Trace& trace, Show show, const std::string& full_command) {

@@ -39,6 +39,9 @@ class StepPrinter {
   std::size_t text_width_ = 0;
 };
 
+/// A step's statements, each process named once: "user(0): x = 1; c!x; server(1): c?y".
+[[nodiscard]] std::string one_line(const StepStory& story);
+
 /// The steps of a trace, where its cycle starts, and its last state. With a `full_command`, which shows all
 /// of it, a long trace is cut in the middle.
 void print_trace(Console& console, const Trace& trace, Show show, const std::string& full_command = {});

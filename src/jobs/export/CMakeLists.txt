@@ -1,0 +1,1 @@
+trawl_library(export USES trawl_jobs)

@@ -1,0 +1,181 @@
+#include "jobs/export/state_graph.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "base/files.hpp"
+#include "engine/search/state_space.hpp"
+#include "jobs/common/search_run.hpp"
+#include "report/steps.hpp"
+
+namespace trawl {
+namespace {
+
+/// The format has no escapes.
+std::string aut_label(std::string_view text) {
+  std::string label = printable(text);
+  std::ranges::replace(label, '"', '\'');
+  return label;
+}
+
+std::string dot_label(std::string_view text) {
+  std::string label;
+  for (const char character : printable(text)) {
+    if (character == '"' || character == '\\') label += '\\';
+    // Graphviz reads entities even in plain labels.
+    label += character == '&' ? "&amp;" : std::string(1, character);
+  }
+  return label;
+}
+
+/// Numbers the states of a complete search, and writes each with its edges.
+class GraphWriter {
+ public:
+  GraphWriter(Session& session, const ExportOptions& options, const Model& model, engine::StateSpace& space)
+      : session_(session),
+        options_(options),
+        space_(space),
+        describer_(model.describer()),
+        numbers_(space.side_array<std::uint64_t>()),
+        queue_(space.side_array<engine::StateId>()) {
+    if (options.output != "-") file_.emplace(options.output);
+  }
+
+  /// Anything but Stop::finished means that no file was written.
+  engine::Stop write(const engine::SearchResult& found) {
+    if (!numbers_ || !queue_) return engine::Stop::memory_limit;
+    write_start(found);
+    for (std::uint64_t next = 0; next < queued_; ++next) {
+      write_state(first_number_ + next, space_.state((*queue_)[next]));
+      if (text_.size() < 1 << 16) continue;
+      flush();
+      if (const engine::Stop stop = session_.stop_due(); stop != engine::Stop::finished) return stop;
+    }
+    if (options_.format == GraphFormat::dot) text_ += "}\n";
+    flush();
+    if (file_) file_->commit();
+    return engine::Stop::finished;
+  }
+
+ private:
+  void write_start(const engine::SearchResult& found) {
+    space_.stepper(0).initial_states(successors_);
+    const auto starts =
+        static_cast<std::uint64_t>(std::ranges::count_if(successors_.edges(), &Edge::has_target));
+    // Both formats have one initial state, so a state of our own leads to several.
+    first_number_ = starts == 1 ? 0 : 1;
+    text_ = options_.format == GraphFormat::aut
+                ? fmt::format("des (0, {}, {})\n", found.transitions + first_number_ * starts,
+                              found.states + first_number_)
+                : "digraph states {\n  node [shape=box, style=rounded];\n  0 [penwidth=2];\n";
+    for (const Edge& edge : successors_.edges()) {
+      if (!edge.has_target()) continue;
+      const std::uint64_t target = number_of(successors_.target(edge));
+      if (starts > 1) write_edge(0, "tau", target, false);
+    }
+  }
+
+  void write_state(std::uint64_t number, State state) {
+    state.reserve(state.size() + Successors::slack);
+    successors_.clear();
+    const Expansion expansion = space_.stepper(0).expand(state, successors_);
+    if (options_.format == GraphFormat::dot) {
+      std::string label = std::to_string(number);
+      for (const Variable& variable : describer_->variables(state))
+        label += "\\n" + dot_label(variable.name + " = " + variable.text);
+      const char* const style = expansion == Expansion::deadlock     ? ", color=red"
+                                : expansion == Expansion::proper_end ? ", peripheries=2"
+                                                                     : "";
+      text_ += fmt::format("  {} [label=\"{}\"{}];\n", number, label, style);
+    }
+    for (std::uint32_t choice = 0; choice < successors_.size(); ++choice) {
+      const Edge& edge = successors_.edges()[choice];
+      if (edge.has_target())
+        write_edge(number, label_of(state, choice), number_of(successors_.target(edge)),
+                   (edge.flags & edge_flag::assertion) != 0);
+    }
+  }
+
+  void write_edge(std::uint64_t source, std::string_view label, std::uint64_t target, bool fails) {
+    text_ += options_.format == GraphFormat::aut
+                 ? fmt::format("({}, \"{}\", {})\n", source, aut_label(label), target)
+                 : fmt::format("  {} -> {} [label=\"{}\"{}];\n", source, target, dot_label(label),
+                               fails ? ", color=red" : "");
+  }
+
+  std::string label_of(StateView source, std::uint32_t choice) {
+    std::string label;
+    for (const Event& event : successors_.events(successors_.edges()[choice]))
+      label.append(label.empty() ? "" : "; ").append(event.label);
+    const Observation& events = options_.events;
+    if (label.empty() && !events.prints && events.channels.empty() && events.changes.empty())
+      label = one_line(describer_->step(source, choice));
+    return label.empty() ? "tau" : label;
+  }
+
+  std::uint64_t number_of(StateView state) {
+    const engine::StateId id = space_.find(state).value();
+    std::uint64_t& position = (*numbers_)[id];
+    if (position == 0) {
+      (*queue_)[queued_] = id;
+      position = ++queued_;
+    }
+    return first_number_ + position - 1;
+  }
+
+  void flush() {
+    if (file_)
+      file_->append(text_);
+    else
+      session_.console().print_data(text_);
+    text_.clear();
+  }
+
+  Session& session_;
+  const ExportOptions& options_;
+  engine::StateSpace& space_;
+  std::unique_ptr<Describer> describer_;
+  std::optional<engine::SideArray<std::uint64_t>> numbers_;  ///< positions in the queue, from 1
+  std::optional<engine::SideArray<engine::StateId>> queue_;
+  std::uint64_t queued_ = 0;
+  std::uint64_t first_number_ = 0;
+  Successors successors_;
+  std::string text_;
+  std::optional<FileWriter> file_;
+};
+
+}  // namespace
+
+int export_state_graph(Session& session, const ExportOptions& options) {
+  if (options.output == "-" && session.options().json == "-")
+    throw InputError("the graph and --json cannot both go to standard output", "name a file with -o");
+  if (options.output != "-") require_writable(options.output);
+  const LoadedModel loaded = load_model(session, options.model);
+  const std::unique_ptr<Model> model =
+      loaded.specification->build({.events = options.events, .native = wants_native_code(session)});
+  SearchRun run(session, *model, "export");
+  run.options().scout = false;
+  run.options().reactions.values.fill(engine::Reaction::ignore);
+  engine::StateSpace space(*model, session.exchange(), run.options());
+  engine::SearchResult found = space.explore();
+  session.result().searches.push_back(run.finish(found));
+
+  if (found.complete) found.stop = GraphWriter(session, options, *model, space).write(found);
+  if (found.complete && found.stop == engine::Stop::finished) {
+    if (options.output != "-")
+      session.console().print(fmt::format("Wrote {} and {} to {}\n", show_count(found.states, "state"),
+                                          show_count(found.transitions, "transition"),
+                                          printable(options.output)));
+    return exit_code::holds;
+  }
+  found.complete = false;
+  PropertyResult graph{.kind = "export", .name = "graph"};
+  conclude(graph, found, session);
+  session.console().complain(
+      render({.message = "the graph is not complete: " + graph.reason, .hint = graph.advice.at(0)}, "error"));
+  session.result().properties.push_back(std::move(graph));
+  return exit_code::unknown;
+}
+
+}  // namespace trawl

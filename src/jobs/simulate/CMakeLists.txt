@@ -1,0 +1,2 @@
+trawl_library(simulate USES trawl_check)
+trawl_cold(trawl_simulate)
