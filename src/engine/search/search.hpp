@@ -41,6 +41,7 @@ enum class Stop : std::uint8_t {
   finished,     ///< nothing was left to do
   gave_up,      ///< nothing was left, but the model gave up on a step: edge_flag::gave_up
   state_limit,  ///< SearchOptions::max_states
+  depth_limit,  ///< SearchOptions::max_depth
   time_limit,
   memory_limit,
   interrupted,
@@ -66,8 +67,10 @@ struct SearchOptions {
   /// `memory` bounds the resident size of the whole process. Turn it off where searches share a process.
   bool memory_covers_process = true;
   std::optional<std::chrono::steady_clock::time_point> deadline;
-  /// The search ends at the first level end with this many states or more. 0: no limit.
+  /// The search ends at the first level end with more states than this. 0: no limit.
   std::uint64_t max_states = 0;
+  /// The last level to expand. The states of the next are stored and counted.
+  std::optional<std::uint64_t> max_depth;
   /// Once it is set on any rank, all ranks stop soon, also in the middle of a level.
   const std::atomic<bool>* interrupt = nullptr;
 

@@ -85,6 +85,10 @@ class StateSpace {
   [[nodiscard]] int owner(StateView state) const;
   /// Nothing unless this rank stores the state.
   [[nodiscard]] std::optional<StateId> find(StateView state) const;
+  /// Much faster for many states: writes each one's id, or no_state. The states need Successors::slack.
+  void find(std::span<const StateView> states, StateId* ids) const;
+  /// This rank alone: Stop::interrupted, Stop::time_limit, or else Stop::finished.
+  [[nodiscard]] Stop stop_due() const;
 
   /// Collective. Nothing, on all ranks, if one of them lacks the memory.
   template <class T>

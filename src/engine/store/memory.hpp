@@ -10,18 +10,19 @@ namespace trawl::engine {
 /// The bytes that one rank's large structures may occupy together.
 class MemoryBudget {
  public:
-  explicit MemoryBudget(std::uint64_t limit) : limit_(limit) {}
+  explicit MemoryBudget(std::uint64_t total) : total_(total), limit_(total) {}
 
   [[nodiscard]] bool take(std::uint64_t bytes) noexcept;
   void give_back(std::uint64_t bytes) noexcept { used_.fetch_sub(bytes, std::memory_order_relaxed); }
 
-  [[nodiscard]] std::uint64_t limit() const noexcept { return limit_; }
+  [[nodiscard]] std::uint64_t total() const noexcept { return total_; }
   [[nodiscard]] std::uint64_t used() const noexcept { return used_.load(std::memory_order_relaxed); }
   [[nodiscard]] std::uint64_t left() const noexcept { return used() < limit_ ? limit_ - used() : 0; }
-  /// Only while no other thread uses the budget.
-  void set_limit(std::uint64_t limit) noexcept { limit_ = limit; }
+  /// Keeps part of the total from take(), until the next call. Only while no other thread uses the budget.
+  void hold_back(std::uint64_t bytes) noexcept { limit_ = total_ - bytes; }
 
  private:
+  std::uint64_t total_;
   std::uint64_t limit_;
   std::atomic<std::uint64_t> used_ = 0;  // relaxed: it guards no other data
 };
@@ -34,6 +35,9 @@ class Region {
   ~Region();
   Region(const Region&) = delete;
   Region& operator=(const Region&) = delete;
+
+  /// The largest size that is charged no more than `bytes`.
+  [[nodiscard]] static std::size_t largest_within(std::size_t bytes) noexcept;
 
   /// Makes the first `bytes` usable. False if the budget cannot pay. Any thread may call it.
   [[nodiscard]] bool grow_to(std::size_t bytes) { return bytes <= size() || grow_slowly(bytes); }
@@ -53,10 +57,10 @@ class Region {
   bool grow_slowly(std::size_t bytes);
 
   MemoryBudget& budget_;
-  void* mapping_ = nullptr;
-  std::size_t mapping_size_ = 0;
-  void* start_ = nullptr;
   std::size_t largest_;
+  std::size_t mapping_size_;
+  void* mapping_;
+  void* start_ = nullptr;
   std::atomic<std::size_t> size_ = 0;
   std::mutex growing_;
   std::size_t spilled_ = 0;

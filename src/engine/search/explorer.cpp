@@ -1,0 +1,312 @@
+#include "engine/search/explorer.hpp"
+
+#include <algorithm>
+#include <bit>
+#include <cstring>
+#include <stdexcept>
+#include <utility>
+
+#include "engine/search/machine.hpp"
+#include "engine/search/scout.hpp"
+
+namespace trawl::engine {
+namespace {
+
+constexpr auto sync_period = std::chrono::milliseconds(4);
+
+SearchOptions with_defaults(SearchOptions options, const ModelTraits& traits, const Exchange& exchange) {
+  if (options.threads == 0) options.threads = default_threads(exchange);
+  if (traits.single_threaded) options.threads = 1;
+  options.memory = options.memory == 0 ? default_memory(exchange) : std::min(options.memory, machine_memory());
+  return options;
+}
+
+}  // namespace
+
+struct Explorer::Census {
+  std::uint64_t new_states = 0;
+  std::uint64_t transitions = 0;
+  std::uint64_t store_bytes = 0;
+  // The others count the ranks of which they are true.
+  std::uint64_t gave_up = 0;
+  std::uint64_t sync_due = 0;
+  std::uint64_t found_memory = 0;  ///< after running out, so the level must be done again
+  PerFault<std::uint64_t> saw;
+  std::array<std::uint64_t, static_cast<std::size_t>(Stop::fault) + 1> halted{};
+
+  [[nodiscard]] Stop halt() const {
+    std::size_t reason = halted.size() - 1;
+    while (reason > 0 && halted[reason] == 0) --reason;
+    return static_cast<Stop>(reason);
+  }
+  [[nodiscard]] Faults faults() const {
+    Faults faults = 0;
+    for (const Fault fault : all_faults) faults |= saw[fault] != 0 ? fault_bit(fault) : 0;
+    return faults;
+  }
+};
+
+Explorer::Explorer(const Model& model, Exchange& exchange, SearchOptions options)
+    : exchange_(exchange),
+      traits_(model.traits()),
+      options_(with_defaults(std::move(options), traits_, exchange)),
+      stopping_(stopping_faults(options_)),
+      budget_(options_.memory_covers_process ? memory_for_states(options_.memory, options_.threads, exchange.size())
+                                             : options_.memory),
+      crew_(model, exchange, options_, [this] { report_progress(); }),
+      archive_(traits_, options_, budget_, crew_),
+      levels_(archive_.levels()),
+      lookahead_(crew_, archive_),
+      next_milestone_(options_.first_milestone),
+      next_sync_(start_) {}
+
+SearchResult Explorer::explore() {
+  if (options_.strategy == Strategy::swarm) {
+    swarm(crew_, options_, budget_.total(), result_);
+    result_.exact = false;
+  } else {
+    Ending ending = store_initial_states();
+    while (!ending) {
+      ending = between_levels();
+      if (!ending) ending = advance();
+    }
+    result_.stop = *ending == Stop::finished && gave_up_ ? Stop::gave_up : *ending;
+    result_.complete = result_.stop == Stop::finished;
+    result_.exact = archive_.exact();
+    result_.states = levels_.states();
+    result_.depth = progress().depth;
+  }
+  archive_.settle();
+  proviso_.reset();
+  result_.coverage = crew_.coverage(result_.coverage);
+  update_statistics(result_);
+  return result_;
+}
+
+Explorer::Ending Explorer::store_initial_states() {
+  for (;;) {
+    Crew::Outcome outcome = crew_.sweep({.kind = Sweep::Kind::initial, .range = {0, 1}});
+    outcome.tally.transitions = 0;
+    const Census census = take_census(outcome);
+    if ((census.faults() & sought()) != 0 && record(Tracer(crew_, archive_).initial_faults(sought()))) {
+      return Stop::fault;
+    }
+    if (census.halt() != Stop::finished) return census.halt();
+    if (census.found_memory == 0) return close_level(census);
+  }
+}
+
+Explorer::Ending Explorer::between_levels() {
+  if (std::exchange(sync_due_, false)) {
+    options_.on_sync();
+    next_sync_ = Clock::now() + sync_period;
+  }
+  if (levels_.states() >= next_milestone_) {
+    if (const Ending ending = pass_milestone()) return ending;
+  }
+  if (options_.max_states != 0 && levels_.states() > options_.max_states) return Stop::state_limit;
+  if (options_.max_depth && levels_.count() - 1 > *options_.max_depth) return Stop::depth_limit;
+  archive_.tidy();
+  return std::nullopt;
+}
+
+Explorer::Ending Explorer::pass_milestone() {
+  // Milestones double, so all scouts together look at twice this share of the search's edges.
+  constexpr std::uint64_t share = 96;
+  constexpr std::uint64_t fewest = 5;
+  if (options_.scout && stopping_ != 0) {
+    const std::uint64_t effort = result_.transitions / share;
+    const Sortie first{.seed = options_.seed,
+                       .number = sorties_,
+                       .effort = std::clamp<std::uint64_t>(effort / fewest, sorties_ == 0 ? 1 << 14 : 1 << 12, 1 << 19),
+                       .table_bytes = 1 << 20,
+                       .sought = stopping_};
+    const std::uint64_t count = std::max(fewest, effort / first.effort);
+    SortieReport report = send_scouts(crew_, first, count, false);
+    // Scouts that were recalled must go again after a resume, and what the others saw may not be the first.
+    const std::uint64_t due = exchange_.reduce(static_cast<std::uint64_t>(crew_.stop_due()), Reduce::greatest);
+    if (due != 0) return static_cast<Stop>(due);
+    if (report.sighting) {
+      result_.findings[report.sighting->fault] = {std::move(report.sighting->path), false};
+      return Stop::fault;
+    }
+    sorties_ += count;
+  }
+  if (options_.on_milestone && options_.on_milestone(progress())) return Stop::asked;
+  next_milestone_ = 2 * levels_.states();
+  return std::nullopt;
+}
+
+Explorer::Ending Explorer::advance() {
+  if (exchange_.size() == 1 || !archive_.exact()) return expand_level();
+  // A stretch must end where between_levels() has something to do.
+  const std::uint64_t states = options_.max_states == 0 ? next_milestone_ : std::min(next_milestone_ - 1, options_.max_states) + 1;
+  const Lookahead::Stretch stretch = lookahead_.run({
+      .levels = options_.max_depth ? std::min<std::uint64_t>(*options_.max_depth - progress().depth, 1 << 30) + 1 : 1 << 30,
+      .states = states - levels_.states(),
+      .sought = sought(),
+  });
+  return stretch.steps.empty() ? expand_level() : take_stretch(stretch);
+}
+
+Explorer::Ending Explorer::take_stretch(const Lookahead::Stretch& stretch) {
+  const std::uint64_t levels_before = levels_.count();
+  std::uint64_t transitions = 0;
+  std::size_t first = 0;
+  bool fits = true;
+  bool exhausted = false;
+  for (const Lookahead::Step& step : stretch.steps) {
+    transitions += step.transitions;
+    exhausted = step.end == first;
+    fits = archive_.prepare_level() && archive_.admit(stretch.states, first, step.end);
+    if (exhausted || !fits) break;
+    levels_.add(archive_.store().size(), step.end - first);
+    first = step.end;
+  }
+  if (exchange_.any(!fits)) {
+    levels_.truncate(levels_before);
+    return Stop::memory_limit;
+  }
+  result_.transitions += transitions;
+  if (exhausted) return Stop::finished;
+  const Stop halt = take_census({.halt = crew_.stop_due()}).halt();
+  return halt == Stop::finished ? Ending() : halt;
+}
+
+Explorer::Ending Explorer::expand_level() {
+  const Census census = take_census(sweep_level());
+  if (const Faults seen = census.faults() & sought(); seen != 0) {
+    // A sweep that halts sees some of the level's faults by chance, so then all kinds are looked for.
+    const Faults kinds = (seen & stopping_) != 0 ? sought() : seen;
+    if (record(Tracer(crew_, archive_).faults_at(levels_.count() - 1, kinds))) return Stop::fault;
+    if ((seen & sought()) != 0) throw std::runtime_error("a fault is gone when its level is expanded again");
+  }
+  if (census.halt() != Stop::finished) return census.halt();
+  if (census.found_memory == 0) return close_level(census);
+  crew_.forget_sent();
+  return std::nullopt;
+}
+
+Crew::Outcome Explorer::sweep_level() {
+  const IdRange frontier = levels_.ids(levels_.count() - 1);
+  Sweep sweep{.range = frontier, .stored = frontier.end, .stopping = stopping_};
+  if (!traits_.expands_partially) return crew_.sweep(sweep);
+
+  // The level rule: whether a successor is new to the next level does not depend on the order of work.
+  if (!proviso_) proviso_.emplace(budget_, budget_.total());
+  if (exchange_.any(!proviso_->grow_to(frontier.size()))) {
+    return {.halt = proviso_->size() < frontier.size() ? Stop::memory_limit : Stop::finished};
+  }
+  sweep.proviso = proviso_->data<std::uint8_t>();
+  std::memset(sweep.proviso, 0, frontier.size());
+  Crew::Outcome outcome = crew_.sweep(sweep);
+  crew_.exchange_excuses(sweep.proviso);
+  // After a halt some excuses are missing, and expanding those states would store what the search must not.
+  const bool owed = std::memchr(sweep.proviso, proviso::partial, frontier.size()) != nullptr;
+  if (exchange_.reduce((owed ? 1 : 0) | (outcome.halt != Stop::finished ? 2 : 0), Reduce::bit_or) != 1) return outcome;
+  sweep.kind = Sweep::Kind::rest;
+  const Crew::Outcome rest = crew_.sweep(sweep);
+  outcome.tally.add(rest.tally);
+  outcome.halt = rest.halt;
+  return outcome;
+}
+
+Explorer::Census Explorer::take_census(const Crew::Outcome& outcome) {
+  Stop halt = outcome.halt;
+  Census mine;
+  if (halt == Stop::memory_limit && archive_.relieve()) {
+    halt = Stop::finished;
+    mine.found_memory = 1;
+  }
+  if (!archive_.prepare_level()) halt = std::max(halt, Stop::memory_limit);
+  mine.new_states = archive_.store().size() - levels_.states_here();
+  mine.transitions = outcome.tally.transitions;
+  mine.store_bytes = budget_.used();
+  mine.gave_up = outcome.tally.edge_flags & edge_flag::gave_up;
+  mine.sync_due = options_.on_sync && Clock::now() >= next_sync_ ? 1 : 0;
+  for (const Fault fault : all_faults) mine.saw[fault] = outcome.tally.faults() & fault_bit(fault);
+  mine.halted[static_cast<std::size_t>(halt)] = 1;
+
+  auto words = std::bit_cast<std::array<std::uint64_t, sizeof(Census) / sizeof(std::uint64_t)>>(mine);
+  exchange_.all_reduce(words, Reduce::sum);
+  const auto census = std::bit_cast<Census>(words);
+  store_bytes_ = census.store_bytes;
+  sync_due_ = census.sync_due != 0;
+  return census;
+}
+
+bool Explorer::record(PerFault<std::optional<Path>> paths) {
+  bool stop = false;
+  for (const Fault fault : all_faults) {
+    if (!paths[fault]) continue;
+    result_.findings[fault] = {std::move(*paths[fault]), true};
+    stop = stop || (stopping_ & fault_bit(fault)) != 0;
+  }
+  return stop;
+}
+
+Explorer::Ending Explorer::close_level(const Census& census) {
+  result_.transitions += census.transitions;
+  gave_up_ = gave_up_ || census.gave_up != 0;
+  if (census.new_states == 0) return Stop::finished;
+  levels_.add(archive_.store().size(), census.new_states);
+  return std::nullopt;
+}
+
+Progress Explorer::progress() const {
+  Progress now{.states = result_.states,
+               .transitions = result_.transitions,
+               .depth = result_.depth,
+               .store_bytes = store_bytes_,
+               .seconds = std::chrono::duration<double>(Clock::now() - start_).count()};
+  if (levels_.count() > 0) {
+    now.states = levels_.states();
+    now.depth = levels_.count() - 1;
+    now.frontier = levels_.width(now.depth);
+  }
+  return now;
+}
+
+void Explorer::report_progress() {
+  if (!options_.on_progress) return;
+  const auto ranks = static_cast<std::uint64_t>(exchange_.size());
+  Progress now = progress();
+  now.states += (archive_.store().size() - levels_.states_here()) * ranks;
+  now.store_bytes = budget_.used() * ranks;
+  options_.on_progress(now);
+}
+
+void Explorer::update_statistics(SearchResult& result) {
+  struct Report {
+    RankStatistics statistics;
+    double seconds;
+    double misses;
+    std::uint64_t memory;
+    unsigned threads;
+    StoreKind store;
+  };
+  Report mine{crew_.statistics(Clock::now() - start_), progress().seconds, archive_.store().expected_misses(),
+              options_.memory, crew_.size(), archive_.kind()};
+  mine.statistics.states = levels_.states_here();
+  mine.statistics.store_bytes = budget_.used();
+
+  result.ranks.clear();
+  result.store_bytes = 0;
+  result.expected_misses = 0;
+  for (const Bytes& bytes : exchange_.all_gather(std::as_bytes(std::span(&mine, 1)))) {
+    const auto report = Unpacker(bytes).get<Report>();
+    if (result.ranks.empty()) {
+      result.seconds = report.seconds;
+      result.memory_limit = report.memory;
+      result.threads = report.threads;
+      result.store = options_.strategy == Strategy::swarm ? StoreKind::bitstate : report.store;
+    }
+    result.ranks.push_back(report.statistics);
+    result.store_bytes += report.statistics.store_bytes;
+    result.expected_misses += report.misses;
+  }
+  // Equal fingerprints go to the same rank, so each rank has only its share of the possible ones.
+  if (result.store == StoreKind::fingerprint) result.expected_misses *= exchange_.size();
+}
+
+}  // namespace trawl::engine

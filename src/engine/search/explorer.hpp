@@ -1,0 +1,67 @@
+#pragma once
+
+#include <optional>
+
+#include "engine/search/archive.hpp"
+#include "engine/search/crew.hpp"
+#include "engine/search/lookahead.hpp"
+#include "engine/search/tracer.hpp"
+
+namespace trawl::engine {
+
+/// The breadth-first search, as one rank runs it. All ranks take the same decisions from the same numbers.
+class Explorer {
+ public:
+  Explorer(const Model& model, Exchange& exchange, SearchOptions options);
+
+  SearchResult explore();
+  void update_statistics(SearchResult& result);
+
+  [[nodiscard]] MemoryBudget& budget() { return budget_; }
+  [[nodiscard]] Crew& crew() { return crew_; }
+  [[nodiscard]] Archive& archive() { return archive_; }
+
+ private:
+  /// What the ranks add up when a level ends.
+  struct Census;
+  /// Nothing means "go on".
+  using Ending = std::optional<Stop>;
+
+  Ending store_initial_states();
+  Ending between_levels();
+  Ending pass_milestone();
+  Ending advance();
+  Ending take_stretch(const Lookahead::Stretch& stretch);
+  Ending expand_level();
+  Crew::Outcome sweep_level();
+  Census take_census(const Crew::Outcome& outcome);
+  /// True if one of the faults stops the search.
+  bool record(PerFault<std::optional<Path>> paths);
+  Ending close_level(const Census& census);
+
+  [[nodiscard]] Progress progress() const;
+  void report_progress();
+  [[nodiscard]] Faults sought() const { return sought_faults(options_, result_.findings); }
+
+  const Clock::time_point start_ = Clock::now();
+  Exchange& exchange_;
+  const ModelTraits traits_;
+  const SearchOptions options_;
+  const Faults stopping_;
+  MemoryBudget budget_;
+  Crew crew_;
+  Archive archive_;
+  Levels& levels_;
+  Lookahead lookahead_;
+  std::optional<Region> proviso_;
+
+  SearchResult result_;
+  bool gave_up_ = false;
+  std::uint64_t next_milestone_;
+  std::uint64_t sorties_ = 0;
+  std::uint64_t store_bytes_ = 0;
+  Clock::time_point next_sync_;
+  bool sync_due_ = false;
+};
+
+}  // namespace trawl::engine

@@ -1,0 +1,163 @@
+#include <algorithm>
+#include <bit>
+#include <deque>
+
+#include "engine/search/scout.hpp"
+#include "engine/store/hash.hpp"
+
+namespace trawl::engine {
+namespace {
+
+class SortieRun {
+ public:
+  SortieRun(Scanner& scanner, const Sortie& sortie)
+      : scanner_(scanner),
+        sortie_(sortie),
+        salt_(mix(sortie.seed, sortie.number)),
+        usual_order_(static_cast<Order>(sortie.number % order_count)),
+        // The first sortie of each style keeps to it; later ones stray at one step in 8 to 1,024.
+        stray_mask_(sortie.number < order_count ? ~std::uint64_t{0} : (std::uint64_t{8} << (salt_ >> 61)) - 1),
+        visited_(std::max<std::size_t>(1, std::min(sortie.table_bytes / 8, sortie.effort / 4))),
+        visit_([this](std::uint32_t choice, const Edge& edge, StateView target) { consider(choice, edge, target); }) {}
+
+  SortieReport run(const std::function<bool()>& recalled) {
+    for (std::uint64_t step = 0; effort_spent_ < sortie_.effort; ++step) {
+      if (step % 256 == 0 && recalled()) break;
+      look_around();
+      if (report_.sighting) break;
+      if (best_) {
+        advance();
+      } else if (!retreat()) {
+        break;
+      }
+    }
+    return std::move(report_);
+  }
+
+ private:
+  enum class Order : std::uint8_t {
+    longest,  ///< what makes the state grow, such as new processes and fuller channels
+    last,
+    random,
+    first,
+    steady,  ///< the index that was taken last, which tends to keep one actor running
+  };
+  static constexpr std::uint64_t order_count = 5;
+  /// Older states of the path are dropped, and the sortie ends if it has to go back to them.
+  static constexpr std::size_t most_path_bytes = std::size_t{2} << 20;
+  static constexpr std::size_t bytes_per_step = 48;
+
+  std::uint64_t random() { return mix(salt_, ++draws_); }
+
+  /// Finds the best successor that is not visited. Doing so again on the way back spares a stack of edges.
+  void look_around() {
+    best_.reset();
+    order_ = (random() >> 16 & stray_mask_) == 0 ? Order::random : usual_order_;
+    ++effort_spent_;
+    if (choices_.empty()) return scanner_.initial_edges(visit_);
+    const Expansion expansion = scanner_.ample_edges(path_.back(), visit_);
+    if (expansion == Expansion::partial && !best_) scanner_.other_edges(path_.back(), visit_);
+    if (expansion == Expansion::deadlock) sight(fault_bit(Fault::deadlock), std::nullopt);
+  }
+
+  void consider(std::uint32_t choice, const Edge& edge, StateView target) {
+    ++effort_spent_;
+    if (edge.flags != 0) sight(faults_in(edge.flags), choice);
+    if (!edge.has_target()) return;
+    ++report_.transitions;
+    const std::uint64_t rank = rank_of(choice, target);
+    if (best_ && rank >= best_->rank) return;
+    const std::uint64_t hash = mix(StateHasher()(target), salt_);
+    if ((word_for(hash) & bits_for(hash)) == bits_for(hash)) return;
+    best_ = {rank, hash, choice};
+    best_state_.assign(target.begin(), target.end());
+  }
+
+  std::uint64_t rank_of(std::uint32_t choice, StateView target) {
+    switch (order_) {
+      case Order::longest:
+        return ~std::uint64_t{target.size()} << 32 | random() >> 32;
+      case Order::last:
+        return ~choice;
+      case Order::first:
+        return choice;
+      case Order::steady:
+        if (!choices_.empty() && choice == choices_.back()) return 0;
+        break;
+      case Order::random:
+        break;
+    }
+    return random();
+  }
+
+  std::uint64_t& word_for(std::uint64_t hash) { return visited_[scale(hash, visited_.size())]; }
+  static std::uint64_t bits_for(std::uint64_t hash) {
+    return std::uint64_t{1} << (hash >> 8 & 63) | std::uint64_t{1} << (hash >> 14 & 63) |
+           std::uint64_t{1} << (hash >> 20 & 63);
+  }
+
+  void sight(Faults faults, std::optional<std::uint32_t> last_choice) {
+    if ((faults & sortie_.sought) == 0 || report_.sighting) return;
+    std::vector<std::uint32_t> all = choices_;
+    if (last_choice) all.push_back(*last_choice);
+    report_.sighting = {static_cast<Fault>(std::countr_zero(faults & sortie_.sought)),
+                        {.initial = all.front(), .choices = {all.begin() + 1, all.end()}}};
+  }
+
+  void advance() {
+    word_for(best_->hash) |= bits_for(best_->hash);
+    ++report_.states;
+    report_.depth = std::max<std::uint64_t>(report_.depth, choices_.size());
+    choices_.push_back(best_->choice);
+    path_bytes_ += best_state_.size() + bytes_per_step;
+    path_.push_back(std::move(best_state_));
+    best_state_.clear();
+    if (path_bytes_ > most_path_bytes && path_.size() > 1) {
+      path_bytes_ -= path_.front().size() + bytes_per_step;
+      best_state_ = std::move(path_.front());
+      path_.pop_front();
+    }
+  }
+
+  bool retreat() {
+    report_.exhausted = choices_.empty();
+    if (report_.exhausted) return false;
+    choices_.pop_back();
+    path_bytes_ -= path_.back().size() + bytes_per_step;
+    best_state_ = std::move(path_.back());
+    path_.pop_back();
+    return choices_.empty() || !path_.empty();
+  }
+
+  struct Best {
+    std::uint64_t rank;
+    std::uint64_t hash;
+    std::uint32_t choice;
+  };
+
+  Scanner& scanner_;
+  const Sortie sortie_;
+  const std::uint64_t salt_;
+  const Order usual_order_;
+  const std::uint64_t stray_mask_;
+  std::vector<std::uint64_t> visited_;
+  const Scanner::Visit visit_;
+
+  std::uint64_t draws_ = 0;
+  std::uint64_t effort_spent_ = 0;
+  Order order_ = Order::first;
+  std::vector<std::uint32_t> choices_;  ///< the initial edge first
+  std::deque<State> path_;
+  std::size_t path_bytes_ = 0;
+  std::optional<Best> best_;
+  State best_state_;
+  SortieReport report_;
+};
+
+}  // namespace
+
+SortieReport run_sortie(Scanner& scanner, const Sortie& sortie, const std::function<bool()>& recalled) {
+  return SortieRun(scanner, sortie).run(recalled);
+}
+
+}  // namespace trawl::engine

@@ -1,0 +1,260 @@
+#include "engine/search/worker.hpp"
+
+#include <cassert>
+#include <utility>
+
+#include "engine/store/hash.hpp"
+
+namespace trawl::engine {
+
+Worker::Worker(unsigned index, const Model& model, const Exchange& exchange, Post& post, unsigned hash_bits)
+    : index_(index),
+      rank_(exchange.rank()),
+      ranks_(exchange.size()),
+      hash_bits_(hash_bits),
+      post_(post),
+      stepper_(model.stepper()),
+      scanner_(*stepper_),
+      successors_(edge_capacity, std::size_t{64} << 10, [this](Successors&) { flush(); }),
+      letters_for_(ranks_),
+      stall_([this] {
+        if (receive()) return backoff_.reset();
+        const Clock::time_point start = Clock::now();
+        backoff_.wait();
+        time_stalled += Clock::now() - start;
+      }) {}
+
+void Worker::attach(Store* store) {
+  session_ = store != nullptr ? store->session(index_) : nullptr;
+  hashing_ = ranks_ > 1 || (store != nullptr && store->needs_hashes());
+}
+
+void Worker::expand(IdRange piece) {
+  backoff_.reset();
+  if (sweep_->kind == Sweep::Kind::initial) {
+    current_ = Candidate::no_parent;
+    stepper_->initial_states(successors_);
+    return flush();
+  }
+  choose_sources(piece);
+  last_source_ = no_state;
+  for (std::span<const StateId> rest = sources_; !rest.empty(); rest = rest.subspan(states_.size())) {
+    ids_ = rest.data();
+    states_ = session_->read(rest);
+    expand_states();
+    // The next read() takes the parents away.
+    flush();
+  }
+}
+
+void Worker::choose_sources(IdRange piece) {
+  const Sweep& sweep = *sweep_;
+  sources_.resize(piece.size());
+  for (std::size_t i = 0; i < sources_.size(); ++i) {
+    sources_[i] = sweep.list != nullptr ? sweep.list[piece.begin + i] : piece.begin + i;
+  }
+  if (sweep.kind == Sweep::Kind::rest) {
+    std::erase_if(sources_, [&](StateId id) { return sweep.proviso[id - sweep.range.begin] != proviso::partial; });
+  } else if (sweep.kind == Sweep::Kind::pass && sweep.pass->wanted) {
+    std::erase_if(sources_, [&](StateId id) { return !sweep.pass->wanted(id); });
+  }
+}
+
+void Worker::expand_states() {
+  const Sweep& sweep = *sweep_;
+  Stepper& stepper = *stepper_;
+  const std::span<const StateView> states = states_;
+  for (std::uint32_t i = 0; i < states.size(); ++i) {
+    current_ = i;
+    if (sweep.kind == Sweep::Kind::rest) {
+      stepper.expand_rest(states[i], successors_);
+    } else {
+      const Expansion expansion = stepper.expand(states[i], successors_);
+      tally.deadlock |= expansion == Expansion::deadlock;
+      if (expansion == Expansion::partial) {
+        // Without a proviso to keep, only the full expansion is safe.
+        if (sweep.proviso == nullptr) {
+          stepper.expand_rest(states[i], successors_);
+        } else {
+          sweep.proviso[ids_[i] - sweep.range.begin] |= proviso::partial;
+        }
+      }
+    }
+    note_origins();
+  }
+}
+
+inline void Worker::note_origins() {
+  const std::size_t end = successors_.size();
+  const std::uint32_t origin = current_;
+  std::size_t at = origins_known_;
+  do {
+    std::fill_n(origins_.data() + at, origin_stride, origin);
+    at += origin_stride;
+  } while (at < end);
+  origins_known_ = end;
+}
+
+void Worker::flush() {
+  assert(successors_.size() <= edge_capacity && "a buffer that is flushed does not grow");
+  note_origins();
+  if (!post_.halted()) {
+    if (sweep_->kind == Sweep::Kind::pass) {
+      collect_for_pass();
+    } else {
+      collect_for_storing();
+    }
+    if (hashing_) {
+      const StateHasher hasher(hash_bits_);
+      for (Candidate& state : std::span(outbound_.states.data(), outbound_.count)) state.hash = hasher(state.view());
+    }
+    if (ranks_ > 1) set_aside_foreign();
+    deliver(outbound_, rank_);
+    if (ranks_ > 1 && sweep_->kind != Sweep::Kind::initial) send_foreign();
+  }
+  successors_.clear();
+  origins_known_ = 0;
+}
+
+void Worker::collect_for_storing() {
+  const Sweep& sweep = *sweep_;
+  const std::byte* const bytes = successors_.cursor().bytes;
+  const std::uint32_t* origin = origins_.data();
+  std::size_t count = 0;
+  unsigned flags = 0;
+  for (const Edge& edge : successors_.edges()) {
+    flags |= edge.flags;
+    outbound_.states[count] = {.bytes = bytes + edge.offset, .size = edge.size, .parent = *origin++};
+    count += edge.has_target() ? 1 : 0;
+  }
+  outbound_.count = count;
+  tally.transitions += count;
+  tally.edge_flags |= flags;
+  if ((tally.faults() & sweep.stopping) != 0) post_.halt(Stop::fault);
+
+  payload_size_ = 0;
+  if (sweep.kind != Sweep::Kind::level || sweep.proviso == nullptr) return;
+  // An ample edge carries its source's position. The current source may yet turn out to be partial.
+  payload_size_ = sizeof(std::uint64_t);
+  payload_words_.resize(edge_capacity);
+  for (std::size_t i = 0; i < count; ++i) {
+    const std::uint32_t parent = outbound_.states[i].parent;
+    payload_words_[i] = ids_[parent] - sweep.range.begin;
+    const bool ample = parent == current_ || sweep.proviso[payload_words_[i]] == proviso::partial;
+    outbound_.payloads[i] = ample ? reinterpret_cast<const std::byte*>(&payload_words_[i]) : nullptr;
+  }
+}
+
+void Worker::collect_for_pass() {
+  const Pass& pass = *sweep_->pass;
+  payload_size_ = pass.payload_size;
+  const std::size_t words = Successors::padded(payload_size_) / sizeof(std::uint64_t);
+  payload_words_.resize(edge_capacity * words + 1);
+  const std::uint32_t* origin = origins_.data();
+  std::size_t count = 0;
+  for (const Edge& edge : successors_.edges()) {
+    const std::uint32_t parent = *origin++;
+    // By place in the piece and not by id, since a list may name a source twice.
+    const auto source = static_cast<StateId>(ids_ + parent - sources_.data());
+    choice_ = source == last_source_ ? choice_ + 1 : 0;
+    last_source_ = source;
+    if (!edge.has_target()) continue;
+    auto* payload = reinterpret_cast<std::byte*>(payload_words_.data() + count * words);
+    if (pass.depart && !pass.depart(index_, {ids_[parent], states_[parent], choice_, edge, successors_}, payload)) {
+      continue;
+    }
+    outbound_.states[count] = {.bytes = successors_.target(edge).data(), .size = edge.size, .parent = parent};
+    outbound_.payloads[count++] = payload;
+  }
+  outbound_.count = pass.arrive ? count : 0;
+}
+
+void Worker::set_aside_foreign() {
+  std::size_t own = 0;
+  std::size_t foreign = 0;
+  for (std::size_t i = 0, count = outbound_.count; i < count; ++i) {
+    const Candidate state = outbound_.states[i];
+    const std::byte* payload = payload_size_ != 0 ? outbound_.payloads[i] : nullptr;
+    outbound_.states[own] = state;
+    outbound_.payloads[own] = payload;
+    foreign_[foreign] = {state, {payload, payload != nullptr ? payload_size_ : 0}};
+    // On few ranks the owner is a toss-up, so no branch depends on it.
+    const std::size_t mine = static_cast<int>(scale(state.hash, ranks_)) == rank_ ? 1 : 0;
+    own += mine;
+    foreign += 1 - mine;
+  }
+  outbound_.count = own;
+  foreign_count_ = foreign;
+}
+
+void Worker::send_foreign() {
+  // A counting sort by owner, so that each outbox is locked once.
+  std::array<const Letter*, edge_capacity> kept;
+  std::array<int, edge_capacity> owners;
+  std::size_t kept_count = 0;
+  std::size_t owner_count = 0;
+  const bool storing = sweep_->kind != Sweep::Kind::pass;
+  const auto owner_of = [&](const Letter* letter) { return static_cast<int>(scale(letter->state.hash, ranks_)); };
+  for (const Letter& letter : std::span(foreign_.data(), foreign_count_)) {
+    if (storing && sent_.seen(letter.state) && letter.payload.empty()) continue;
+    kept[kept_count++] = &letter;
+    if (letters_for_[owner_of(&letter)]++ == 0) owners[owner_count++] = owner_of(&letter);
+  }
+  std::uint16_t start = 0;
+  for (const int owner : std::span(owners.data(), owner_count)) start += std::exchange(letters_for_[owner], start);
+  std::array<const Letter*, edge_capacity> sorted;
+  for (const Letter* letter : std::span(kept.data(), kept_count)) sorted[letters_for_[owner_of(letter)]++] = letter;
+
+  start = 0;
+  for (const int owner : std::span(owners.data(), owner_count)) {
+    const std::uint16_t end = std::exchange(letters_for_[owner], 0);
+    post_.send(owner, {sorted.data() + start, sorted.data() + end}, spare_, stall_);
+    start = end;
+  }
+}
+
+bool Worker::receive() {
+  bool any = false;
+  while (const std::optional<int> from = post_.receive(arrived_)) {
+    any = true;
+    if (post_.halted()) continue;
+    inbound_.count = 0;
+    Post::open(arrived_, [&](const Candidate& state, const std::byte* payload) {
+      inbound_.states[inbound_.count] = state;
+      inbound_.payloads[inbound_.count] = payload;
+      if (++inbound_.count < edge_capacity) return;
+      deliver(inbound_, *from);
+      inbound_.count = 0;
+    });
+    deliver(inbound_, *from);
+  }
+  return any;
+}
+
+void Worker::deliver(const Batch& batch, int from) {
+  if (batch.count == 0 || post_.halted()) return;
+  const Sweep& sweep = *sweep_;
+  const std::span<const Candidate> states(batch.states.data(), batch.count);
+  std::array<StateId, largest_batch> ids;
+  if (sweep.kind == Sweep::Kind::pass) {
+    session_->find(states, ids.data());
+    for (std::size_t i = 0; i < batch.count; ++i) {
+      if (ids[i] < sweep.stored) sweep.pass->arrive(index_, ids[i], batch.payloads[i]);
+    }
+    return;
+  }
+  if (!session_->insert(states, ids.data())) return post_.halt(Stop::memory_limit);
+  if (sweep.kind != Sweep::Kind::level || sweep.proviso == nullptr) return;
+  for (std::size_t i = 0; i < batch.count; ++i) {
+    if (batch.payloads[i] == nullptr || ids[i] < sweep.stored || ids[i] == no_state) continue;
+    std::uint64_t position = 0;
+    std::memcpy(&position, batch.payloads[i], sizeof position);
+    if (from == rank_) {
+      sweep.proviso[position] |= proviso::excused;
+    } else {
+      excuses.push_back({from, position});
+    }
+  }
+}
+
+}  // namespace trawl::engine

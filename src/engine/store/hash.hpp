@@ -1,0 +1,37 @@
+#pragma once
+
+#define XXH_INLINE_ALL
+#include <xxhash.h>
+
+#include <cstdint>
+
+#include "trawl/successors.hpp"
+
+namespace trawl::engine {
+
+/// Maps a hash evenly to [0, count), by its high bits.
+[[nodiscard]] inline std::uint64_t scale(std::uint64_t hash, std::uint64_t count) noexcept {
+  return static_cast<std::uint64_t>((static_cast<__uint128_t>(hash) * count) >> 64);
+}
+
+/// Hashes two words, for keys too short to be worth XXH3.
+[[nodiscard]] inline std::uint64_t mix(std::uint64_t a, std::uint64_t b) noexcept {
+  const __uint128_t product = static_cast<__uint128_t>(a ^ 0xA0761D6478BD642F) * (b ^ 0xE7037ED1A0B428DB);
+  return (static_cast<std::uint64_t>(product) ^ static_cast<std::uint64_t>(product >> 64)) * 0x9E3779B97F4A7C15;
+}
+
+/// The hash of a state. Its high bits choose the rank, so a rank's own tables must use the others.
+class StateHasher {
+ public:
+  /// With fewer than 64 bits there are only that many different hashes, which tests use to force collisions.
+  explicit StateHasher(unsigned bits = 64) : mask_(~std::uint64_t{0} >> (64 - bits)) {}
+
+  [[nodiscard]] std::uint64_t operator()(StateView state) const noexcept {
+    return (XXH3_64bits(state.data(), state.size()) & mask_) * 0x9E3779B97F4A7C15;
+  }
+
+ private:
+  std::uint64_t mask_;
+};
+
+}  // namespace trawl::engine

@@ -1,0 +1,187 @@
+// A lossy store is a filter that says which states seem new, and a log of those states. The log is the queue
+// of the search, and its old levels are needed only for a trace, so they may go to disk.
+
+#include <algorithm>
+#include <cmath>
+#include <stdexcept>
+#include <vector>
+
+#include "engine/store/key_table.hpp"
+#include "engine/store/logs.hpp"
+#include "engine/store/store.hpp"
+
+namespace trawl::engine {
+namespace {
+
+class LossyStore : public Store {
+ public:
+  LossyStore(MemoryBudget& budget, const StoreOptions& options)
+      : budget_(budget),
+        headroom_(options.threads * largest_batch),
+        log_(budget, options, std::clamp<std::size_t>(256 * budget.total(), 0, std::size_t{1} << 42)) {}
+
+  std::unique_ptr<Session> session(unsigned thread) final { return std::make_unique<Access>(*this, thread); }
+  [[nodiscard]] std::uint64_t size() const final { return log_.size(); }
+
+  void retire(StateId id) override {
+    if (log_.resident() > budget_.total() / 16 && id > spilled_ + size() / 256) {
+      log_.spill(id);
+      spilled_ = id;
+    }
+  }
+
+  void evict() final { log_.spill(spilled_); }
+
+ protected:
+  /// Notes the states, and picks those that seem new. False if memory ran out.
+  virtual bool filter(unsigned thread, std::span<const Candidate> batch, Picks& added) = 0;
+
+  MemoryBudget& budget_;
+  const std::uint64_t headroom_;
+  StateLog log_;
+  StateId spilled_ = 0;
+
+ private:
+  class Access final : public Session {
+   public:
+    Access(LossyStore& store, unsigned thread) : store_(store), thread_(thread) {}
+
+    bool insert(std::span<const Candidate> batch, StateId* ids) override {
+      StateLog& log = store_.log_;
+      Picks added;
+      if (!log.reserve(log.size() + store_.headroom_) || !store_.filter(thread_, batch, added)) return false;
+      StateId id = log.append(batch, added.all());
+      if (id == no_state) return false;
+      std::fill_n(ids, batch.size(), no_state);
+      for (const std::size_t i : added.all()) ids[i] = id++;
+      return true;
+    }
+    void find(std::span<const Candidate> /*batch*/, StateId* /*ids*/) override {
+      throw std::logic_error("a lossy store cannot find a state");
+    }
+    std::span<const StateView> read(std::span<const StateId> ids) override {
+      return store_.log_.read(ids, states_);
+    }
+
+   private:
+    LossyStore& store_;
+    unsigned thread_;
+    std::vector<StateView> states_;
+  };
+};
+
+class FingerprintStore final : public LossyStore {
+ public:
+  FingerprintStore(MemoryBudget& budget, const StoreOptions& options)
+      : LossyStore(budget, options), hash_bits_(options.hash_bits), table_(budget, options.threads) {}
+
+  /// The expected number of pairs with equal hashes, if this rank had all hashes to itself.
+  [[nodiscard]] double expected_misses() const override {
+    const auto states = static_cast<double>(size());
+    return std::ldexp(states * states / 2, -static_cast<int>(hash_bits_));
+  }
+
+ private:
+  struct Fingerprint {
+    std::uint64_t bits;
+
+    [[nodiscard]] std::uint64_t hash() const noexcept { return std::rotl(bits, 20); }
+    friend bool operator==(Fingerprint, Fingerprint) = default;
+  };
+
+  bool filter(unsigned thread, std::span<const Candidate> batch, Picks& added) override {
+    std::array<Fingerprint, largest_batch> keys;
+    std::array<StateId, largest_batch> ids;
+    for (std::size_t i = 0; i < batch.size(); ++i) keys[i] = {batch[i].hash};
+    return table_.insert(thread, {keys.data(), batch.size()}, ids.data(), added);
+  }
+
+  unsigned hash_bits_;
+  KeyTable<std::uint32_t, KeyLog<Fingerprint>> table_;
+};
+
+/// A state's bits lie in one word, so one atomic operation tests and sets them all, at one cache miss. The
+/// filter is rebuilt larger from the log between levels, until it has half of the memory.
+class BitstateStore final : public LossyStore {
+ public:
+  BitstateStore(MemoryBudget& budget, const StoreOptions& options)
+      : LossyStore(budget, options), largest_(Region::largest_within(budget.total() / 2)), misses_(options.threads) {
+    resize(std::min<std::size_t>(largest_, 16 << 20));
+  }
+
+  void retire(StateId id) override {
+    LossyStore::retire(id);
+    const std::size_t bytes = words_ * sizeof(Word);
+    if (size() < words_ / 4 || bytes == largest_) return;
+    const std::size_t affordable = Region::largest_within(bytes + budget_.left() / 4 * 3);
+    const std::size_t wanted = std::min({16 * bytes, largest_, affordable});
+    if (wanted < bytes + bytes / 2 || !resize(wanted)) return;
+    for (StateId old = 0; old < size(); ++old) {
+      const std::uint64_t hash = log_.hash_at(old);
+      word_for(hash).fetch_or(bits_for(hash), std::memory_order_relaxed);
+      if (old < spilled_ && old % (1 << 14) == 0) evict();
+    }
+  }
+
+  [[nodiscard]] double expected_misses() const override {
+    double sum = 0;
+    for (const Tally& tally : misses_) sum += tally.value;
+    return sum;
+  }
+
+ private:
+  using Word = std::atomic<std::uint64_t>;
+  struct alignas(64) Tally {
+    double value = 0;
+  };
+
+  bool resize(std::size_t bytes) {
+    filter_.reset();
+    filter_ = std::make_unique<Region>(budget_, bytes);
+    words_ = filter_->grow_to(bytes) ? bytes / sizeof(Word) : 0;
+    return words_ != 0;
+  }
+
+  [[nodiscard]] Word& word_for(std::uint64_t hash) const { return filter_->data<Word>()[scale(hash, words_)]; }
+  static std::uint64_t bits_for(std::uint64_t hash) {
+    const std::uint64_t random = mix(hash, 0);
+    std::uint64_t bits = 0;
+    for (const int shift : {58, 52, 46, 40}) bits |= std::uint64_t{1} << (random >> shift & 63);
+    return bits;
+  }
+
+  bool filter(unsigned thread, std::span<const Candidate> batch, Picks& added) override {
+    if (words_ == 0) return false;
+    for (const Candidate& state : batch) __builtin_prefetch(&word_for(StateLog::hash(state)));
+    for (std::size_t i = 0; i < batch.size(); ++i) {
+      const std::uint64_t hash = StateLog::hash(batch[i]);
+      const std::uint64_t bits = bits_for(hash);
+      // Relaxed: the word is all that there is to know.
+      const std::uint64_t before = word_for(hash).fetch_or(bits, std::memory_order_relaxed);
+      if ((before & bits) == bits) continue;
+      added.add(i);
+      // For each state that gets past a word this full, p / (1 - p) others do not.
+      const double share = std::popcount(before) / 64.0;
+      const double p = share * share * share * share;
+      misses_[thread].value += p / (1 - p);
+    }
+    return true;
+  }
+
+  const std::size_t largest_;
+  std::unique_ptr<Region> filter_;
+  std::uint64_t words_ = 0;
+  std::vector<Tally> misses_;
+};
+
+}  // namespace
+
+std::unique_ptr<Store> fingerprint_store(MemoryBudget& budget, const StoreOptions& options) {
+  return std::make_unique<FingerprintStore>(budget, options);
+}
+
+std::unique_ptr<Store> bitstate_store(MemoryBudget& budget, const StoreOptions& options) {
+  return std::make_unique<BitstateStore>(budget, options);
+}
+
+}  // namespace trawl::engine

@@ -1,0 +1,80 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <span>
+
+#include "engine/store/memory.hpp"
+#include "engine/store/state_id.hpp"
+#include "trawl/successors.hpp"
+
+namespace trawl::engine {
+
+/// A state to look up.
+struct Candidate {
+  /// This many bytes past the state's end must be readable.
+  static constexpr std::size_t slack = 16;
+  static constexpr std::uint32_t no_parent = ~std::uint32_t{0};
+
+  const std::byte* bytes = nullptr;
+  std::uint32_t size = 0;
+  /// A similar state: its index in what the same Session's read() gave last. It only saves time.
+  std::uint32_t parent = no_parent;
+  /// From a StateHasher with StoreOptions::hash_bits, if Store::needs_hashes().
+  std::uint64_t hash = 0;
+
+  [[nodiscard]] StateView view() const noexcept { return {bytes, size}; }
+};
+
+/// States are looked up in batches, so that the waits for memory overlap. No batch is longer.
+inline constexpr std::size_t largest_batch = 512;
+
+struct StoreOptions {
+  unsigned threads = 1;
+  /// Every state has this many bytes; 0 if they may differ.
+  std::size_t fixed_size = 0;
+  unsigned hash_bits = 64;
+};
+
+/// The states that one rank has seen, numbered in order of arrival. It grows as far as its budget allows.
+class Store {
+ public:
+  /// One thread's access. Sessions may insert and read side by side, or find and read.
+  class Session {
+   public:
+    virtual ~Session() = default;
+    /// Adds the states that are new, and writes each state's id. A lossy store writes no_state for those that
+    /// it has seen. False if memory ran out: then any of them may have been added, and the ids mean nothing.
+    [[nodiscard]] virtual bool insert(std::span<const Candidate> batch, StateId* ids) = 0;
+    /// Writes each state's id, or no_state. For exact stores.
+    virtual void find(std::span<const Candidate> batch, StateId* ids) = 0;
+    /// The states for the first of these ids, one at least. They last until the next call, and have slack.
+    [[nodiscard]] virtual std::span<const StateView> read(std::span<const StateId> ids) = 0;
+  };
+
+  virtual ~Store() = default;
+
+  /// `thread` is below StoreOptions::threads. Of the sessions with one number, only one may insert at a time.
+  [[nodiscard]] virtual std::unique_ptr<Session> session(unsigned thread) = 0;
+  /// While threads insert, the last of these states may not be readable yet.
+  [[nodiscard]] virtual std::uint64_t size() const = 0;
+  [[nodiscard]] virtual bool needs_hashes() const { return true; }
+  /// Says that the states below `id` will seldom be read. Only while no session is at work.
+  virtual void retire(StateId /*id*/) {}
+  /// Drops the retired states that were read back from disk. Only while no session is at work.
+  virtual void evict() {}
+  /// How many new states it has probably taken for old ones.
+  [[nodiscard]] virtual double expected_misses() const { return 0; }
+};
+
+/// Each state's bytes.
+[[nodiscard]] std::unique_ptr<Store> flat_store(MemoryBudget& budget, const StoreOptions& options);
+/// Each state as a tree of pieces that states share. It holds 3.8 billion states at most.
+[[nodiscard]] std::unique_ptr<Store> tree_store(MemoryBudget& budget, const StoreOptions& options);
+/// Lossy: a 64-bit hash per state. The bytes of retired states go to a temporary file when memory is short.
+[[nodiscard]] std::unique_ptr<Store> fingerprint_store(MemoryBudget& budget, const StoreOptions& options);
+/// Lossy: four bits per state in a Bloom filter, and the bytes as in fingerprint_store().
+[[nodiscard]] std::unique_ptr<Store> bitstate_store(MemoryBudget& budget, const StoreOptions& options);
+
+}  // namespace trawl::engine

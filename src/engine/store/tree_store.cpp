@@ -1,0 +1,310 @@
+// Tree compression, after Laarman, van de Pol and Weber (2011), with wider nodes so that a step touches fewer.
+//
+// A state is a row of 32-bit words. Groups of up to four are replaced by their numbers in a table of nodes,
+// which gives a shorter row, and so on until seven words or fewer are left. These and the state's size make two
+// more nodes, and the pair of their numbers is the state's root. States share most nodes, so a state costs
+// little more than its root. A group that equals the parent's is not looked up at all.
+
+#include <cstring>
+#include <unordered_map>
+#include <utility>
+#include <vector>
+
+#include "engine/store/key_table.hpp"
+#include "engine/store/logs.hpp"
+#include "engine/store/store.hpp"
+
+namespace trawl::engine {
+namespace {
+
+using NodeId = std::uint32_t;
+/// No table gets this far, so no stored node or root contains it as a number.
+constexpr NodeId no_node = ~NodeId{0};
+
+struct TreeNode {
+  std::uint64_t low;
+  std::uint64_t high;
+
+  static TreeNode load(const void* from) noexcept {
+    TreeNode node;
+    std::memcpy(&node, from, sizeof node);
+    return node;
+  }
+  /// A mask that keeps the first `bytes`.
+  static TreeNode first(std::size_t bytes) noexcept {
+    TreeNode mask{};
+    std::memset(&mask, 0xFF, bytes);
+    return mask;
+  }
+  [[nodiscard]] std::uint64_t hash() const noexcept { return mix(low, high); }
+  friend TreeNode operator&(TreeNode a, TreeNode b) noexcept { return {a.low & b.low, a.high & b.high}; }
+  friend bool operator==(TreeNode a, TreeNode b) noexcept { return ((a.low ^ b.low) | (a.high ^ b.high)) == 0; }
+};
+static_assert(std::endian::native == std::endian::little, "the size of a state is the last word of a node");
+
+struct TreeRoot {
+  NodeId left;
+  NodeId right;
+
+  [[nodiscard]] std::uint64_t hash() const noexcept { return mix(std::bit_cast<std::uint64_t>(*this), 0); }
+  friend bool operator==(TreeRoot a, TreeRoot b) noexcept {
+    return std::bit_cast<std::uint64_t>(a) == std::bit_cast<std::uint64_t>(b);
+  }
+};
+
+/// How the states of one size are folded. A state's *image* is all of its rows, the state itself first.
+struct TreeShape {
+  /// Turns one row into the next. Offsets count words of the image.
+  struct Fold {
+    std::uint32_t from;
+    std::uint32_t to;
+    std::uint32_t groups;
+    std::uint32_t width;
+    TreeNode mask;
+    TreeNode last_mask;
+    std::uint64_t stamp;  ///< joins the first group
+  };
+  /// Rows are read and written a whole node at a time.
+  static constexpr std::uint32_t padding = 4;
+
+  explicit TreeShape(std::uint32_t state_size) : size(state_size) {
+    std::size_t bytes = size;
+    for (bool top = false; !top;) {
+      const auto row = static_cast<std::uint32_t>((bytes + 3) / 4);
+      top = row <= 7;
+      const std::uint32_t width = top ? row / 2 : std::min(4U, (row + 6) / 7);
+      const std::uint32_t groups = top ? 2 : (row + width - 1) / width;
+      folds.push_back({.from = words,
+                       .to = words + row + padding,
+                       .groups = groups,
+                       .width = width,
+                       .mask = TreeNode::first(std::size_t{4} * width),
+                       .last_mask = TreeNode::first(bytes - std::size_t{4} * width * (groups - 1)),
+                       .stamp = top ? std::uint64_t{size} << 32 : 0});
+      words += row + padding;
+      bytes = std::size_t{4} * groups;
+    }
+    words += 2 + padding;
+  }
+
+  [[nodiscard]] std::uint32_t numbers_at() const noexcept { return folds.front().to; }
+  [[nodiscard]] std::uint32_t root_at() const noexcept { return folds.back().to; }
+
+  std::uint32_t size;
+  std::uint32_t words = 0;
+  std::vector<Fold> folds;
+};
+
+class TreeStore final : public Store {
+ public:
+  TreeStore(MemoryBudget& budget, const StoreOptions& options)
+      : nodes(budget, options.threads), roots(budget, options.threads) {}
+
+  std::unique_ptr<Session> session(unsigned thread) override;
+  [[nodiscard]] std::uint64_t size() const override { return roots.log().size(); }
+  [[nodiscard]] bool needs_hashes() const override { return false; }
+
+  KeyTable<std::uint32_t, KeyLog<TreeNode>> nodes;
+  KeyTable<std::uint32_t, KeyLog<TreeRoot>> roots;
+};
+
+class TreeSession final : public Store::Session {
+ public:
+  TreeSession(TreeStore& store, unsigned thread) : store_(store), thread_(thread) {}
+
+  bool insert(std::span<const Candidate> batch, StateId* ids) override {
+    Picks added;
+    return fold(batch, true) && store_.roots.insert(thread_, {roots_.data(), batch.size()}, ids, added);
+  }
+
+  void find(std::span<const Candidate> batch, StateId* ids) override {
+    fold(batch, false);
+    store_.roots.find({roots_.data(), batch.size()}, ids);
+  }
+
+  std::span<const StateView> read(std::span<const StateId> ids) override {
+    const auto& nodes = store_.nodes.log();
+    const auto& roots = store_.roots.log();
+    for (const StateId id : ids) {
+      nodes.prefetch_place(roots.at(id).left);
+      nodes.prefetch_place(roots.at(id).right);
+    }
+    states_.clear();
+    std::size_t used = 0;
+    for (const StateId id : ids) {
+      const TreeRoot root = roots.at(id);
+      const TreeShape& shape = shape_for(static_cast<std::uint32_t>(nodes.at(root.left).high >> 32));
+      if (used + shape.words > images_.size()) {
+        if (used != 0) break;
+        images_.resize(std::max<std::size_t>(shape.words, 1 << 14));
+      }
+      NodeId* image = images_.data() + used;
+      used += shape.words;
+      std::memcpy(image + shape.root_at(), &root, sizeof root);
+      for (auto fold = shape.folds.rbegin(); fold != shape.folds.rend(); ++fold) {
+        const NodeId* numbers = image + fold->to;
+        NodeId* to = image + fold->from;
+        for (std::size_t group = 0, groups = fold->groups, width = fold->width; group < groups; ++group) {
+          std::memcpy(to + group * width, &nodes.at(numbers[group]), sizeof(TreeNode));
+        }
+      }
+      states_.emplace_back(reinterpret_cast<const std::byte*>(image), shape.size);
+    }
+    return states_;
+  }
+
+ private:
+  /// A candidate on its way to a root.
+  struct Work {
+    const TreeShape* shape;
+    const NodeId* parent;  ///< the image of a state of the same size, or null
+    std::size_t numbers;   ///< where its rows after the first start in numbers_
+  };
+  struct Remembered {
+    TreeNode node;
+    NodeId id = no_node;
+  };
+  static constexpr unsigned memo_bits = 13;
+
+  const TreeShape& shape_for(std::uint32_t size) {
+    if (last_shape_ == nullptr || last_shape_->size != size) {
+      last_shape_ = &shapes_.try_emplace(size, size).first->second;
+    }
+    return *last_shape_;
+  }
+
+  /// Fills roots_, a row of all candidates at a time. False if memory ran out.
+  bool fold(std::span<const Candidate> batch, bool inserting) {
+    if (memo_.empty()) memo_.resize(std::size_t{1} << memo_bits);
+    inserting_ = inserting;
+    failed_ = false;
+    std::size_t words = 0;
+    std::size_t rows = 0;
+    for (std::size_t i = 0; i < batch.size(); ++i) {
+      const Candidate& state = batch[i];
+      const TreeShape& shape = shape_for(state.size);
+      const bool alike = state.parent != Candidate::no_parent && states_[state.parent].size() == state.size;
+      work_[i] = {&shape, alike ? reinterpret_cast<const NodeId*>(states_[state.parent].data()) : nullptr, words};
+      words += shape.words - shape.numbers_at();
+      rows = std::max(rows, shape.folds.size());
+    }
+    if (numbers_.size() < words) numbers_.resize(words);
+
+    for (std::size_t row = 0; row < rows && !failed_; ++row) {
+      for (std::size_t i = 0; i < batch.size(); ++i) {
+        if (row < work_[i].shape->folds.size()) fold_row(batch[i], work_[i], row);
+      }
+      number_changed();
+      number_unknown();
+    }
+    for (std::size_t i = 0; i < batch.size(); ++i) {
+      const TreeShape& shape = *work_[i].shape;
+      std::memcpy(&roots_[i], &numbers_[work_[i].numbers + shape.root_at() - shape.numbers_at()], sizeof(TreeRoot));
+    }
+    return !failed_;
+  }
+
+  /// Takes the parent's number for each group, and lists the groups for which that is wrong.
+  void fold_row(const Candidate& state, const Work& work, std::size_t row) {
+    const TreeShape::Fold fold = work.shape->folds[row];
+    NodeId* const numbers = numbers_.data() + work.numbers;
+    const std::uint32_t skipped = work.shape->numbers_at();
+    const std::byte* mine = row == 0 ? state.bytes : reinterpret_cast<std::byte*>(numbers + (fold.from - skipped));
+    NodeId* to = numbers + (fold.to - skipped);
+    // Without a parent, the state is compared with itself and all of it counts as changed.
+    const std::uint64_t orphan = work.parent == nullptr ? 1 : 0;
+    const std::byte* theirs = orphan != 0 ? mine : reinterpret_cast<const std::byte*>(work.parent + fold.from);
+    const NodeId* their_numbers = orphan != 0 ? to : work.parent + fold.to;
+
+    std::size_t count = changed_count_;
+    std::uint64_t stamp = fold.stamp;
+    const auto step = [&](TreeNode mask) {
+      if (count == largest_batch) [[unlikely]] {
+        changed_count_ = count;
+        number_changed();
+        count = 0;
+      }
+      const TreeNode node = TreeNode::load(mine) & mask;
+      const TreeNode old = TreeNode::load(theirs) & mask;
+      changed_[count] = {node.low, node.high | stamp};
+      changed_places_[count] = to;
+      // Which groups change is a toss-up, so no branch depends on it.
+      count += ((node.low ^ old.low) | (node.high ^ old.high) | orphan) != 0 ? 1 : 0;
+      *to++ = *their_numbers++;
+      mine += std::size_t{4} * fold.width;
+      theirs += std::size_t{4} * fold.width;
+      stamp = 0;
+    };
+    for (std::uint32_t group = 1; group < fold.groups; ++group) step(fold.mask);
+    step(fold.last_mask);
+    changed_count_ = count;
+  }
+
+  Remembered& memo_for(TreeNode node) { return memo_[node.hash() >> (64 - memo_bits)]; }
+
+  /// Numbers the changed nodes that this thread met lately, and lists the others.
+  void number_changed() {
+    if (unknown_count_ + changed_count_ > largest_batch) number_unknown();
+    std::size_t count = unknown_count_;
+    for (std::size_t i = 0, end = changed_count_; i < end; ++i) {
+      const TreeNode node = changed_[i];
+      const Remembered& memo = memo_for(node);
+      *changed_places_[i] = memo.id;
+      unknown_[count] = node;
+      unknown_places_[count] = changed_places_[i];
+      count += static_cast<unsigned>(memo.id == no_node) | static_cast<unsigned>(memo.node != node);
+    }
+    unknown_count_ = count;
+    changed_count_ = 0;
+  }
+
+  void number_unknown() {
+    const std::span<const TreeNode> nodes(unknown_.data(), std::exchange(unknown_count_, 0));
+    if (nodes.empty() || failed_) return;
+    std::array<StateId, largest_batch> ids;
+    if (Picks added; inserting_) {
+      failed_ = !store_.nodes.insert(thread_, nodes, ids.data(), added);
+      if (failed_) return;
+    } else {
+      store_.nodes.find(nodes, ids.data());
+    }
+    for (std::size_t i = 0; i < nodes.size(); ++i) {
+      const auto id = static_cast<NodeId>(ids[i]);
+      *unknown_places_[i] = id;
+      memo_for(nodes[i]) = {nodes[i], id};
+    }
+  }
+
+  TreeStore& store_;
+  unsigned thread_;
+  std::unordered_map<std::uint32_t, TreeShape> shapes_;
+  const TreeShape* last_shape_ = nullptr;
+
+  std::vector<NodeId> images_;
+  std::vector<StateView> states_;
+
+  bool inserting_ = false;
+  bool failed_ = false;
+  std::array<Work, largest_batch> work_;
+  std::vector<NodeId> numbers_;
+  std::array<TreeRoot, largest_batch> roots_;
+  std::vector<Remembered> memo_;
+  std::array<TreeNode, largest_batch> changed_;
+  std::array<NodeId*, largest_batch> changed_places_;
+  std::size_t changed_count_ = 0;
+  std::array<TreeNode, largest_batch> unknown_;
+  std::array<NodeId*, largest_batch> unknown_places_;
+  std::size_t unknown_count_ = 0;
+};
+
+std::unique_ptr<Store::Session> TreeStore::session(unsigned thread) {
+  return std::make_unique<TreeSession>(*this, thread);
+}
+
+}  // namespace
+
+std::unique_ptr<Store> tree_store(MemoryBudget& budget, const StoreOptions& options) {
+  return std::make_unique<TreeStore>(budget, options);
+}
+
+}  // namespace trawl::engine
