@@ -1,7 +1,7 @@
 find_package(CLI11 REQUIRED)
 
 file(GLOB sources CONFIGURE_DEPENDS *.cpp commands/*.cpp)
-add_executable(trawl EXCLUDE_FROM_ALL ${sources})
+add_executable(trawl ${sources})
 target_link_libraries(trawl PRIVATE
   CLI11::CLI11
   trawl_check

@@ -70,7 +70,8 @@ void Archive::tidy() {
   if (levels_.count() > 0) store_->retire(levels_.ids(levels_.count() - 1).begin);
   if (!may_change_) return;
   // Long states are no slower in a tree, since only their changes are looked up and little is written.
-  const bool long_states = budget_.used() > (std::uint64_t{256} << 20) && budget_.used() > 400 * store_->size();
+  const bool long_states =
+      budget_.used() > (std::uint64_t{256} << 20) && budget_.used() > 400 * store_->size();
   if (long_states || budget_.used() > budget_.total() / 2) static_cast<void>(relieve());
 }
 
@@ -103,7 +104,8 @@ bool Archive::copy_into(Store& tree) {
       batch.clear();
     });
   };
-  for (std::uint64_t depth = 0; depth < levels_.count() && fits; ++depth) crew_.for_each(levels_.ids(depth), copy);
+  for (std::uint64_t depth = 0; depth < levels_.count() && fits; ++depth)
+    crew_.for_each(levels_.ids(depth), copy);
   crew_.for_each({levels_.states_here(), store_->size()}, copy);
   return fits;
 }

@@ -31,7 +31,8 @@ class Archive {
   /// Fixes the ids, and frees the memory that was held back for a change of store.
   void settle();
 
-  /// Between sweeps: stores the states [first, last) of the list that this rank owns. False if memory ran out.
+  /// Between sweeps: stores the states [first, last) of the list that this rank owns. False if memory ran
+  /// out.
   [[nodiscard]] bool admit(const StateList& states, std::size_t first, std::size_t last);
   /// Room for one more level. False if memory ran out.
   [[nodiscard]] bool prepare_level() { return levels_.make_room() || (relieve() && levels_.make_room()); }

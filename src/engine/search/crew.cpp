@@ -25,8 +25,8 @@ class Crew::Dealer {
   }
 
   void join() { ++expanding_; }
-  /// True for one thread, after which none expands: whoever joins later finds no piece, or a halt. Sequentially
-  /// consistent, so that this thread comes after all that the others sent.
+  /// True for one thread, after which none expands: whoever joins later finds no piece, or a halt.
+  /// Sequentially consistent, so that this thread comes after all that the others sent.
   bool leave_last() { return --expanding_ == 0 && !closing_.exchange(true); }
 
  private:
@@ -71,14 +71,16 @@ Stop Crew::stop_due(Clock::time_point now) {
       tick_();
     }
   }
-  if (options_.interrupt != nullptr && options_.interrupt->load(std::memory_order_relaxed)) return Stop::interrupted;
+  if (options_.interrupt != nullptr && options_.interrupt->load(std::memory_order_relaxed))
+    return Stop::interrupted;
   return options_.deadline && now >= *options_.deadline ? Stop::time_limit : Stop::finished;
 }
 
 Crew::Outcome Crew::sweep(const Sweep& sweep) {
   post_.begin_round();
   const bool in_parallel = size() > 1 && sweep.range.size() >= fewest_in_parallel;
-  const std::uint64_t piece = in_parallel ? sweep.range.size() / (std::uint64_t{8} * size()) : sweep.range.size();
+  const std::uint64_t piece =
+      in_parallel ? sweep.range.size() / (std::uint64_t{8} * size()) : sweep.range.size();
   Dealer dealer(sweep.range, std::clamp<std::uint64_t>(piece, 4, largest_piece_of_level));
   Outcome outcome;
   if (in_parallel) {
@@ -123,7 +125,8 @@ void Crew::exchange_excuses(std::uint8_t* proviso) {
   std::vector<Bytes> outgoing(exchange_.size());
   for (const auto& worker : workers_) {
     if (!worker) continue;
-    for (const Excuse& excuse : std::exchange(worker->excuses, {})) Packer(outgoing[excuse.rank]).put(excuse.position);
+    for (const Excuse& excuse : std::exchange(worker->excuses, {}))
+      Packer(outgoing[excuse.rank]).put(excuse.position);
   }
   for (const Bytes& positions : exchange_.all_to_all(std::move(outgoing))) {
     for (Unpacker in(positions); !in.done();) proviso[in.get<std::uint64_t>()] |= proviso::excused;

@@ -17,7 +17,8 @@ constexpr auto sync_period = std::chrono::milliseconds(4);
 SearchOptions with_defaults(SearchOptions options, const ModelTraits& traits, const Exchange& exchange) {
   if (options.threads == 0) options.threads = default_threads(exchange);
   if (traits.single_threaded) options.threads = 1;
-  options.memory = options.memory == 0 ? default_memory(exchange) : std::min(options.memory, machine_memory());
+  options.memory =
+      options.memory == 0 ? default_memory(exchange) : std::min(options.memory, machine_memory());
   return options;
 }
 
@@ -51,8 +52,9 @@ Explorer::Explorer(const Model& model, Exchange& exchange, SearchOptions options
       traits_(model.traits()),
       options_(with_defaults(std::move(options), traits_, exchange)),
       stopping_(stopping_faults(options_)),
-      budget_(options_.memory_covers_process ? memory_for_states(options_.memory, options_.threads, exchange.size())
-                                             : options_.memory),
+      budget_(options_.memory_covers_process
+                  ? memory_for_states(options_.memory, options_.threads, exchange.size())
+                  : options_.memory),
       crew_(model, exchange, options_, [this] { report_progress(); }),
       archive_(traits_, options_, budget_, crew_),
       levels_(archive_.levels()),
@@ -116,15 +118,17 @@ Explorer::Ending Explorer::pass_milestone() {
   constexpr std::uint64_t fewest = 5;
   if (options_.scout && stopping_ != 0) {
     const std::uint64_t effort = result_.transitions / share;
-    const Sortie first{.seed = options_.seed,
-                       .number = sorties_,
-                       .effort = std::clamp<std::uint64_t>(effort / fewest, sorties_ == 0 ? 1 << 14 : 1 << 12, 1 << 19),
-                       .table_bytes = 1 << 20,
-                       .sought = stopping_};
+    const Sortie first{
+        .seed = options_.seed,
+        .number = sorties_,
+        .effort = std::clamp<std::uint64_t>(effort / fewest, sorties_ == 0 ? 1 << 14 : 1 << 12, 1 << 19),
+        .table_bytes = 1 << 20,
+        .sought = stopping_};
     const std::uint64_t count = std::max(fewest, effort / first.effort);
     SortieReport report = send_scouts(crew_, first, count, false);
     // Scouts that were recalled must go again after a resume, and what the others saw may not be the first.
-    const std::uint64_t due = exchange_.reduce(static_cast<std::uint64_t>(crew_.stop_due()), Reduce::greatest);
+    const std::uint64_t due =
+        exchange_.reduce(static_cast<std::uint64_t>(crew_.stop_due()), Reduce::greatest);
     if (due != 0) return static_cast<Stop>(due);
     if (report.sighting) {
       result_.findings[report.sighting->fault] = {std::move(report.sighting->path), false};
@@ -140,9 +144,12 @@ Explorer::Ending Explorer::pass_milestone() {
 Explorer::Ending Explorer::advance() {
   if (exchange_.size() == 1 || !archive_.exact()) return expand_level();
   // A stretch must end where between_levels() has something to do.
-  const std::uint64_t states = options_.max_states == 0 ? next_milestone_ : std::min(next_milestone_ - 1, options_.max_states) + 1;
+  const std::uint64_t states =
+      options_.max_states == 0 ? next_milestone_ : std::min(next_milestone_ - 1, options_.max_states) + 1;
   const Lookahead::Stretch stretch = lookahead_.run({
-      .levels = options_.max_depth ? std::min<std::uint64_t>(*options_.max_depth - progress().depth, 1 << 30) + 1 : 1 << 30,
+      .levels = options_.max_depth
+                    ? std::min<std::uint64_t>(*options_.max_depth - progress().depth, 1 << 30) + 1
+                    : 1 << 30,
       .states = states - levels_.states(),
       .sought = sought(),
   });
@@ -203,7 +210,8 @@ Crew::Outcome Explorer::sweep_level() {
   crew_.exchange_excuses(sweep.proviso);
   // After a halt some excuses are missing, and expanding those states would store what the search must not.
   const bool owed = std::memchr(sweep.proviso, proviso::partial, frontier.size()) != nullptr;
-  if (exchange_.reduce((owed ? 1 : 0) | (outcome.halt != Stop::finished ? 2 : 0), Reduce::bit_or) != 1) return outcome;
+  if (exchange_.reduce((owed ? 1 : 0) | (outcome.halt != Stop::finished ? 2 : 0), Reduce::bit_or) != 1)
+    return outcome;
   sweep.kind = Sweep::Kind::rest;
   const Crew::Outcome rest = crew_.sweep(sweep);
   outcome.tally.add(rest.tally);
@@ -285,8 +293,12 @@ void Explorer::update_statistics(SearchResult& result) {
     unsigned threads;
     StoreKind store;
   };
-  Report mine{crew_.statistics(Clock::now() - start_), progress().seconds, archive_.store().expected_misses(),
-              options_.memory, crew_.size(), archive_.kind()};
+  Report mine{crew_.statistics(Clock::now() - start_),
+              progress().seconds,
+              archive_.store().expected_misses(),
+              options_.memory,
+              crew_.size(),
+              archive_.kind()};
   mine.statistics.states = levels_.states_here();
   mine.statistics.store_bytes = budget_.used();
 

@@ -32,7 +32,8 @@ Lookahead::Stretch Lookahead::run(const Bounds& bounds) {
   StateList frontier = std::move(gather_levels(crew_, levels, depth, depth + 1).front());
   for (std::size_t i = 0; i < frontier.size(); ++i) note(frontier[i], depth, nullptr);
   while (stretch.steps.size() < std::min(reach_, bounds.levels) && stretch.states.size() < bounds.states &&
-         stretch.states.bytes() < most_known_bytes && frontier.size() > 0 && frontier.size() <= widest_frontier) {
+         stretch.states.bytes() < most_known_bytes && frontier.size() > 0 &&
+         frontier.size() <= widest_frontier) {
     const std::size_t first = stretch.states.size();
     if (!expand_level(frontier, bounds.sought, stretch)) break;
     frontier.truncate(0);
@@ -104,7 +105,8 @@ std::size_t Lookahead::steps_guessed_right(const Stretch& stretch) {
   std::vector<StateId> ids(views.size());
   archive_.find(views, ids.data());
   const auto old = std::ranges::find_if(ids, [](StateId id) { return id != no_state; });
-  const std::size_t first_old = crew_.exchange().reduce(static_cast<std::uint64_t>(old - ids.begin()), Reduce::least);
+  const std::size_t first_old =
+      crew_.exchange().reduce(static_cast<std::uint64_t>(old - ids.begin()), Reduce::least);
   return static_cast<std::size_t>(std::ranges::upper_bound(stretch.steps, first_old, {}, &Step::end) -
                                   stretch.steps.begin());
 }

@@ -1,6 +1,7 @@
-// A level on several ranks costs a few exchanges, however narrow it is, and some models have millions of narrow
-// levels. So every rank expands a stretch of them by itself, guessing that a state is new unless it has seen it in
-// a stretch. One exchange then tells how far the guess was right, and each rank keeps its own share up to there.
+// A level on several ranks costs a few exchanges, however narrow it is, and some models have millions of
+// narrow levels. So every rank expands a stretch of them by itself, guessing that a state is new unless it
+// has seen it in a stretch. One exchange then tells how far the guess was right, and each rank keeps its own
+// share up to there.
 
 #pragma once
 

@@ -45,7 +45,8 @@ std::optional<std::uint64_t> cgroup_memory_left(const std::string& root) {
     for (std::string group = line.substr(line.find('/'));; group.erase(group.rfind('/'))) {
       const std::string folder = mount + group;
       if (const auto limit = kernel_number(folder + (unified ? "/memory.max" : "/memory.limit_in_bytes"))) {
-        const std::uint64_t used = kernel_number(folder + "/memory.stat", unified ? "anon" : "total_rss").value_or(0);
+        const std::uint64_t used =
+            kernel_number(folder + "/memory.stat", unified ? "anon" : "total_rss").value_or(0);
         least = std::min(least.value_or(*limit), *limit - std::min(*limit, used));
       }
       if (group.empty()) break;

@@ -8,7 +8,8 @@ namespace {
 
 /// Large enough to hide the cost of a message, and small enough that a batch for every rank fits in memory.
 std::size_t batch_bytes_for(int ranks) {
-  return std::clamp<std::size_t>((std::size_t{16} << 20) / static_cast<std::size_t>(ranks), 8 << 10, 64 << 10);
+  return std::clamp<std::size_t>((std::size_t{16} << 20) / static_cast<std::size_t>(ranks), 8 << 10,
+                                 64 << 10);
 }
 
 }  // namespace
@@ -37,22 +38,23 @@ void Post::send(int to, std::span<const Letter* const> letters, Bytes& spare, co
     const std::size_t payload_at = sizeof(Envelope) + Successors::padded(state.size);
     const std::size_t length = payload_at + Successors::padded(letter->payload.size());
     while (box.used + length + Candidate::slack > box.bytes.size()) [[unlikely]] {
-      if (box.used == 0) {
-        box.bytes.resize(std::max(batch_bytes_, length + Candidate::slack));
-        break;
+        if (box.used == 0) {
+          box.bytes.resize(std::max(batch_bytes_, length + Candidate::slack));
+          break;
+        }
+        box.bytes.resize(std::exchange(box.used, 0) + Candidate::slack);
+        box.bytes.swap(spare);
+        box.bytes.resize(batch_bytes_);
+        lock.unlock();
+        transmit(to, spare, stall);
+        lock.lock();
       }
-      box.bytes.resize(std::exchange(box.used, 0) + Candidate::slack);
-      box.bytes.swap(spare);
-      box.bytes.resize(batch_bytes_);
-      lock.unlock();
-      transmit(to, spare, stall);
-      lock.lock();
-    }
     std::byte* at = box.bytes.data() + box.used;
     const Envelope envelope{state.hash, state.size, static_cast<std::uint32_t>(letter->payload.size())};
     std::memcpy(at, &envelope, sizeof envelope);
     std::memcpy(at + sizeof envelope, state.bytes, state.size);
-    if (!letter->payload.empty()) std::memcpy(at + payload_at, letter->payload.data(), letter->payload.size());
+    if (!letter->payload.empty())
+      std::memcpy(at + payload_at, letter->payload.data(), letter->payload.size());
     box.used += length;
   }
 }

@@ -21,8 +21,9 @@ struct Letter {
   ByteView payload;
 };
 
-/// A rank's side of one round of the Exchange, shared by its threads: a batch being filled for each other rank,
-/// and the signal that cuts the round short. Threads take turns at the Exchange, so none is set aside for it.
+/// A rank's side of one round of the Exchange, shared by its threads: a batch being filled for each other
+/// rank, and the signal that cuts the round short. Threads take turns at the Exchange, so none is set aside
+/// for it.
 class Post {
  public:
   /// What a thread does while it may not send: receive, or rest.

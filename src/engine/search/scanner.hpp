@@ -13,7 +13,8 @@ class Scanner {
   /// `target` lasts for the call, and means nothing for an edge without one.
   using Visit = std::function<void(std::uint32_t choice, const Edge& edge, StateView target)>;
 
-  explicit Scanner(Stepper& stepper) : stepper_(stepper), buffer_(256, 1 << 14, [this](Successors&) { show(); }) {}
+  explicit Scanner(Stepper& stepper)
+      : stepper_(stepper), buffer_(256, 1 << 14, [this](Successors&) { show(); }) {}
 
   void initial_edges(const Visit& visit) {
     begin(visit);

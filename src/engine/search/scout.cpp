@@ -79,7 +79,8 @@ void swarm(Crew& crew, const SearchOptions& options, std::uint64_t memory, Searc
     result.states += report.states;
     result.transitions += report.transitions;
     result.depth = std::max(result.depth, report.depth);
-    result.stop = static_cast<Stop>(exchange.reduce(static_cast<std::uint64_t>(crew.stop_due()), Reduce::greatest));
+    result.stop =
+        static_cast<Stop>(exchange.reduce(static_cast<std::uint64_t>(crew.stop_due()), Reduce::greatest));
     if (report.sighting) {
       const Fault fault = report.sighting->fault;
       result.findings[fault] = {std::move(report.sighting->path), false};

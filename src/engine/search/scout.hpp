@@ -1,5 +1,6 @@
-// Breadth first is poor at faults that lie deep in a huge space. A scout makes a *sortie*: a depth-first search
-// of bounded effort, with a small lossy table of its own, that tries successors in one of several orders.
+// Breadth first is poor at faults that lie deep in a huge space. A scout makes a *sortie*: a depth-first
+// search of bounded effort, with a small lossy table of its own, that tries successors in one of several
+// orders.
 
 #pragma once
 
@@ -35,15 +36,17 @@ struct SortieReport {
 };
 
 /// `recalled` is asked now and then; true ends the sortie.
-[[nodiscard]] SortieReport run_sortie(Scanner& scanner, const Sortie& sortie, const std::function<bool()>& recalled);
+[[nodiscard]] SortieReport run_sortie(Scanner& scanner, const Sortie& sortie,
+                                      const std::function<bool()>& recalled);
 
 /// A path to a fault of the same kind that is no longer, and mostly much shorter, for a bounded effort.
 [[nodiscard]] Path shorten(Scanner& scanner, const Sighting& sighting);
 
-/// Collective. Shares out `count` sorties, numbered from `first.number`, over all threads of all ranks. Adds up
-/// their counts, and gives the shortened sighting of the lowest number, which is the same on every machine.
-/// With `any_sighting` it gives up on the lower numbers, and is sooner done.
-[[nodiscard]] SortieReport send_scouts(Crew& crew, const Sortie& first, std::uint64_t count, bool any_sighting);
+/// Collective. Shares out `count` sorties, numbered from `first.number`, over all threads of all ranks. Adds
+/// up their counts, and gives the shortened sighting of the lowest number, which is the same on every
+/// machine. With `any_sighting` it gives up on the lower numbers, and is sooner done.
+[[nodiscard]] SortieReport send_scouts(Crew& crew, const Sortie& first, std::uint64_t count,
+                                       bool any_sighting);
 
 /// Collective: sorties of growing effort on every thread, until a fault or a limit stops them. Fills in the
 /// result's stop, counts and findings. States are counted once by each sortie that visits them.

@@ -21,7 +21,8 @@ class SentCache {
     }
     Entry& entry = entries_[state.hash / 256 % entry_count];
     const auto check = static_cast<std::uint32_t>(state.hash >> 24);
-    if (entry.check == check && entry.size == state.size && written_ - entry.position < ring_bytes - ring_bytes / 64 &&
+    if (entry.check == check && entry.size == state.size &&
+        written_ - entry.position < ring_bytes - ring_bytes / 64 &&
         std::memcmp(ring_.data() + entry.position % ring_bytes, state.bytes, state.size) == 0) {
       return true;
     }

@@ -1,5 +1,5 @@
-// A depth-first path wanders. From each of its states in turn, a small breadth-first search looks for the best
-// short cut: to a later state of the path, or to the fault itself.
+// A depth-first path wanders. From each of its states in turn, a small breadth-first search looks for the
+// best short cut: to a later state of the path, or to the fault itself.
 
 #include <algorithm>
 #include <tuple>
@@ -35,7 +35,8 @@ class Shortener {
       const Cut cut = best_cut(position, std::min(share, most_effort_per_search));
       const std::size_t first = choices.size();
       choices.push_back(cut.choice);
-      for (std::size_t node = cut.from; node != 0; node = links_[node].parent) choices.push_back(links_[node].choice);
+      for (std::size_t node = cut.from; node != 0; node = links_[node].parent)
+        choices.push_back(links_[node].choice);
       std::reverse(choices.begin() + static_cast<std::ptrdiff_t>(first), choices.end());
       position = cut.position;
       if (position < steps_.size()) here_ = successor(nodes_[cut.from], cut.choice);
@@ -90,17 +91,19 @@ class Shortener {
     State state;
     for (std::size_t node = 0; node < nodes_.size() && spent <= effort; ++node) {
       state.assign(nodes_[node].begin(), nodes_[node].end());
-      const Expansion expansion = scanner_.all_edges(state, [&](std::uint32_t choice, const Edge& edge, StateView target) {
-        ++spent;
-        if ((faults_in(edge.flags) & fault_bit(fault_)) != 0) offer(node, choice, steps_.size());
-        if (!edge.has_target()) return;
-        const Station key{XXH3_128bits(target.data(), target.size()), 0};
-        const auto station = std::ranges::lower_bound(stations_, key, before);
-        if (station != stations_.end() && !before(key, *station)) offer(node, choice, station->position);
-        if (spent > effort || nodes_.bytes() > most_node_bytes || !seen.insert(key.hash.low64).second) return;
-        nodes_.add(target);
-        links_.push_back({node, choice, links_[node].distance + 1});
-      });
+      const Expansion expansion =
+          scanner_.all_edges(state, [&](std::uint32_t choice, const Edge& edge, StateView target) {
+            ++spent;
+            if ((faults_in(edge.flags) & fault_bit(fault_)) != 0) offer(node, choice, steps_.size());
+            if (!edge.has_target()) return;
+            const Station key{XXH3_128bits(target.data(), target.size()), 0};
+            const auto station = std::ranges::lower_bound(stations_, key, before);
+            if (station != stations_.end() && !before(key, *station)) offer(node, choice, station->position);
+            if (spent > effort || nodes_.bytes() > most_node_bytes || !seen.insert(key.hash.low64).second)
+              return;
+            nodes_.add(target);
+            links_.push_back({node, choice, links_[node].distance + 1});
+          });
       if (expansion == Expansion::deadlock && fault_ == Fault::deadlock && node != 0) {
         offer(links_[node].parent, links_[node].choice, steps_.size());
       }

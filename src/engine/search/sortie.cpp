@@ -16,9 +16,12 @@ class SortieRun {
         salt_(mix(sortie.seed, sortie.number)),
         usual_order_(static_cast<Order>(sortie.number % order_count)),
         // The first sortie of each style keeps to it; later ones stray at one step in 8 to 1,024.
-        stray_mask_(sortie.number < order_count ? ~std::uint64_t{0} : (std::uint64_t{8} << (salt_ >> 61)) - 1),
+        stray_mask_(sortie.number < order_count ? ~std::uint64_t{0}
+                                                : (std::uint64_t{8} << (salt_ >> 61)) - 1),
         visited_(std::max<std::size_t>(1, std::min(sortie.table_bytes / 8, sortie.effort / 4))),
-        visit_([this](std::uint32_t choice, const Edge& edge, StateView target) { consider(choice, edge, target); }) {}
+        visit_([this](std::uint32_t choice, const Edge& edge, StateView target) {
+          consider(choice, edge, target);
+        }) {}
 
   SortieReport run(const std::function<bool()>& recalled) {
     for (std::uint64_t step = 0; effort_spent_ < sortie_.effort; ++step) {

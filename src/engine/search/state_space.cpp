@@ -14,7 +14,8 @@ Stop run_pass(Explorer& explorer, IdRange range, const StateId* list, const Pass
                                             .list = list,
                                             .pass = &pass,
                                             .stored = explorer.archive().levels().states_here()});
-  return static_cast<Stop>(crew.exchange().reduce(static_cast<std::uint64_t>(outcome.halt), Reduce::greatest));
+  return static_cast<Stop>(
+      crew.exchange().reduce(static_cast<std::uint64_t>(outcome.halt), Reduce::greatest));
 }
 
 }  // namespace
@@ -64,7 +65,9 @@ std::unique_ptr<Region> StateSpace::allocate(std::size_t bytes) {
   return region;
 }
 
-Stop StateSpace::pass(IdRange sources, const Pass& pass) { return run_pass(*explorer_, sources, nullptr, pass); }
+Stop StateSpace::pass(IdRange sources, const Pass& pass) {
+  return run_pass(*explorer_, sources, nullptr, pass);
+}
 
 Stop StateSpace::pass(std::span<const StateId> sources, const Pass& pass) {
   return run_pass(*explorer_, {0, sources.size()}, sources.data(), pass);

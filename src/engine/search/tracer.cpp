@@ -77,7 +77,8 @@ PerFault<std::optional<Path>> Tracer::initial_faults(Faults sought) {
   PerFault<std::optional<Path>> paths;
   crew_.worker(0).scanner().initial_edges([&](std::uint32_t choice, const Edge& edge, StateView /*target*/) {
     for (const Fault fault : all_faults) {
-      if ((faults_in(edge.flags) & sought & fault_bit(fault)) != 0 && !paths[fault]) paths[fault] = {.initial = choice};
+      if ((faults_in(edge.flags) & sought & fault_bit(fault)) != 0 && !paths[fault])
+        paths[fault] = {.initial = choice};
     }
   });
   return paths;
@@ -95,8 +96,11 @@ PerFault<std::optional<Path>> Tracer::faults_at(std::uint64_t depth, Faults soug
           if ((faults & sought & fault_bit(fault)) != 0) least[fault][index].offer(state, choice);
         }
       };
-      const auto visit = [&](std::uint32_t choice, const Edge& edge, StateView) { note(faults_in(edge.flags), choice); };
-      if (worker.scanner().all_edges(state, visit) == Expansion::deadlock) note(fault_bit(Fault::deadlock), 0);
+      const auto visit = [&](std::uint32_t choice, const Edge& edge, StateView) {
+        note(faults_in(edge.flags), choice);
+      };
+      if (worker.scanner().all_edges(state, visit) == Expansion::deadlock)
+        note(fault_bit(Fault::deadlock), 0);
     });
   });
 
@@ -114,7 +118,9 @@ Tracer::LeastEdge Tracer::edge_into(StateView target, std::uint64_t source_depth
   std::vector<LeastEdge> least(crew_.size());
   crew_.for_each(archive_.levels().ids(source_depth), [&](unsigned index, IdRange piece) {
     Worker& worker = crew_.worker(index);
-    worker.read(piece, [&](StateId, StateView state) { least[index].offer_edges_into(target, state, worker.scanner()); });
+    worker.read(piece, [&](StateId, StateView state) {
+      least[index].offer_edges_into(target, state, worker.scanner());
+    });
   });
   // What a lossy store has read back from disk would otherwise add up.
   archive_.store().evict();
@@ -134,16 +140,19 @@ Path Tracer::path_to(State target, std::uint64_t depth) {
 
   while (depth > 0) {
     std::uint64_t first = depth;
-    for (std::uint64_t states = 0; first > 0 && levels.width(first - 1) <= widest_gathered && states < most_states_gathered;) {
+    for (std::uint64_t states = 0;
+         first > 0 && levels.width(first - 1) <= widest_gathered && states < most_states_gathered;) {
       states += levels.width(--first);
     }
     if (first == depth) {
       step_back(edge_into(target, depth - 1));
       continue;
     }
-    for (std::vector<StateList> narrow = gather_levels(crew_, levels, first, depth); !narrow.empty(); narrow.pop_back()) {
+    for (std::vector<StateList> narrow = gather_levels(crew_, levels, first, depth); !narrow.empty();
+         narrow.pop_back()) {
       LeastEdge edge;
-      for (std::size_t i = 0; i < narrow.back().size(); ++i) edge.offer_edges_into(target, narrow.back()[i], scanner);
+      for (std::size_t i = 0; i < narrow.back().size(); ++i)
+        edge.offer_edges_into(target, narrow.back()[i], scanner);
       step_back(std::move(edge));
     }
   }
@@ -157,7 +166,8 @@ Path Tracer::path_to(State target, std::uint64_t depth) {
   return path;
 }
 
-std::vector<StateList> gather_levels(Crew& crew, const Levels& levels, std::uint64_t first, std::uint64_t last) {
+std::vector<StateList> gather_levels(Crew& crew, const Levels& levels, std::uint64_t first,
+                                     std::uint64_t last) {
   Bytes mine;
   Packer out(mine);
   for (std::uint64_t depth = first; depth < last; ++depth) {

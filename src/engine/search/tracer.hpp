@@ -4,9 +4,9 @@
 
 namespace trawl::engine {
 
-/// Finds traces without parent pointers, by expanding earlier levels again. Wherever there is a choice it takes
-/// the edge with the least source bytes and then the least index, so a trace is the same on every machine. All
-/// of its functions are collective.
+/// Finds traces without parent pointers, by expanding earlier levels again. Wherever there is a choice it
+/// takes the edge with the least source bytes and then the least index, so a trace is the same on every
+/// machine. All of its functions are collective.
 class Tracer {
  public:
   Tracer(Crew& crew, Archive& archive) : crew_(crew), archive_(archive) {}

@@ -54,7 +54,8 @@ void Worker::choose_sources(IdRange piece) {
     sources_[i] = sweep.list != nullptr ? sweep.list[piece.begin + i] : piece.begin + i;
   }
   if (sweep.kind == Sweep::Kind::rest) {
-    std::erase_if(sources_, [&](StateId id) { return sweep.proviso[id - sweep.range.begin] != proviso::partial; });
+    std::erase_if(sources_,
+                  [&](StateId id) { return sweep.proviso[id - sweep.range.begin] != proviso::partial; });
   } else if (sweep.kind == Sweep::Kind::pass && sweep.pass->wanted) {
     std::erase_if(sources_, [&](StateId id) { return !sweep.pass->wanted(id); });
   }
@@ -106,7 +107,8 @@ void Worker::flush() {
     }
     if (hashing_) {
       const StateHasher hasher(hash_bits_);
-      for (Candidate& state : std::span(outbound_.states.data(), outbound_.count)) state.hash = hasher(state.view());
+      for (Candidate& state : std::span(outbound_.states.data(), outbound_.count))
+        state.hash = hasher(state.view());
     }
     if (ranks_ > 1) set_aside_foreign();
     deliver(outbound_, rank_);
@@ -160,7 +162,8 @@ void Worker::collect_for_pass() {
     last_source_ = source;
     if (!edge.has_target()) continue;
     auto* payload = reinterpret_cast<std::byte*>(payload_words_.data() + count * words);
-    if (pass.depart && !pass.depart(index_, {ids_[parent], states_[parent], choice_, edge, successors_}, payload)) {
+    if (pass.depart &&
+        !pass.depart(index_, {ids_[parent], states_[parent], choice_, edge, successors_}, payload)) {
       continue;
     }
     outbound_.states[count] = {.bytes = successors_.target(edge).data(), .size = edge.size, .parent = parent};
@@ -194,16 +197,20 @@ void Worker::send_foreign() {
   std::size_t kept_count = 0;
   std::size_t owner_count = 0;
   const bool storing = sweep_->kind != Sweep::Kind::pass;
-  const auto owner_of = [&](const Letter* letter) { return static_cast<int>(scale(letter->state.hash, ranks_)); };
+  const auto owner_of = [&](const Letter* letter) {
+    return static_cast<int>(scale(letter->state.hash, ranks_));
+  };
   for (const Letter& letter : std::span(foreign_.data(), foreign_count_)) {
     if (storing && sent_.seen(letter.state) && letter.payload.empty()) continue;
     kept[kept_count++] = &letter;
     if (letters_for_[owner_of(&letter)]++ == 0) owners[owner_count++] = owner_of(&letter);
   }
   std::uint16_t start = 0;
-  for (const int owner : std::span(owners.data(), owner_count)) start += std::exchange(letters_for_[owner], start);
+  for (const int owner : std::span(owners.data(), owner_count))
+    start += std::exchange(letters_for_[owner], start);
   std::array<const Letter*, edge_capacity> sorted;
-  for (const Letter* letter : std::span(kept.data(), kept_count)) sorted[letters_for_[owner_of(letter)]++] = letter;
+  for (const Letter* letter : std::span(kept.data(), kept_count))
+    sorted[letters_for_[owner_of(letter)]++] = letter;
 
   start = 0;
   for (const int owner : std::span(owners.data(), owner_count)) {

@@ -47,7 +47,9 @@ struct Tally {
   unsigned edge_flags = 0;
   bool deadlock = false;
 
-  [[nodiscard]] Faults faults() const { return faults_in(edge_flags) | (deadlock ? fault_bit(Fault::deadlock) : 0); }
+  [[nodiscard]] Faults faults() const {
+    return faults_in(edge_flags) | (deadlock ? fault_bit(Fault::deadlock) : 0);
+  }
   void add(const Tally& other) {
     transitions += other.transitions;
     edge_flags |= other.edge_flags;
@@ -77,7 +79,8 @@ class alignas(64) Worker {
   void read(IdRange range, Visit visit) {
     for (StateId id = range.begin; id < range.end;) {
       sources_.clear();
-      for (StateId next = id; next < std::min(range.end, id + largest_batch); ++next) sources_.push_back(next);
+      for (StateId next = id; next < std::min(range.end, id + largest_batch); ++next)
+        sources_.push_back(next);
       for (const StateView state : session_->read(sources_)) visit(id++, state);
     }
   }

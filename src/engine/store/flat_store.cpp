@@ -18,7 +18,9 @@ class FlatSession final : public Store::Session {
     return table_.insert(thread_, batch, ids, added);
   }
   void find(std::span<const Candidate> batch, StateId* ids) override { table_.find(batch, ids); }
-  std::span<const StateView> read(std::span<const StateId> ids) override { return table_.log().read(ids, states_); }
+  std::span<const StateView> read(std::span<const StateId> ids) override {
+    return table_.log().read(ids, states_);
+  }
 
  private:
   FlatTable& table_;

@@ -17,7 +17,8 @@ namespace trawl::engine {
 /// Hashes two words, for keys too short to be worth XXH3.
 [[nodiscard]] inline std::uint64_t mix(std::uint64_t a, std::uint64_t b) noexcept {
   const __uint128_t product = static_cast<__uint128_t>(a ^ 0xA0761D6478BD642F) * (b ^ 0xE7037ED1A0B428DB);
-  return (static_cast<std::uint64_t>(product) ^ static_cast<std::uint64_t>(product >> 64)) * 0x9E3779B97F4A7C15;
+  return (static_cast<std::uint64_t>(product) ^ static_cast<std::uint64_t>(product >> 64)) *
+         0x9E3779B97F4A7C15;
 }
 
 /// The hash of a state. Its high bits choose the rank, so a rank's own tables must use the others.

@@ -1,5 +1,5 @@
-// A concurrent set that numbers its keys. The keys lie in a log, in order of arrival, and an index with linear
-// probing holds a word per key: some bits of its hash, the tag, and its number.
+// A concurrent set that numbers its keys. The keys lie in a log, in order of arrival, and an index with
+// linear probing holds a word per key: some bits of its hash, the tag, and its number.
 //
 // A batch is inserted in stages, each of which prefetches for the next. A thread claims an empty slot by
 // compare-and-swap, as "pending"; then it appends all of the batch's new keys to the log at once, and writes
@@ -92,7 +92,8 @@ class KeyTable {
   /// Up to this many slots, a wide slot's tag is all that its place depends on. A larger index is then filled
   /// from the smaller one in one sweep, with no look at the keys.
   static constexpr std::uint64_t largest_ordered = wide ? std::uint64_t{1} << 30 : 0;
-  static constexpr std::uint64_t largest_index = wide ? std::uint64_t{1} << 44 : std::numeric_limits<Slot>::max();
+  static constexpr std::uint64_t largest_index =
+      wide ? std::uint64_t{1} << 44 : std::numeric_limits<Slot>::max();
   static constexpr std::size_t prefetch_distance = 24;
   static constexpr std::uint64_t part_size = 1 << 16;
 
@@ -109,7 +110,9 @@ class KeyTable {
     [[nodiscard]] Slot tag(std::uint64_t hash) const noexcept {
       return static_cast<Slot>(wide && !ordered ? std::rotl(hash, 32) : hash) & ~id_mask;
     }
-    [[nodiscard]] std::uint64_t next(std::uint64_t at) const noexcept { return at + 1 == capacity ? 0 : at + 1; }
+    [[nodiscard]] std::uint64_t next(std::uint64_t at) const noexcept {
+      return at + 1 == capacity ? 0 : at + 1;
+    }
     [[nodiscard]] Slot pending(Slot its_tag) const noexcept { return its_tag | id_mask; }
     /// A claim for which the log had no room. It cannot be emptied again, as probes have gone past it.
     [[nodiscard]] Slot void_slot(Slot its_tag) const noexcept { return its_tag | (id_mask - 1); }
@@ -128,14 +131,16 @@ class KeyTable {
       for (;;) {
         Slot held = skip_others(at, its_tag);
         if (held != empty) return held;
-        if (slots[at].compare_exchange_strong(held, pending(its_tag), std::memory_order_relaxed)) return empty;
+        if (slots[at].compare_exchange_strong(held, pending(its_tag), std::memory_order_relaxed))
+          return empty;
       }
     }
     /// For rebuilding, which the gate orders before any other use.
     void put(std::uint64_t at, Slot content) const noexcept {
       for (;; at = next(at)) {
         Slot held = slots[at].load(std::memory_order_relaxed);
-        if (held == empty && slots[at].compare_exchange_strong(held, content, std::memory_order_relaxed)) return;
+        if (held == empty && slots[at].compare_exchange_strong(held, content, std::memory_order_relaxed))
+          return;
       }
     }
     void prefetch(std::uint64_t at) const noexcept {
@@ -163,7 +168,8 @@ class KeyTable {
 
   /// Calls `differs(i)` for each picked key that is not the one at its id.
   template <class Differs>
-  void compare_all(const Picks& matched, std::span<const Key> batch, const StateId* ids, Differs differs) const {
+  void compare_all(const Picks& matched, std::span<const Key> batch, const StateId* ids,
+                   Differs differs) const {
     for (const std::size_t i : matched.all()) log_.prefetch_key(ids[i]);
     for (const std::size_t i : matched.all()) {
       if (!log_.holds(ids[i], batch[i])) differs(i);
@@ -190,7 +196,8 @@ class KeyTable {
     });
     if (!publish(index, batch, added.all(), ids)) return false;
     compare_all(matched, batch, ids, [&](std::size_t i) { unsettled.add(i); });
-    return std::ranges::all_of(unsettled.all(), [&](auto i) { return insert_one(index, batch, i, ids, added); });
+    return std::ranges::all_of(unsettled.all(),
+                               [&](auto i) { return insert_one(index, batch, i, ids, added); });
   }
 
   /// Logs the keys whose claimed slots are in `ids`, and puts their ids there instead.
@@ -204,12 +211,14 @@ class KeyTable {
       const Slot tag = slot.load(std::memory_order_relaxed) & ~index.id_mask;
       ids[i] = id++;
       // Release, so that whoever reads the id can read the key.
-      slot.store(first == no_state ? index.void_slot(tag) : tag | static_cast<Slot>(id), std::memory_order_release);
+      slot.store(first == no_state ? index.void_slot(tag) : tag | static_cast<Slot>(id),
+                 std::memory_order_release);
     }
     return first != no_state;
   }
 
-  bool insert_one(const Index& index, std::span<const Key> batch, std::uint16_t i, StateId* ids, Picks& added) {
+  bool insert_one(const Index& index, std::span<const Key> batch, std::uint16_t i, StateId* ids,
+                  Picks& added) {
     const std::uint64_t hash = log_.hash(batch[i]);
     const Slot tag = index.tag(hash);
     for (std::uint64_t at = index.home(hash);;) {
@@ -235,14 +244,15 @@ class KeyTable {
     const std::uint64_t needed = log_.size() + headroom_;
     const std::uint64_t capacity = index_.capacity;
     const std::uint64_t factor = capacity < (1 << 20) ? 4 : 2;
-    const std::uint64_t wanted = std::min(largest_index, std::max(factor * capacity, std::bit_ceil(2 * needed)));
+    const std::uint64_t wanted =
+        std::min(largest_index, std::max(factor * capacity, std::bit_ceil(2 * needed)));
     // With more slots than this, the log could not afford the keys to fill them.
     const double key_bytes = log_.mean_bytes();
     const std::uint64_t spendable = budget_.left() + (memory_ ? memory_->size() : 0);
     const double useful = (static_cast<double>(spendable) + key_bytes * static_cast<double>(log_.size())) /
                           (key_bytes * fullest_load + sizeof(Slot));
-    const std::uint64_t chosen =
-        std::min({wanted, static_cast<std::uint64_t>(useful), Region::largest_within(spendable) / sizeof(Slot)});
+    const std::uint64_t chosen = std::min(
+        {wanted, static_cast<std::uint64_t>(useful), Region::largest_within(spendable) / sizeof(Slot)});
 
     const bool can_fill = load(capacity, fullest_load) >= needed;
     const bool worth_it = chosen > capacity + capacity / (can_fill ? 8 : 64);

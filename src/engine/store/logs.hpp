@@ -1,5 +1,5 @@
-// The append-only arrays behind a KeyTable. Their counters are relaxed: they only hand out places, and what is
-// written there is published by the table's slots, or by the end of a level.
+// The append-only arrays behind a KeyTable. Their counters are relaxed: they only hand out places, and what
+// is written there is published by the table's slots, or by the end of a level.
 
 #pragma once
 
@@ -61,7 +61,8 @@ class StateLog {
   [[nodiscard]] std::uint64_t size() const noexcept { return size_.load(std::memory_order_relaxed); }
   [[nodiscard]] double mean_bytes() const noexcept {
     if (fixed_size_ != 0) return static_cast<double>(fixed_size_);
-    return sizeof(Place) + static_cast<double>(end_.load(std::memory_order_relaxed)) / static_cast<double>(size() + 1);
+    return sizeof(Place) +
+           static_cast<double>(end_.load(std::memory_order_relaxed)) / static_cast<double>(size() + 1);
   }
   [[nodiscard]] std::size_t resident() const noexcept { return bytes_.resident() + places_.resident(); }
 
@@ -70,7 +71,8 @@ class StateLog {
     const Place place = places_.data<Place>()[id];
     const std::byte* start = bytes_.data() + (place >> size_bits);
     auto size = static_cast<std::uint32_t>(place & long_size);
-    if (size == long_size) [[unlikely]] std::memcpy(&size, start - sizeof size, sizeof size);
+    if (size == long_size) [[unlikely]]
+      std::memcpy(&size, start - sizeof size, sizeof size);
     return {start, size};
   }
   std::span<const StateView> read(std::span<const StateId> ids, std::vector<StateView>& states) const {

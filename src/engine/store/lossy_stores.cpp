@@ -105,7 +105,9 @@ class FingerprintStore final : public LossyStore {
 class BitstateStore final : public LossyStore {
  public:
   BitstateStore(MemoryBudget& budget, const StoreOptions& options)
-      : LossyStore(budget, options), largest_(Region::largest_within(budget.total() / 2)), misses_(options.threads) {
+      : LossyStore(budget, options),
+        largest_(Region::largest_within(budget.total() / 2)),
+        misses_(options.threads) {
     resize(std::min<std::size_t>(largest_, 16 << 20));
   }
 
@@ -142,7 +144,9 @@ class BitstateStore final : public LossyStore {
     return words_ != 0;
   }
 
-  [[nodiscard]] Word& word_for(std::uint64_t hash) const { return filter_->data<Word>()[scale(hash, words_)]; }
+  [[nodiscard]] Word& word_for(std::uint64_t hash) const {
+    return filter_->data<Word>()[scale(hash, words_)];
+  }
   static std::uint64_t bits_for(std::uint64_t hash) {
     const std::uint64_t random = mix(hash, 0);
     std::uint64_t bits = 0;

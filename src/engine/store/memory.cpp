@@ -16,7 +16,9 @@ namespace {
 constexpr std::size_t huge_page = std::size_t{2} << 20;
 constexpr std::size_t smallest_step = std::size_t{64} << 10;
 
-constexpr std::size_t round_up(std::size_t value, std::size_t unit) { return (value + unit - 1) / unit * unit; }
+constexpr std::size_t round_up(std::size_t value, std::size_t unit) {
+  return (value + unit - 1) / unit * unit;
+}
 
 [[noreturn]] void throw_errno(const std::string& what) {
   throw std::system_error(errno, std::generic_category(), what);
@@ -47,7 +49,8 @@ Region::Region(MemoryBudget& budget, std::size_t largest)
       largest_(round_up(largest, largest < huge_page ? smallest_step : huge_page)),
       mapping_size_(largest_ + huge_page),
       mapping_(mmap(nullptr, mapping_size_, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0)) {
-  if (mapping_ == MAP_FAILED) throw_errno("cannot reserve addresses for the states; set a lower memory limit");
+  if (mapping_ == MAP_FAILED)
+    throw_errno("cannot reserve addresses for the states; set a lower memory limit");
   const auto address = reinterpret_cast<std::uintptr_t>(mapping_);
   start_ = static_cast<std::byte*>(mapping_) + (round_up(address, huge_page) - address);
 }
@@ -92,7 +95,8 @@ void Region::spill(std::size_t bytes) {
   if (spill_file_ < 0) spill_file_ = open_spill_file();
   for (std::size_t at = spilled_; at < end;) {
     const ssize_t written = pwrite(spill_file_, data() + at, end - at, static_cast<off_t>(at));
-    if (written < 0 && errno != EINTR) throw_errno("cannot write old states to a temporary file (see $TMPDIR)");
+    if (written < 0 && errno != EINTR)
+      throw_errno("cannot write old states to a temporary file (see $TMPDIR)");
     at += static_cast<std::size_t>(std::max<ssize_t>(written, 0));
   }
   // Mapping all of it afresh also drops the pages that were read back since the last call.

@@ -1,9 +1,10 @@
-// Tree compression, after Laarman, van de Pol and Weber (2011), with wider nodes so that a step touches fewer.
+// Tree compression, after Laarman, van de Pol and Weber (2011), with wider nodes so that a step touches
+// fewer.
 //
 // A state is a row of 32-bit words. Groups of up to four are replaced by their numbers in a table of nodes,
-// which gives a shorter row, and so on until seven words or fewer are left. These and the state's size make two
-// more nodes, and the pair of their numbers is the state's root. States share most nodes, so a state costs
-// little more than its root. A group that equals the parent's is not looked up at all.
+// which gives a shorter row, and so on until seven words or fewer are left. These and the state's size make
+// two more nodes, and the pair of their numbers is the state's root. States share most nodes, so a state
+// costs little more than its root. A group that equals the parent's is not looked up at all.
 
 #include <cstring>
 #include <unordered_map>
@@ -38,7 +39,9 @@ struct TreeNode {
   }
   [[nodiscard]] std::uint64_t hash() const noexcept { return mix(low, high); }
   friend TreeNode operator&(TreeNode a, TreeNode b) noexcept { return {a.low & b.low, a.high & b.high}; }
-  friend bool operator==(TreeNode a, TreeNode b) noexcept { return ((a.low ^ b.low) | (a.high ^ b.high)) == 0; }
+  friend bool operator==(TreeNode a, TreeNode b) noexcept {
+    return ((a.low ^ b.low) | (a.high ^ b.high)) == 0;
+  }
 };
 static_assert(std::endian::native == std::endian::little, "the size of a state is the last word of a node");
 
@@ -184,7 +187,8 @@ class TreeSession final : public Store::Session {
       const Candidate& state = batch[i];
       const TreeShape& shape = shape_for(state.size);
       const bool alike = state.parent != Candidate::no_parent && states_[state.parent].size() == state.size;
-      work_[i] = {&shape, alike ? reinterpret_cast<const NodeId*>(states_[state.parent].data()) : nullptr, words};
+      work_[i] = {&shape, alike ? reinterpret_cast<const NodeId*>(states_[state.parent].data()) : nullptr,
+                  words};
       words += shape.words - shape.numbers_at();
       rows = std::max(rows, shape.folds.size());
     }
@@ -199,7 +203,8 @@ class TreeSession final : public Store::Session {
     }
     for (std::size_t i = 0; i < batch.size(); ++i) {
       const TreeShape& shape = *work_[i].shape;
-      std::memcpy(&roots_[i], &numbers_[work_[i].numbers + shape.root_at() - shape.numbers_at()], sizeof(TreeRoot));
+      std::memcpy(&roots_[i], &numbers_[work_[i].numbers + shape.root_at() - shape.numbers_at()],
+                  sizeof(TreeRoot));
     }
     return !failed_;
   }
@@ -209,11 +214,13 @@ class TreeSession final : public Store::Session {
     const TreeShape::Fold fold = work.shape->folds[row];
     NodeId* const numbers = numbers_.data() + work.numbers;
     const std::uint32_t skipped = work.shape->numbers_at();
-    const std::byte* mine = row == 0 ? state.bytes : reinterpret_cast<std::byte*>(numbers + (fold.from - skipped));
+    const std::byte* mine =
+        row == 0 ? state.bytes : reinterpret_cast<std::byte*>(numbers + (fold.from - skipped));
     NodeId* to = numbers + (fold.to - skipped);
     // Without a parent, the state is compared with itself and all of it counts as changed.
     const std::uint64_t orphan = work.parent == nullptr ? 1 : 0;
-    const std::byte* theirs = orphan != 0 ? mine : reinterpret_cast<const std::byte*>(work.parent + fold.from);
+    const std::byte* theirs =
+        orphan != 0 ? mine : reinterpret_cast<const std::byte*>(work.parent + fold.from);
     const NodeId* their_numbers = orphan != 0 ? to : work.parent + fold.to;
 
     std::size_t count = changed_count_;

@@ -1,0 +1,1 @@
+trawl_test(engine USES trawl_engine)
