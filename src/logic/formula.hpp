@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <string>
 #include <vector>
 
 namespace trawl::logic {
@@ -30,5 +31,22 @@ struct Formula {
 
   friend bool operator==(const Formula&, const Formula&) = default;
 };
+
+[[nodiscard]] Formula atom(std::uint32_t id);
+[[nodiscard]] Formula apply(Op op, Formula operand);
+[[nodiscard]] Formula apply(Op op, Formula left, Formula right);
+
+/// Each atom once, in the order of writing.
+[[nodiscard]] std::vector<std::uint32_t> atoms_of(const Formula& formula);
+
+/// A formula without `next` cannot tell how often a state repeats, so invisible steps may be merged or
+/// reordered under it.
+[[nodiscard]] bool uses_next(const Formula& formula);
+
+/// The left sides of the implications, where they speak of one state only.
+[[nodiscard]] std::vector<Formula> premises_of(const Formula& formula);
+
+/// In SPIN's notation, with `names[id]` for an atom.
+[[nodiscard]] std::string to_text(const Formula& formula, const std::vector<std::string>& names);
 
 }  // namespace trawl::logic

@@ -1,0 +1,1 @@
+trawl_library(logic USES trawl_base)

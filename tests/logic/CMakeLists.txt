@@ -1,0 +1,1 @@
+trawl_test(logic USES trawl_logic)

@@ -1,0 +1,5 @@
+add_executable(ltl2hoa main.cpp)
+target_compile_options(ltl2hoa PRIVATE -O0)
+target_include_directories(ltl2hoa PRIVATE ${PROJECT_SOURCE_DIR}/tests)
+target_link_libraries(ltl2hoa PRIVATE trawl_logic)
+set_target_properties(ltl2hoa PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
