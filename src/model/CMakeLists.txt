@@ -1,1 +1,1 @@
-trawl_library(model USES trawl_base)
+trawl_library(model USES trawl_logic)
