@@ -77,6 +77,14 @@ void StateSpace::for_each(IdRange range, const std::function<void(unsigned, IdRa
   explorer_->crew().for_each(range, body);
 }
 
+void StateSpace::for_each_state(IdRange range,
+                                const std::function<void(unsigned, StateId, StateView)>& body) {
+  for_each(range, [&](unsigned worker, IdRange piece) {
+    explorer_->crew().worker(worker).read(piece,
+                                          [&](StateId id, StateView state) { body(worker, id, state); });
+  });
+}
+
 void StateSpace::for_tasks(std::uint64_t count, const std::function<void(unsigned, std::uint64_t)>& body) {
   explorer_->crew().for_tasks(count, body);
 }

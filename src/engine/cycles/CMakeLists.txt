@@ -1,0 +1,1 @@
+trawl_library(cycles USES trawl_engine)

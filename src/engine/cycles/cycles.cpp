@@ -1,0 +1,143 @@
+#include "engine/cycles/cycles.hpp"
+
+#include <algorithm>
+#include <utility>
+
+#include "engine/cycles/cycle_scout.hpp"
+#include "engine/cycles/lasso.hpp"
+#include "engine/cycles/owcty.hpp"
+
+namespace trawl::engine {
+namespace {
+
+constexpr std::uint64_t edges_per_scout = std::uint64_t{1} << 17;
+/// At each milestone there is a scout for so many states, which keeps their cost at a few percent.
+constexpr std::uint64_t states_per_scout = std::uint64_t{1} << 21;
+constexpr std::uint64_t fewest_scouts = 2;
+/// Where no cycle search follows, the scouts are all there is.
+constexpr std::uint64_t lossy_factor = 16;
+
+Bytes packed(const Path& path) {
+  Bytes bytes;
+  Packer message(bytes);
+  message.put(path.initial);
+  message.put(path.loop.has_value());
+  message.put(path.loop.value_or(0));
+  for (const std::uint32_t choice : path.choices) message.put(choice);
+  return bytes;
+}
+
+Path unpacked_path(const Bytes& bytes) {
+  Unpacker message(bytes);
+  Path path{.initial = message.get<std::uint32_t>()};
+  const bool endless = message.get<bool>();
+  if (const auto loop = message.get<std::uint32_t>(); endless) path.loop = loop;
+  while (!message.done()) path.choices.push_back(message.get<std::uint32_t>());
+  return path;
+}
+
+/// Collective. Runs the scouts with `count` seeds from `seed` on, and gives the shortest find to all ranks.
+std::optional<Path> send_scouts(StateSpace& space, std::uint64_t acceptance, std::uint64_t seed,
+                                std::uint64_t count) {
+  Exchange& exchange = space.exchange();
+  const auto ranks = static_cast<std::uint64_t>(exchange.size());
+  const auto rank = static_cast<std::uint64_t>(exchange.rank());
+  std::vector<std::optional<Path>> finds((count + ranks - 1 - rank) / ranks);
+  space.for_tasks(finds.size(), [&](unsigned worker, std::uint64_t task) {
+    finds[task] =
+        scout_for_cycle(space.stepper(worker), acceptance, seed + task * ranks + rank, edges_per_scout);
+  });
+  constexpr std::uint64_t nothing = ~std::uint64_t{0};
+  std::uint64_t best = nothing;
+  for (std::uint64_t task = 0; task < finds.size(); ++task) {
+    if (finds[task]) best = std::min(best, finds[task]->choices.size() * count + task * ranks + rank);
+  }
+  best = exchange.reduce(best, Reduce::least);
+  if (best == nothing) return std::nullopt;
+  const std::uint64_t finder = best % count;
+  Bytes bytes = finder % ranks == rank ? packed(*finds[finder / ranks]) : Bytes{};
+  exchange.broadcast(bytes, static_cast<int>(finder % ranks));
+  return unpacked_path(bytes);
+}
+
+/// Collective. Replaces a scout's way to the last state before its cycle that the search has stored.
+Path with_shorter_start(StateSpace& space, const Path& path) {
+  Stepper& stepper = space.stepper(0);
+  Successors edges;
+  const auto state_after = [&](std::size_t steps, const auto& at_each) {
+    edges.clear();
+    stepper.initial_states(edges);
+    State state;
+    for (std::size_t step = 0;; ++step) {
+      const StateView target = edges.target(edges.edges()[step == 0 ? path.initial : path.choices[step - 1]]);
+      state.assign(target.begin(), target.end());
+      at_each(step, state);
+      if (step == steps) return state;
+      edges.clear();
+      if (stepper.expand(state, edges) == Expansion::partial) stepper.expand_rest(state, edges);
+    }
+  };
+  if (path.choices.empty()) return path;
+  std::uint64_t last = 0;
+  state_after(path.loop.value_or(path.choices.size() - 1), [&](std::size_t step, const State& state) {
+    if (space.find(state)) last = step;
+  });
+  last = space.exchange().reduce(last, Reduce::greatest);
+  Path shorter = space.path_to(state_after(last, [](std::size_t, const State&) {}));
+  if (path.loop) shorter.loop = static_cast<std::uint32_t>(shorter.choices.size() + *path.loop - last);
+  shorter.choices.insert(shorter.choices.end(), path.choices.begin() + static_cast<std::ptrdiff_t>(last),
+                         path.choices.end());
+  return shorter;
+}
+
+}  // namespace
+
+CycleResult search_cycles(const Model& model, Exchange& exchange, SearchOptions options,
+                          const CycleOptions& how) {
+  const std::uint64_t acceptance = model.traits().acceptance;
+  if (acceptance == 0) return {search(model, exchange, options)};
+
+  if (std::exchange(options.strategy, Strategy::breadth_first) == Strategy::swarm)
+    options.store = StoreKind::bitstate;
+  const bool lossy = options.store == StoreKind::bitstate || options.store == StoreKind::fingerprint;
+  std::optional<StateSpace> space;
+  std::optional<Path> scouted;
+  std::uint64_t next_seed = options.seed << 32;
+  const auto scout = [&](std::uint64_t states) {
+    const std::uint64_t count =
+        std::max(fewest_scouts, states / states_per_scout) * (lossy ? lossy_factor : 1);
+    scouted = send_scouts(*space, acceptance, std::exchange(next_seed, next_seed + count), count);
+    return scouted.has_value();
+  };
+  if (std::exchange(options.scout, false) && !options.keep_going) {
+    options.on_milestone = [&](const Progress& progress) { return scout(progress.states); };
+  }
+  space.emplace(model, exchange, options);
+  CycleResult result{space->explore()};
+  SearchResult& found = result.search;
+  const bool explored = found.stop == Stop::finished || found.stop == Stop::gave_up;
+  if (found.findings[Fault::violation]) return result;
+  if (!scouted && (found.stop == Stop::state_limit || (explored && !found.exact))) scout(found.states);
+
+  if (scouted) {
+    Path path = found.exact ? with_shorter_start(*space, *scouted) : std::move(*scouted);
+    if (path.loop) {
+      result.lasso = std::move(path);
+    } else {
+      found.findings[Fault::violation] = Finding{std::move(path), false};
+    }
+  } else if (explored && found.exact) {
+    try {
+      Subgraph graph(*space, acceptance);
+      keep_what_accepting_cycles_reach(graph, how);
+      result.lasso = find_lasso(graph);
+    } catch (const CutShort& cut) {
+      found.stop = cut.stop;
+      found.complete = false;
+    }
+  }
+  space->update_statistics(found);
+  return result;
+}
+
+}  // namespace trawl::engine

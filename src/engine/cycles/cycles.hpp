@@ -1,0 +1,31 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+
+#include "engine/search/search.hpp"
+
+namespace trawl::engine {
+
+/// Ways to the same result, which tests choose between.
+struct CycleOptions {
+  enum class Tarjan : std::uint8_t { when_it_pays, at_once, never };
+  Tarjan tarjan = Tarjan::when_it_pays;
+  /// Keep edges as numbers where memory allows, and do not expand states again for each pass.
+  bool keep_edges = true;
+};
+
+/// The same on every rank.
+struct CycleResult {
+  /// `complete` also says that the search for a cycle came to its end.
+  SearchResult search;
+  /// A path into a cycle that visits every set of ModelTraits::acceptance.
+  std::optional<Path> lasso;
+};
+
+/// Like search(), and then looks for an accepting cycle, unless it has found a Fault::violation. With a lossy
+/// store only the scouts look. All ranks call it together.
+[[nodiscard]] CycleResult search_cycles(const Model& model, Exchange& exchange, SearchOptions options,
+                                        const CycleOptions& how = {});
+
+}  // namespace trawl::engine

@@ -1,0 +1,188 @@
+// Takes the living states by depth and then by their bytes, and tries to close a cycle through each. A state
+// that fails takes along all that it reaches. That keeps the work linear, and never removes the last
+// accepting cycle: a component without predecessors is reached only from inside, where every state succeeds.
+
+#include "engine/cycles/lasso.hpp"
+
+#include <algorithm>
+#include <array>
+#include <tuple>
+
+namespace trawl::engine {
+namespace {
+
+/// An edge that leads to a wanted state.
+struct Way {
+  bool late = false;  ///< its source comes after the marked edge
+  State source;
+  std::uint32_t choice = 0;
+  std::uint64_t marks = 0;
+
+  [[nodiscard]] bool before(const std::optional<Way>& other) const {
+    return !other || std::tie(late, source, choice) < std::tie(other->late, other->source, other->choice);
+  }
+};
+
+std::optional<Way> least_of_all_ranks(Exchange& exchange, std::optional<Way> mine) {
+  if (exchange.size() == 1) return mine;
+  Bytes bytes;
+  if (mine) {
+    Packer message(bytes);
+    message.put(mine->late);
+    message.put_bytes(mine->source);
+    message.put(mine->choice);
+    message.put(mine->marks);
+  }
+  std::optional<Way> least;
+  for (const Bytes& theirs : exchange.all_gather(bytes)) {
+    if (theirs.empty()) continue;
+    Unpacker message(theirs);
+    const bool late = message.get<bool>();
+    const ByteView source = message.get_bytes();
+    Way way{late, {source.begin(), source.end()}, message.get<std::uint32_t>(), message.get<std::uint64_t>()};
+    if (way.before(least)) least = std::move(way);
+  }
+  return least;
+}
+
+class LassoSearch {
+ public:
+  explicit LassoSearch(Subgraph& graph)
+      : graph_(graph),
+        space_(graph.space()),
+        unsorted_(graph.members()),
+        queues_{graph.make_queue(), graph.make_queue()},
+        best_(space_.threads()) {}
+
+  std::optional<Path> run() {
+    while (const std::optional<State> start = least_living_state()) {
+      std::vector<std::uint32_t> cycle;
+      std::uint64_t missing = graph_.acceptance();
+      while (missing != 0 && add_loop(*start, missing, cycle)) {
+      }
+      if (missing != 0) continue;
+      Path path = space_.path_to(*start);
+      path.loop = static_cast<std::uint32_t>(path.choices.size());
+      path.choices.insert(path.choices.end(), cycle.begin(), cycle.end());
+      return path;
+    }
+    return std::nullopt;
+  }
+
+ private:
+  /// The states first met at one distance, before and after an edge of a missing set.
+  using Layer = std::array<std::span<const StateId>, 2>;
+  static constexpr std::array<std::uint8_t, 2> met{Subgraph::reached, Subgraph::reached_again};
+
+  [[nodiscard]] bool is_alive(StateId id) const { return graph_.flags()[id] != 0; }
+
+  std::optional<State> least_living_state() {
+    for (;;) {
+      while (!sorted_.empty() && !is_alive(sorted_.back())) sorted_.pop_back();
+      std::optional<Way> mine;
+      if (!sorted_.empty()) mine = Way{.source = space_.state(sorted_.back())};
+      if (std::optional<Way> least = least_of_all_ranks(graph_.exchange(), std::move(mine)))
+        return std::move(least->source);
+      if (!sort_next_level()) return std::nullopt;
+    }
+  }
+
+  bool sort_next_level() {
+    while (!unsorted_.empty() && !is_alive(unsorted_.front())) unsorted_ = unsorted_.subspan(1);
+    const std::uint64_t mine = unsorted_.empty() ? space_.levels() : space_.depth_of(unsorted_.front());
+    const std::uint64_t depth = graph_.exchange().reduce(mine, Reduce::least);
+    if (depth == space_.levels()) return false;
+    for (const StateId end = space_.level(depth).end; !unsorted_.empty() && unsorted_.front() < end;
+         unsorted_ = unsorted_.subspan(1)) {
+      sorted_.push_back(unsorted_.front());
+    }
+    std::ranges::sort(sorted_, [&](StateId a, StateId b) { return space_.state(b) < space_.state(a); });
+    return true;
+  }
+
+  /// Appends a shortest loop from `start` through an edge of a missing set. If there is none, removes all
+  /// that `start` reaches.
+  bool add_loop(const State& start, std::uint64_t& missing, std::vector<std::uint32_t>& cycle) {
+    const bool closed = spread(start, missing);
+    if (closed) walk_back(start, missing, cycle);
+    for (StateQueue& queue : queues_) {
+      static_cast<void>(queue.take_layer());
+      for (const StateId id : queue.taken()) graph_.flags()[id] = closed ? Subgraph::alive : 0;
+      queue.clear();
+    }
+    return closed;
+  }
+
+  /// Fills the layers until the next one would hold `start` after a marked edge.
+  bool spread(const State& start, std::uint64_t missing) {
+    const auto meet = [&](unsigned worker, StateId id, bool late) {
+      if (graph_.claim(id, met[late ? 1 : 0])) queues_[late ? 1 : 0].push(worker, id);
+    };
+    const std::optional<StateId> own = space_.find(start);
+    if (own) meet(0, *own, false);
+    layers_.clear();
+    for (;;) {
+      const Layer layer = layers_.emplace_back(Layer{queues_[0].take_layer(), queues_[1].take_layer()});
+      const bool early = graph_.follow(layer[0], missing, graph_.flags(), meet);
+      const bool late = graph_.follow(layer[1], 0, graph_.flags(),
+                                      [&](unsigned worker, StateId id, bool) { meet(worker, id, true); });
+      if (!early && !late) return false;
+      if (graph_.exchange().any(own && (graph_.flags()[*own] & met[1]) != 0)) return true;
+    }
+  }
+
+  void walk_back(const State& start, std::uint64_t& missing, std::vector<std::uint32_t>& cycle) {
+    const std::size_t begin = cycle.size();
+    cycle.resize(begin + layers_.size());
+    std::uint64_t marks = 0;
+    Way at{.late = true, .source = start};
+    for (std::size_t distance = layers_.size(); distance-- > 0;) {
+      at = least_way_to(at, layers_[distance], missing);
+      cycle[begin + distance] = at.choice;
+      marks |= at.marks;
+    }
+    missing &= ~marks;
+  }
+
+  Way least_way_to(const Way& next, const Layer& layer, std::uint64_t missing) {
+    bool late = false;
+    const Pass pass{.depart = [&](unsigned worker, const Departure& departure, std::byte*) {
+      const std::uint64_t marks = departure.edge.marks;
+      if ((late || (marks & missing) != 0) != next.late) return false;
+      if (!std::ranges::equal(departure.buffer.target(departure.edge), next.source)) return false;
+      Way way{late, {departure.source_state.begin(), departure.source_state.end()}, departure.choice, marks};
+      if (way.before(best_[worker].value)) best_[worker].value = std::move(way);
+      return false;
+    }};
+    Subgraph::require(space_.pass(layer[0], pass));
+    late = true;
+    if (next.late) Subgraph::require(space_.pass(layer[1], pass));
+
+    std::optional<Way> mine;
+    for (auto& best : best_) {
+      if (best.value && best.value->before(mine)) mine = std::move(best.value);
+      best.value.reset();
+    }
+    std::optional<Way> least = least_of_all_ranks(graph_.exchange(), std::move(mine));
+    // Only a model whose steps depend on something outside the state loses an edge.
+    if (!least) throw CutShort{Stop::gave_up};
+    return std::move(*least);
+  }
+
+  Subgraph& graph_;
+  StateSpace& space_;
+  std::span<const StateId> unsorted_;
+  std::vector<StateId> sorted_;  ///< of one level, the least last
+  std::array<StateQueue, 2> queues_;
+  std::vector<Layer> layers_;
+  std::vector<WorkerOwn<std::optional<Way>>> best_;
+};
+
+}  // namespace
+
+std::optional<Path> find_lasso(Subgraph& graph) {
+  if (graph.total() == 0) return std::nullopt;
+  return LassoSearch(graph).run();
+}
+
+}  // namespace trawl::engine

@@ -1,0 +1,13 @@
+#pragma once
+
+#include <optional>
+
+#include "engine/cycles/subgraph.hpp"
+
+namespace trawl::engine {
+
+/// Collective. A short way into an accepting cycle of living states, if there is one. It depends on which
+/// states are alive, and not on their numbers or ranks. It uses the subgraph up.
+[[nodiscard]] std::optional<Path> find_lasso(Subgraph& graph);
+
+}  // namespace trawl::engine

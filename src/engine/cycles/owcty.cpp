@@ -1,0 +1,148 @@
+// One Way Catch Them Young (Černá and Pelánek 2003), for sets of edges. Two steps alternate until neither
+// removes a state: keep only what the edges of one set reach, and drop states without a predecessor. Neither
+// removes a state of an accepting cycle. When both are idle, a component without predecessors has a cycle and
+// an edge of every set.
+
+#include "engine/cycles/owcty.hpp"
+
+#include <bit>
+
+#include "engine/cycles/tarjan.hpp"
+
+namespace trawl::engine {
+namespace {
+
+/// Up to this many states, one thread is done before the others would have agreed on anything.
+constexpr std::uint64_t few_states = 20'000;
+/// Tarjan's algorithm takes about as long as this many steps would on one thread.
+constexpr std::uint64_t steps_per_tarjan = 4;
+/// An exchange between ranks takes about as long as Tarjan's algorithm does for this many states.
+constexpr std::uint64_t states_per_exchange = 256;
+
+class Owcty {
+ public:
+  Owcty(Subgraph& graph, const CycleOptions& how)
+      : graph_(graph),
+        how_(how),
+        counts_(graph.allocate((graph.space().size() + 1) * sizeof(std::uint64_t))),
+        queue_(graph.make_queue()),
+        workers_(graph.exchange().reduce(graph.space().threads(), Reduce::sum)) {}
+
+  void run() {
+    keep_edges_if_possible();
+    if ((how_.tarjan == CycleOptions::Tarjan::at_once || graph_.total() <= few_states) && try_tarjan())
+      return;
+    graph_.follow(graph_.members(), 0, counts(), [&](unsigned, StateId target, bool) { count_up(target); });
+    if (eliminate() == Flood::settled_by_tarjan) return;
+
+    const std::uint64_t sets = graph_.sets_in_question();
+    std::uint64_t set = 0;
+    std::uint64_t poor_steps = 0;
+    for (int idle = 0; idle < std::popcount(sets) && graph_.total() != 0;) {
+      if (removed_ * 4 < graph_.total()) ++poor_steps;
+      keep_edges_if_possible();
+      if ((poor_steps * steps_per_tarjan >= workers_ || graph_.total() <= few_states) && try_tarjan()) return;
+      const std::uint64_t later = sets & ~(set == 0 ? 0 : 2 * set - 1);
+      set = std::uint64_t{1} << std::countr_zero(later != 0 ? later : sets);
+      removed_ = 0;
+      if (keep_reached_from(set) == Flood::settled_by_tarjan || eliminate() == Flood::settled_by_tarjan)
+        return;
+      idle = removed_ == 0 ? idle + 1 : 0;
+    }
+  }
+
+ private:
+  enum class Flood : std::uint8_t { done, settled_by_tarjan };
+
+  [[nodiscard]] std::uint64_t* counts() const { return counts_->data<std::uint64_t>(); }
+  // Relaxed, as for flags: a count publishes nothing, and exactly one worker sees it fall to zero.
+  void count_up(StateId id) const { std::atomic_ref(counts()[id]).fetch_add(1, std::memory_order_relaxed); }
+  [[nodiscard]] bool count_down(StateId id) const {
+    return std::atomic_ref(counts()[id]).fetch_sub(1, std::memory_order_relaxed) == 1;
+  }
+
+  /// What did not fit may do so once half of the states are gone.
+  [[nodiscard]] bool worth_trying(std::uint64_t& failed_at) const {
+    if (graph_.total() > failed_at / 2) return false;
+    failed_at = graph_.total();
+    return true;
+  }
+
+  void keep_edges_if_possible() {
+    if (how_.keep_edges && graph_.edges() == nullptr && worth_trying(edges_tried_at_))
+      graph_.try_to_keep_edges();
+  }
+
+  bool try_tarjan() {
+    return how_.tarjan != CycleOptions::Tarjan::never && graph_.edges() != nullptr &&
+           worth_trying(tarjan_tried_at_) && finish_with_tarjan(graph_);
+  }
+
+  /// Follows the queue, layer by layer, until no rank has anything in it.
+  template <class Visit>
+  Flood flood(const Visit& visit) {
+    const bool several_ranks = graph_.exchange().size() > 1;
+    const std::uint64_t patience = graph_.total() / states_per_exchange + 64;
+    for (std::uint64_t layers = 0; graph_.follow(queue_.take_layer(), 0, counts(), visit); ++layers) {
+      if (!several_ranks || layers != patience) continue;
+      // Gathering looks at the members alone, so the flags of this unfinished step do no harm.
+      if (try_tarjan()) return Flood::settled_by_tarjan;
+    }
+    return Flood::done;
+  }
+
+  void update(std::uint8_t required) {
+    const std::uint64_t before = graph_.total();
+    graph_.update(required);
+    removed_ += before - graph_.total();
+  }
+
+  /// Leaves in the counts, for each state that stays, its edges from such states.
+  Flood keep_reached_from(std::uint64_t set) {
+    queue_.clear();
+    for (const StateId id : graph_.members()) counts()[id] = 0;
+    graph_.follow(graph_.members(), set, graph_.flags(), [&](unsigned worker, StateId target, bool marked) {
+      if (marked && graph_.claim(target, Subgraph::reached)) queue_.push(worker, target);
+    });
+    const Flood end = flood([&](unsigned worker, StateId target, bool) {
+      count_up(target);
+      if (graph_.claim(target, Subgraph::reached)) queue_.push(worker, target);
+    });
+    if (end == Flood::done) update(Subgraph::alive | Subgraph::reached);
+    return end;
+  }
+
+  Flood eliminate() {
+    queue_.clear();
+    const auto drop = [&](unsigned worker, StateId id) {
+      if (graph_.flags()[id] == 0) return;
+      graph_.flags()[id] = 0;
+      queue_.push(worker, id);
+    };
+    for (const StateId id : graph_.members()) {
+      if (counts()[id] == 0) drop(0, id);
+    }
+    const Flood end = flood([&](unsigned worker, StateId target, bool) {
+      if (count_down(target)) drop(worker, target);
+    });
+    if (end == Flood::done) update(Subgraph::alive);
+    return end;
+  }
+
+  Subgraph& graph_;
+  const CycleOptions& how_;
+  std::unique_ptr<Region> counts_;
+  StateQueue queue_;
+  std::uint64_t workers_;
+  std::uint64_t removed_ = 0;  ///< by the last step
+  std::uint64_t edges_tried_at_ = ~std::uint64_t{0};
+  std::uint64_t tarjan_tried_at_ = ~std::uint64_t{0};
+};
+
+}  // namespace
+
+void keep_what_accepting_cycles_reach(Subgraph& graph, const CycleOptions& how) {
+  if (graph.total() != 0) Owcty(graph, how).run();
+}
+
+}  // namespace trawl::engine

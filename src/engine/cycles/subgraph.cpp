@@ -1,0 +1,93 @@
+#include "engine/cycles/subgraph.hpp"
+
+#include <array>
+
+#include "engine/cycles/edge_recorder.hpp"
+
+namespace trawl::engine {
+
+Subgraph::Subgraph(StateSpace& space, std::uint64_t acceptance)
+    : space_(space),
+      exchange_(space.exchange()),
+      acceptance_(acceptance),
+      rank_(static_cast<std::uint32_t>(exchange_.rank())),
+      several_ranks_(exchange_.size() > 1),
+      hops_(space.threads()),
+      lacking_(space.threads()) {
+  flags_ = allocate(space.size() + 1);
+  space.for_each_state(space.all(), [&](unsigned worker, StateId id, StateView state) {
+    flags()[id] = space.stepper(worker).may_recur(state) ? alive : 0;
+  });
+  members_ = allocate(static_cast<std::size_t>(std::count(flags(), flags() + space.size(), alive)) *
+                      sizeof(StateId));
+  for (StateId id = 0; id < space.size(); ++id) {
+    if (flags()[id] != 0) members_->data<StateId>()[member_count_++] = id;
+  }
+  total_ = exchange_.reduce(member_count_, Reduce::sum);
+}
+
+void Subgraph::update(std::uint8_t required) {
+  std::size_t kept = 0;
+  std::uint8_t* const flag = flags();
+  auto* const ids = members_->data<StateId>();
+  for (const StateId id : members()) {
+    const bool stays = (flag[id] & required) == required;
+    flag[id] = stays ? alive : 0;
+    ids[kept] = id;
+    kept += stays ? 1 : 0;
+  }
+  member_count_ = kept;
+  total_ = exchange_.reduce(kept, Reduce::sum);
+}
+
+std::unique_ptr<Region> Subgraph::allocate(std::size_t bytes) {
+  std::unique_ptr<Region> region = space_.allocate(bytes);
+  if (!region && edges_) {
+    forget_edges();
+    region = space_.allocate(bytes);
+  }
+  if (!region) throw CutShort{Stop::memory_limit};
+  return region;
+}
+
+void Subgraph::try_to_keep_edges() {
+  RecordedEdges recorded = record_edges(space_, members(), acceptance_);
+  require(recorded.stop);
+  edges_ = std::move(recorded.table);
+  lacking_[0].value |= recorded.lacking;
+}
+
+std::uint64_t Subgraph::sets_in_question() {
+  std::uint64_t sets = 0;
+  for (const auto& lacking : lacking_) sets |= lacking.value;
+  return exchange_.reduce(sets, Reduce::bit_or);
+}
+
+void Subgraph::follow_by_expanding(std::span<const StateId> sources, std::uint64_t sets,
+                                   const std::function<void(unsigned, StateId, bool)>& visit) {
+  const auto depart = [&](unsigned worker, const Departure& departure, std::byte* payload) {
+    lacking_[worker].value |= acceptance_ & ~departure.edge.marks;
+    *payload = static_cast<std::byte>((departure.edge.marks & sets) != 0);
+    return true;
+  };
+  const auto arrive = [&](unsigned worker, StateId target, const std::byte* payload) {
+    visit(worker, target, *payload != std::byte{0});
+  };
+  require(space_.pass(sources, {.payload_size = 1, .depart = depart, .arrive = arrive}));
+}
+
+std::uint64_t Subgraph::most_on_any_rank(std::uint64_t count) {
+  Stop stop = Stop::finished;
+  // There may be millions of narrow layers, each quicker than a look at the clock.
+  since_clock_ += count + 1;
+  if (since_clock_ >= 1024) {
+    since_clock_ = 0;
+    stop = space_.stop_due();
+  }
+  std::array<std::uint64_t, 2> values{count, static_cast<std::uint64_t>(stop)};
+  if (several_ranks_) exchange_.all_reduce(values, Reduce::greatest);
+  require(static_cast<Stop>(values[1]));
+  return values[0];
+}
+
+}  // namespace trawl::engine

@@ -1,0 +1,11 @@
+#pragma once
+
+#include "engine/cycles/subgraph.hpp"
+
+namespace trawl::engine {
+
+/// Collective. Leaves alive exactly the states that an accepting cycle reaches, in linear time on one thread
+/// of rank 0. False, with nothing changed, if the edges are not kept or do not fit on that rank.
+[[nodiscard]] bool finish_with_tarjan(Subgraph& graph);
+
+}  // namespace trawl::engine

@@ -1,0 +1,1 @@
+trawl_test(cycles USES trawl_cycles)
