@@ -1,5 +1,11 @@
 set(MPI_CXX_SKIP_MPICXX ON)
 find_package(MPI REQUIRED COMPONENTS CXX)
 find_package(TBB REQUIRED)
+find_package(cereal REQUIRED)
+find_path(XXHASH_INCLUDE_DIR xxhash.h REQUIRED)
+find_library(ZSTD_LIBRARY zstd REQUIRED)
 
-trawl_library(engine FOLDERS net store search USES trawl_model PRIVATE MPI::MPI_CXX TBB::tbb)
+trawl_library(engine FOLDERS net store search checkpoint
+  USES trawl_model
+  PRIVATE MPI::MPI_CXX TBB::tbb cereal::cereal ${ZSTD_LIBRARY})
+target_include_directories(trawl_engine SYSTEM PUBLIC ${XXHASH_INCLUDE_DIR})

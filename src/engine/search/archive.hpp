@@ -19,6 +19,7 @@ class Archive {
 
   [[nodiscard]] StoreKind kind() const { return kind_; }
   [[nodiscard]] bool exact() const { return kind_ == StoreKind::flat || kind_ == StoreKind::tree; }
+  [[nodiscard]] const MemoryBudget& budget() const { return budget_; }
   [[nodiscard]] Store& store() { return *store_; }
   [[nodiscard]] Levels& levels() { return levels_; }
   [[nodiscard]] const Levels& levels() const { return levels_; }

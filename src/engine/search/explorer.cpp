@@ -27,10 +27,10 @@ SearchOptions with_defaults(SearchOptions options, const ModelTraits& traits, co
 struct Explorer::Census {
   std::uint64_t new_states = 0;
   std::uint64_t transitions = 0;
-  std::uint64_t store_bytes = 0;
   // The others count the ranks of which they are true.
   std::uint64_t gave_up = 0;
   std::uint64_t sync_due = 0;
+  std::uint64_t save_due = 0;
   std::uint64_t found_memory = 0;  ///< after running out, so the level must be done again
   PerFault<std::uint64_t> saw;
   std::array<std::uint64_t, static_cast<std::size_t>(Stop::fault) + 1> halted{};
@@ -59,30 +59,52 @@ Explorer::Explorer(const Model& model, Exchange& exchange, SearchOptions options
       archive_(traits_, options_, budget_, crew_),
       levels_(archive_.levels()),
       lookahead_(crew_, archive_),
-      next_milestone_(options_.first_milestone),
-      next_sync_(start_) {}
+      ledger_{.next_milestone = options_.first_milestone},
+      next_sync_(start_) {
+  if (options_.checkpoint) keeper_.emplace(model, options_, crew_, archive_);
+}
 
 SearchResult Explorer::explore() {
   if (options_.strategy == Strategy::swarm) {
     swarm(crew_, options_, budget_.total(), result_);
     result_.exact = false;
   } else {
-    Ending ending = store_initial_states();
-    while (!ending) {
-      ending = between_levels();
-      if (!ending) ending = advance();
-    }
-    result_.stop = *ending == Stop::finished && gave_up_ ? Stop::gave_up : *ending;
-    result_.complete = result_.stop == Stop::finished;
-    result_.exact = archive_.exact();
-    result_.states = levels_.states();
-    result_.depth = progress().depth;
+    search_levels();
   }
   archive_.settle();
   proviso_.reset();
-  result_.coverage = crew_.coverage(result_.coverage);
+  result_.coverage = crew_.coverage(ledger_.coverage);
   update_statistics(result_);
   return result_;
+}
+
+void Explorer::search_levels() {
+  const bool resuming = keeper_ && keeper_->can_resume();
+  Ending ending = resuming ? resume() : store_initial_states();
+  while (!ending) {
+    ending = between_levels();
+    if (!ending) ending = advance();
+  }
+  ledger_.explored = *ending == Stop::finished;
+  if (keeper_ && *ending >= Stop::state_limit && *ending <= Stop::interrupted) {
+    // A run that could not even load the checkpoint has nothing to add to it.
+    result_.saved = (resuming && levels_.count() == 0) || keeper_->save(ledger_);
+  }
+  result_.stop = ledger_.explored && ledger_.gave_up ? Stop::gave_up : *ending;
+  result_.complete = result_.stop == Stop::finished;
+  result_.exact = archive_.exact();
+  result_.states = levels_.states();
+  result_.transitions = ledger_.transitions;
+  result_.depth = progress().depth;
+  result_.findings = ledger_.findings;
+}
+
+Explorer::Ending Explorer::resume() {
+  if (const Stop stop = keeper_->resume(ledger_); stop != Stop::finished) return stop;
+  result_.resumed_states = levels_.states();
+  // The run that saved may have been told to go on past this.
+  if ((stopping_ & ~sought()) != 0) return Stop::fault;
+  return ledger_.explored ? Ending(Stop::finished) : std::nullopt;
 }
 
 Explorer::Ending Explorer::store_initial_states() {
@@ -103,11 +125,12 @@ Explorer::Ending Explorer::between_levels() {
     options_.on_sync();
     next_sync_ = Clock::now() + sync_period;
   }
-  if (levels_.states() >= next_milestone_) {
+  if (levels_.states() >= ledger_.next_milestone) {
     if (const Ending ending = pass_milestone()) return ending;
   }
   if (options_.max_states != 0 && levels_.states() > options_.max_states) return Stop::state_limit;
   if (options_.max_depth && levels_.count() - 1 > *options_.max_depth) return Stop::depth_limit;
+  if (std::exchange(save_due_, false)) keeper_->save(ledger_);
   archive_.tidy();
   return std::nullopt;
 }
@@ -117,13 +140,13 @@ Explorer::Ending Explorer::pass_milestone() {
   constexpr std::uint64_t share = 96;
   constexpr std::uint64_t fewest = 5;
   if (options_.scout && stopping_ != 0) {
-    const std::uint64_t effort = result_.transitions / share;
-    const Sortie first{
-        .seed = options_.seed,
-        .number = sorties_,
-        .effort = std::clamp<std::uint64_t>(effort / fewest, sorties_ == 0 ? 1 << 14 : 1 << 12, 1 << 19),
-        .table_bytes = 1 << 20,
-        .sought = stopping_};
+    const std::uint64_t effort = ledger_.transitions / share;
+    const Sortie first{.seed = options_.seed,
+                       .number = ledger_.sorties,
+                       .effort = std::clamp<std::uint64_t>(effort / fewest,
+                                                           ledger_.sorties == 0 ? 1 << 14 : 1 << 12, 1 << 19),
+                       .table_bytes = 1 << 20,
+                       .sought = stopping_};
     const std::uint64_t count = std::max(fewest, effort / first.effort);
     SortieReport report = send_scouts(crew_, first, count, false);
     // Scouts that were recalled must go again after a resume, and what the others saw may not be the first.
@@ -131,21 +154,22 @@ Explorer::Ending Explorer::pass_milestone() {
         exchange_.reduce(static_cast<std::uint64_t>(crew_.stop_due()), Reduce::greatest);
     if (due != 0) return static_cast<Stop>(due);
     if (report.sighting) {
-      result_.findings[report.sighting->fault] = {std::move(report.sighting->path), false};
+      ledger_.findings[report.sighting->fault] = {std::move(report.sighting->path), false};
       return Stop::fault;
     }
-    sorties_ += count;
+    ledger_.sorties += count;
   }
   if (options_.on_milestone && options_.on_milestone(progress())) return Stop::asked;
-  next_milestone_ = 2 * levels_.states();
+  ledger_.next_milestone = 2 * levels_.states();
   return std::nullopt;
 }
 
 Explorer::Ending Explorer::advance() {
   if (exchange_.size() == 1 || !archive_.exact()) return expand_level();
   // A stretch must end where between_levels() has something to do.
-  const std::uint64_t states =
-      options_.max_states == 0 ? next_milestone_ : std::min(next_milestone_ - 1, options_.max_states) + 1;
+  const std::uint64_t states = options_.max_states == 0
+                                   ? ledger_.next_milestone
+                                   : std::min(ledger_.next_milestone - 1, options_.max_states) + 1;
   const Lookahead::Stretch stretch = lookahead_.run({
       .levels = options_.max_depth
                     ? std::min<std::uint64_t>(*options_.max_depth - progress().depth, 1 << 30) + 1
@@ -174,7 +198,7 @@ Explorer::Ending Explorer::take_stretch(const Lookahead::Stretch& stretch) {
     levels_.truncate(levels_before);
     return Stop::memory_limit;
   }
-  result_.transitions += transitions;
+  ledger_.transitions += transitions;
   if (exhausted) return Stop::finished;
   const Stop halt = take_census({.halt = crew_.stop_due()}).halt();
   return halt == Stop::finished ? Ending() : halt;
@@ -229,7 +253,7 @@ Explorer::Census Explorer::take_census(const Crew::Outcome& outcome) {
   if (!archive_.prepare_level()) halt = std::max(halt, Stop::memory_limit);
   mine.new_states = archive_.store().size() - levels_.states_here();
   mine.transitions = outcome.tally.transitions;
-  mine.store_bytes = budget_.used();
+  mine.save_due = keeper_ && keeper_->due() ? 1 : 0;
   mine.gave_up = outcome.tally.edge_flags & edge_flag::gave_up;
   mine.sync_due = options_.on_sync && Clock::now() >= next_sync_ ? 1 : 0;
   for (const Fault fault : all_faults) mine.saw[fault] = outcome.tally.faults() & fault_bit(fault);
@@ -238,7 +262,7 @@ Explorer::Census Explorer::take_census(const Crew::Outcome& outcome) {
   auto words = std::bit_cast<std::array<std::uint64_t, sizeof(Census) / sizeof(std::uint64_t)>>(mine);
   exchange_.all_reduce(words, Reduce::sum);
   const auto census = std::bit_cast<Census>(words);
-  store_bytes_ = census.store_bytes;
+  save_due_ = census.save_due != 0;
   sync_due_ = census.sync_due != 0;
   return census;
 }
@@ -247,15 +271,15 @@ bool Explorer::record(PerFault<std::optional<Path>> paths) {
   bool stop = false;
   for (const Fault fault : all_faults) {
     if (!paths[fault]) continue;
-    result_.findings[fault] = {std::move(*paths[fault]), true};
+    ledger_.findings[fault] = {std::move(*paths[fault]), true};
     stop = stop || (stopping_ & fault_bit(fault)) != 0;
   }
   return stop;
 }
 
 Explorer::Ending Explorer::close_level(const Census& census) {
-  result_.transitions += census.transitions;
-  gave_up_ = gave_up_ || census.gave_up != 0;
+  ledger_.transitions += census.transitions;
+  ledger_.gave_up = ledger_.gave_up || census.gave_up != 0;
   if (census.new_states == 0) return Stop::finished;
   levels_.add(archive_.store().size(), census.new_states);
   return std::nullopt;
@@ -265,10 +289,11 @@ Progress Explorer::progress() const {
   Progress now{.states = result_.states,
                .transitions = result_.transitions,
                .depth = result_.depth,
-               .store_bytes = store_bytes_,
+               .store_bytes = budget_.used() * static_cast<std::uint64_t>(exchange_.size()),
                .seconds = std::chrono::duration<double>(Clock::now() - start_).count()};
   if (levels_.count() > 0) {
     now.states = levels_.states();
+    now.transitions = ledger_.transitions;
     now.depth = levels_.count() - 1;
     now.frontier = levels_.width(now.depth);
   }
@@ -280,7 +305,6 @@ void Explorer::report_progress() {
   const auto ranks = static_cast<std::uint64_t>(exchange_.size());
   Progress now = progress();
   now.states += (archive_.store().size() - levels_.states_here()) * ranks;
-  now.store_bytes = budget_.used() * ranks;
   options_.on_progress(now);
 }
 

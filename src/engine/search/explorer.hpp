@@ -2,6 +2,7 @@
 
 #include <optional>
 
+#include "engine/checkpoint/keeper.hpp"
 #include "engine/search/archive.hpp"
 #include "engine/search/crew.hpp"
 #include "engine/search/lookahead.hpp"
@@ -20,6 +21,8 @@ class Explorer {
   [[nodiscard]] MemoryBudget& budget() { return budget_; }
   [[nodiscard]] Crew& crew() { return crew_; }
   [[nodiscard]] Archive& archive() { return archive_; }
+  [[nodiscard]] std::optional<Keeper>& keeper() { return keeper_; }
+  [[nodiscard]] const Ledger& ledger() const { return ledger_; }
 
  private:
   /// What the ranks add up when a level ends.
@@ -27,6 +30,8 @@ class Explorer {
   /// Nothing means "go on".
   using Ending = std::optional<Stop>;
 
+  void search_levels();
+  Ending resume();
   Ending store_initial_states();
   Ending between_levels();
   Ending pass_milestone();
@@ -41,7 +46,7 @@ class Explorer {
 
   [[nodiscard]] Progress progress() const;
   void report_progress();
-  [[nodiscard]] Faults sought() const { return sought_faults(options_, result_.findings); }
+  [[nodiscard]] Faults sought() const { return sought_faults(options_, ledger_.findings); }
 
   const Clock::time_point start_ = Clock::now();
   Exchange& exchange_;
@@ -54,14 +59,13 @@ class Explorer {
   Levels& levels_;
   Lookahead lookahead_;
   std::optional<Region> proviso_;
+  std::optional<Keeper> keeper_;
 
   SearchResult result_;
-  bool gave_up_ = false;
-  std::uint64_t next_milestone_;
-  std::uint64_t sorties_ = 0;
-  std::uint64_t store_bytes_ = 0;
+  Ledger ledger_;
   Clock::time_point next_sync_;
   bool sync_due_ = false;
+  bool save_due_ = false;
 };
 
 }  // namespace trawl::engine

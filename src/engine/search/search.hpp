@@ -9,6 +9,7 @@
 #include <optional>
 #include <vector>
 
+#include "engine/checkpoint/checkpoint.hpp"
 #include "engine/net/exchange.hpp"
 #include "trawl/model.hpp"
 
@@ -82,6 +83,7 @@ struct SearchOptions {
   std::uint64_t seed = 0;
   StoreKind store = StoreKind::automatic;
   Strategy strategy = Strategy::breadth_first;
+  std::optional<CheckpointOptions> checkpoint;
 
   /// Called about ten times a second, on any thread but one at a time. It must not use the Exchange. Inside
   /// a level, the counts are estimated from this rank's.
@@ -138,13 +140,15 @@ struct SearchResult {
   std::uint64_t store_bytes = 0;      ///< summed over ranks
   std::uint64_t memory_limit = 0;     ///< of rank 0
   std::uint64_t resumed_states = 0;
+  /// A limit or an interrupt stopped it, and its checkpoint holds all of its finished levels.
+  bool saved = false;
   /// For a lossy store: the expected number of states that it took for others, not counting their successors.
   double expected_misses = 0;
   std::vector<RankStatistics> ranks;
 };
 
-/// Explores the model. All ranks call it together, with equal models and options. If it throws on one of
-/// several ranks, that rank must call Exchange::abort().
+/// Explores the model. All ranks call it together, with equal models and options. An InputError comes on all
+/// ranks. After any other exception on one of several ranks, that rank must call Exchange::abort().
 [[nodiscard]] SearchResult search(const Model& model, Exchange& exchange, const SearchOptions& options);
 
 /// The cores that this process may run on.

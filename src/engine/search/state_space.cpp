@@ -89,6 +89,18 @@ void StateSpace::for_tasks(std::uint64_t count, const std::function<void(unsigne
   explorer_->crew().for_tasks(count, body);
 }
 
+bool StateSpace::checkpoint_due() {
+  return explorer_->keeper() && exchange().any(explorer_->keeper()->due());
+}
+
+bool StateSpace::save(const std::function<bool(StateId)>& survives, std::uint64_t stage) {
+  return explorer_->keeper() && explorer_->keeper()->save(explorer_->ledger(), survives, stage);
+}
+
+std::optional<std::uint64_t> StateSpace::load_survivors(const std::function<void(StateId)>& survives) {
+  return explorer_->keeper() ? explorer_->keeper()->load_survivors(survives) : std::nullopt;
+}
+
 Path StateSpace::path_to(StateView target) {
   constexpr std::uint64_t nowhere = ~std::uint64_t{0};
   const std::optional<StateId> id = find(target);

@@ -117,6 +117,16 @@ class StateSpace {
   /// Collective, with the same stored state on all ranks. A shortest path to it, the same on every machine.
   [[nodiscard]] Path path_to(StateView target);
 
+  // For work that follows a complete exploration, and that shrinks a set of states. All three are collective,
+  // and do nothing without SearchOptions::checkpoint.
+
+  [[nodiscard]] bool checkpoint_due();
+  /// Saves the exploration, and if `survives` is given, the set and a number that says how far the work has
+  /// come. `survives` is called on many threads. False if nothing was saved.
+  bool save(const std::function<bool(StateId)>& survives = {}, std::uint64_t stage = 0);
+  /// Calls `survives` for this rank's part of the set that was saved last, and returns its stage.
+  [[nodiscard]] std::optional<std::uint64_t> load_survivors(const std::function<void(StateId)>& survives);
+
  private:
   std::unique_ptr<Explorer> explorer_;
 };

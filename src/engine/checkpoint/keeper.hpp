@@ -1,0 +1,60 @@
+#pragma once
+
+#include <functional>
+#include <optional>
+
+#include "engine/checkpoint/manifest.hpp"
+#include "engine/checkpoint/state_file.hpp"
+#include "engine/search/archive.hpp"
+
+namespace trawl::engine {
+
+/// Saves one search and resumes it. All of its functions but due() are collective.
+///
+/// Each rank appends its new levels to a file of its own, and then rank 0 replaces the manifest. Ranks own
+/// intervals of hashes, so on resuming a rank reads just the files whose intervals meet its own.
+class Keeper {
+ public:
+  /// Reads the manifest, if there is one. Throws InputError.
+  Keeper(const Model& model, const SearchOptions& options, Crew& crew, Archive& archive);
+
+  [[nodiscard]] bool can_resume() const { return !manifest_.runs.empty(); }
+  /// Fills the archive, or says why it could not. Throws InputError.
+  [[nodiscard]] Stop resume(Ledger& ledger);
+
+  /// On this rank.
+  [[nodiscard]] bool due() const { return Clock::now() >= next_save_; }
+  /// Saves the finished levels, and with `survives` also those states. False if it failed.
+  bool save(const Ledger& ledger, const std::function<bool(StateId)>& survives = {}, std::uint64_t stage = 0);
+  /// As StateSpace::load_survivors().
+  [[nodiscard]] std::optional<std::uint64_t> load_survivors(const std::function<void(StateId)>& survives);
+
+ private:
+  [[nodiscard]] std::string path_of(std::uint64_t serial, std::uint64_t rank) const;
+  [[nodiscard]] std::vector<StateFileReader> readers_for(const FileSet& files) const;
+  [[nodiscard]] Stop load_levels(const FileSet& files);
+  // These two return the message of a failure on any rank.
+  [[nodiscard]] std::optional<std::string> write_files(Manifest& next,
+                                                       const std::function<bool(StateId)>& survives);
+  [[nodiscard]] std::optional<std::string> extend(FileSet& files, std::uint64_t levels,
+                                                  const std::function<LevelSize(std::uint64_t)>& size_of,
+                                                  IdRange ids, const std::function<bool(StateId)>& wanted);
+  void write_states(StateFileWriter& writer, IdRange ids, const std::function<bool(StateId)>& wanted);
+  void summarise(CheckpointSummary& summary);
+  /// Removes the files that earlier manifests or unfinished saves have left.
+  void remove_strays(const Manifest& manifest) const;
+
+  const SearchOptions& options_;
+  const CheckpointOptions& where_;
+  Crew& crew_;
+  Exchange& exchange_;
+  Archive& archive_;
+  /// What is on disk.
+  Manifest manifest_;
+  std::uint64_t saved_levels_ = 0;
+  bool has_own_files_ = false;
+  Clock::time_point last_save_ = Clock::now();
+  Clock::time_point next_save_;
+};
+
+}  // namespace trawl::engine

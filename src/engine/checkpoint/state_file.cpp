@@ -1,0 +1,213 @@
+#include "engine/checkpoint/state_file.hpp"
+
+#include <fcntl.h>
+#include <unistd.h>
+#include <zstd.h>
+
+#include <bit>
+#include <cerrno>
+#include <fstream>
+#include <system_error>
+
+#include "engine/checkpoint/manifest.hpp"
+#include "engine/store/hash.hpp"
+
+namespace trawl::engine {
+namespace {
+
+static_assert(std::endian::native == std::endian::little, "numbers are stored as they lie in memory");
+
+struct BlockHeader {
+  std::uint64_t checksum;  ///< of the rest of the header, and the frame
+  std::uint32_t kind;
+  std::uint32_t frame_size;
+};
+constexpr std::uint32_t levels_block = 1;
+constexpr std::uint32_t states_block = 2;
+constexpr std::size_t block_content_size = 96 << 10;
+constexpr int compression_level = -3;
+
+// For each span of a state, at least one: the number of bytes that differ, then the place and value of each.
+constexpr std::size_t span_size = 64;
+/// Before the first span: a new size follows, in 32 bits. The state before is cut to it, or filled with
+/// zeros.
+constexpr std::byte new_size{255};
+
+std::uint64_t block_checksum(ByteView block) {
+  return XXH3_64bits(block.data() + sizeof BlockHeader::checksum,
+                     block.size() - sizeof BlockHeader::checksum);
+}
+
+/// A bit for each of the first `size` bytes of `old` that differs from `state`. It makes them equal.
+std::uint64_t differences(const std::byte* state, std::byte* old, std::size_t size) {
+  constexpr std::uint64_t low_bits = 0x7F7F7F7F7F7F7F7F;
+  std::uint64_t found = 0;
+  for (std::size_t at = 0; at < size; at += 8) {
+    std::uint64_t now = 0;
+    std::uint64_t before = 0;
+    std::memcpy(&now, state + at, 8);
+    std::memcpy(&before, old + at, 8);
+    std::memcpy(old + at, &now, 8);
+    const std::uint64_t changed = now ^ before;
+    // Sets the top bit of each byte that is not zero, and gathers the eight.
+    const std::uint64_t tops = (((changed & low_bits) + low_bits) | changed) & ~low_bits;
+    found |= (tops * 0x0002040810204081 >> 56) << at;
+  }
+  return size < span_size ? found & ((std::uint64_t{1} << size) - 1) : found;
+}
+
+}  // namespace
+
+BlockMaker::BlockMaker() : compressor_(ZSTD_createCCtx(), ZSTD_freeCCtx) {
+  if (!compressor_) throw std::bad_alloc();
+}
+
+void BlockMaker::add_levels(std::span<const LevelSize> levels, Bytes& out) {
+  pack(levels_block, std::as_bytes(levels), out);
+}
+
+void BlockMaker::add_state(StateView state, Bytes& out) {
+  const std::size_t size = state.size();
+  if (const std::size_t worst = used_ + 3 * size + 8; content_.size() < worst) content_.resize(worst + 4096);
+  std::byte* to = content_.data() + used_;
+  if (size != previous_size_) {
+    previous_.resize(previous_size_);
+    previous_.resize(size + 8);
+    previous_size_ = size;
+    *to++ = new_size;
+    const auto stored = static_cast<std::uint32_t>(size);
+    std::memcpy(to, &stored, sizeof stored);
+    to += sizeof stored;
+  }
+  std::byte* const previous = previous_.data();
+  std::size_t at = 0;
+  do {
+    std::byte* const count = to++;
+    const std::byte* const bytes = state.data() + at;
+    for (std::uint64_t left = differences(bytes, previous + at, std::min(span_size, size - at)); left != 0;
+         left &= left - 1) {
+      const int place = std::countr_zero(left);
+      *to++ = static_cast<std::byte>(place);
+      *to++ = bytes[place];
+    }
+    *count = static_cast<std::byte>((to - count) / 2);
+    at += span_size;
+  } while (at < size);
+  used_ = static_cast<std::size_t>(to - content_.data());
+  if (used_ >= block_content_size) finish_states(out);
+}
+
+void BlockMaker::finish_states(Bytes& out) {
+  if (used_ != 0) pack(states_block, {content_.data(), used_}, out);
+  used_ = previous_size_ = 0;
+}
+
+void BlockMaker::pack(std::uint32_t kind, ByteView content, Bytes& out) {
+  const std::size_t start = out.size();
+  const std::size_t bound = ZSTD_compressBound(content.size());
+  out.resize(start + sizeof(BlockHeader) + bound);
+  const std::size_t size = ZSTD_compressCCtx(compressor_.get(), out.data() + start + sizeof(BlockHeader),
+                                             bound, content.data(), content.size(), compression_level);
+  if (ZSTD_isError(size) != 0) throw std::runtime_error(std::string("zstd: ") + ZSTD_getErrorName(size));
+  out.resize(start + sizeof(BlockHeader) + size);
+  BlockHeader header{0, kind, static_cast<std::uint32_t>(size)};
+  std::memcpy(out.data() + start, &header, sizeof header);
+  header.checksum = block_checksum(ByteView(out).subspan(start));
+  std::memcpy(out.data() + start, &header, sizeof header);
+}
+
+StateFileWriter::StateFileWriter(std::string path, std::uint64_t length)
+    : path_(std::move(path)),
+      file_(open(path_.c_str(), O_WRONLY | O_CREAT | O_CLOEXEC, 0666)),
+      length_(length) {
+  if (file_.get() < 0) fail();
+  if (lseek(file_.get(), 0, SEEK_END) < static_cast<off_t>(length)) {
+    throw std::system_error(EIO, std::generic_category(), path_ + " has lost some of what was saved");
+  }
+  if (ftruncate(file_.get(), static_cast<off_t>(length)) != 0) fail();
+}
+
+void StateFileWriter::fail() const {
+  throw std::system_error(errno, std::generic_category(), "cannot write " + path_);
+}
+
+void StateFileWriter::append(ByteView blocks) {
+  const std::uint64_t start = length_;
+  while (!blocks.empty()) {
+    const ssize_t written = pwrite(file_.get(), blocks.data(), blocks.size(), static_cast<off_t>(length_));
+    if (written < 0 && errno != EINTR) fail();
+    const auto count = static_cast<std::size_t>(std::max<ssize_t>(written, 0));
+    blocks = blocks.subspan(count);
+    length_ += count;
+  }
+  // Sets the disk to work while the next blocks are made.
+  sync_file_range(file_.get(), static_cast<off_t>(start), static_cast<off_t>(length_ - start),
+                  SYNC_FILE_RANGE_WRITE);
+}
+
+std::uint64_t StateFileWriter::finish() {
+  if (fsync(file_.get()) != 0) fail();
+  return length_;
+}
+
+void StateFileReader::fail(const std::string& how) const { throw damaged_checkpoint(path_, how); }
+
+void StateFileReader::read_block() {
+  std::ifstream file(path_, std::ios::binary);
+  if (!file) fail("cannot be opened: " + std::generic_category().message(errno));
+  BlockHeader header{};
+  file.seekg(static_cast<std::streamoff>(offset_)).read(reinterpret_cast<char*>(&header), sizeof header);
+  if (!file || offset_ + sizeof header + header.frame_size > length_) fail("is damaged: it ends too soon");
+  Bytes block(sizeof header + header.frame_size);
+  std::memcpy(block.data(), &header, sizeof header);
+  std::byte* const frame = block.data() + sizeof header;
+  if (!file.read(reinterpret_cast<char*>(frame), header.frame_size)) fail("is damaged: it ends too soon");
+  if (block_checksum(block) != header.checksum) fail("is damaged: a checksum is wrong");
+  offset_ += block.size();
+
+  const std::uint64_t size = ZSTD_getFrameContentSize(frame, header.frame_size);
+  if (size >= ZSTD_CONTENTSIZE_ERROR) fail("is damaged: a block cannot be unpacked");
+  content_.resize(size);
+  if (ZSTD_decompress(content_.data(), size, frame, header.frame_size) != size) {
+    fail("is damaged: a block cannot be unpacked");
+  }
+  taken_ = 0;
+  state_.clear();
+  while (header.kind == levels_block && taken_ < content_.size()) {
+    levels_.push_back(Unpacker(take(sizeof(LevelSize))).get<LevelSize>());
+  }
+}
+
+ByteView StateFileReader::take(std::size_t count) {
+  if (content_.size() - taken_ < count) fail("is damaged: a block ends too soon");
+  taken_ += count;
+  return {content_.data() + taken_ - count, count};
+}
+
+LevelSize StateFileReader::next_level() {
+  while (levels_.empty()) {
+    if (taken_ != content_.size()) fail("is damaged: it has states that belong to no level");
+    read_block();
+  }
+  const LevelSize level = levels_.front();
+  levels_.pop_front();
+  return level;
+}
+
+StateView StateFileReader::next_state() {
+  while (taken_ == content_.size()) read_block();
+  if (content_[taken_] == new_size) state_.resize(Unpacker(take(5).subspan(1)).get<std::uint32_t>());
+  std::size_t at = 0;
+  do {
+    const ByteView changes = take(2 * static_cast<std::size_t>(take(1).front()));
+    for (std::size_t i = 0; i < changes.size(); i += 2) {
+      const std::size_t place = at + static_cast<std::size_t>(changes[i]);
+      if (place >= state_.size()) fail("is damaged: a change lies outside its state");
+      state_[place] = changes[i + 1];
+    }
+    at += span_size;
+  } while (at < state_.size());
+  return state_;
+}
+
+}  // namespace trawl::engine

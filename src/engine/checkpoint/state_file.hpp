@@ -1,0 +1,87 @@
+// A file of states is a row of blocks, each a header and a zstd frame. A block holds either the sizes of some
+// levels or some states; a level's size comes before its states. A state is written as the bytes in which it
+// differs from the one before it in the block. That is quick, and leaves zstd a fraction of the work.
+
+#pragma once
+
+#include <cstdint>
+#include <deque>
+#include <memory>
+#include <span>
+#include <string>
+
+#include "base/descriptor.hpp"
+#include "engine/search/state_list.hpp"
+
+struct ZSTD_CCtx_s;
+
+namespace trawl::engine {
+
+struct LevelSize {
+  std::uint64_t in_file;
+  std::uint64_t everywhere;
+};
+
+/// Makes blocks. One per thread.
+class BlockMaker {
+ public:
+  BlockMaker();
+
+  /// Both append to `out`. States need Candidate::slack, and are held back until a block is full.
+  void add_levels(std::span<const LevelSize> levels, Bytes& out);
+  void add_state(StateView state, Bytes& out);
+  void finish_states(Bytes& out);
+
+ private:
+  void pack(std::uint32_t kind, ByteView content, Bytes& out);
+
+  std::unique_ptr<ZSTD_CCtx_s, std::size_t (*)(ZSTD_CCtx_s*)> compressor_;
+  Bytes content_;
+  std::size_t used_ = 0;
+  Bytes previous_;
+  std::size_t previous_size_ = 0;
+};
+
+/// Appends to a file. Throws std::system_error.
+class StateFileWriter {
+ public:
+  /// Cuts the file to `length` first.
+  StateFileWriter(std::string path, std::uint64_t length);
+
+  void append(ByteView blocks);
+  /// Waits until all is on disk, and returns the length.
+  [[nodiscard]] std::uint64_t finish();
+
+ private:
+  [[noreturn]] void fail() const;
+
+  std::string path_;
+  Descriptor file_;
+  std::uint64_t length_;
+};
+
+/// Reads a file's first `length` bytes. It keeps no file open, as a rank may read thousands by turns. Throws
+/// InputError.
+class StateFileReader {
+ public:
+  StateFileReader(std::string path, std::uint64_t length) : path_(std::move(path)), length_(length) {}
+
+  [[nodiscard]] LevelSize next_level();
+  /// Lasts until the next call.
+  [[nodiscard]] StateView next_state();
+
+ private:
+  void read_block();
+  [[nodiscard]] ByteView take(std::size_t count);
+  [[noreturn]] void fail(const std::string& how) const;
+
+  std::string path_;
+  std::uint64_t length_;
+  std::uint64_t offset_ = 0;
+  std::deque<LevelSize> levels_;
+  Bytes content_;
+  std::size_t taken_ = 0;
+  State state_;
+};
+
+}  // namespace trawl::engine
