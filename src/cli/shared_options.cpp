@@ -35,7 +35,17 @@ void declare_search(Arguments& arguments, CheckOptions& check, RunOptions& run) 
   arguments.flag("--keep-going", check.keep_going, "Explore everything, past violations");
   arguments.flag("--no-reduce", check.no_reduce, "Explore the full state space");
   arguments.flag("--shortest", check.shortest, "Find a shortest counterexample");
-  arguments.number("--seed", run.search.seed, "Seed of the depth-first scout");
+  arguments.choice("--search", run.search.strategy,
+                   {{"bfs", engine::Strategy::breadth_first}, {"swarm", engine::Strategy::swarm}},
+                   "Breadth first, or many depth-first searches that can find violations but prove nothing");
+  arguments.number("--seed", run.search.seed, "Seed of the depth-first scout and the swarm");
+  arguments.choice("--store", run.search.store,
+                   {{"auto", engine::StoreKind::automatic},
+                    {"flat", engine::StoreKind::flat},
+                    {"tree", engine::StoreKind::tree},
+                    {"fingerprint", engine::StoreKind::fingerprint},
+                    {"bitstate", engine::StoreKind::bitstate}},
+                   "How states are kept; the last two may miss some");
 }
 
 }  // namespace
@@ -66,7 +76,7 @@ void declare_resources(Arguments& arguments, RunOptions& run) {
       .default_from("TRAWL_MEMORY");
   arguments.duration("--time", run.time, "Stop after this time, such as 10m");
   arguments.number("--max-states", run.search.max_states,
-                   "Stop a search after the level that reaches N states", 1);
+                   "Stop a search after the level that exceeds N states", 1);
   arguments.choice(
       "--backend", run.backend,
       {{"auto", Backend::automatic}, {"interpreter", Backend::interpreter}, {"native", Backend::native}},

@@ -80,7 +80,8 @@ TEST_F(Checkpoint, ResumesOnOtherRanksAndStoresWithTheSameResult) {
     } while (result.saved);
     expect_same_outcome(result, undisturbed);
     // Random ample sets, unlike a model's, do not keep coverage.
-    EXPECT_TRUE(!result.complete || model.traits().expands_partially || result.coverage == undisturbed.coverage);
+    EXPECT_TRUE(!result.complete || model.traits().expands_partially ||
+                result.coverage == undisturbed.coverage);
   }
 }
 
@@ -107,13 +108,16 @@ TEST_F(Checkpoint, GoesOnWithMoreRanksAfterTheMemoryLimit) {
 TEST_F(Checkpoint, SurvivesKillsAtRandomMoments) {
   const FunctionModel torus = torus_model(3, 40);
   const FunctionModel model(State(3), [&](StateView state, Successors& out) {
-    return std::ranges::count(state, std::byte{39}) == 3 ? Expansion::deadlock : torus.stepper()->expand(state, out);
+    return std::ranges::count(state, std::byte{39}) == 3 ? Expansion::deadlock
+                                                         : torus.stepper()->expand(state, out);
   });
   const SearchResult undisturbed = search_on(1, model, test_options());
   // Saving at every level means that most kills come during a save.
   options.checkpoint->period = {};
   std::mt19937 random(1);
-  const auto saved_states = [&] { return read_checkpoint_summary(folder).value_or(CheckpointSummary()).states; };
+  const auto saved_states = [&] {
+    return read_checkpoint_summary(folder).value_or(CheckpointSummary()).states;
+  };
   for (int kills = 0; kills < 20 && saved_states() < undisturbed.states; ++kills) {
     const std::uint64_t before = saved_states();
     const pid_t child = fork();
@@ -197,10 +201,13 @@ TEST_F(Checkpoint, KeepsTheSurvivorsOfLaterWork) {
       const SearchResult result = space.explore();
       EXPECT_TRUE(result.complete);
       EXPECT_EQ(result.transitions, 5 * 3125);
-      const auto survives = [&](StateId id, std::uint64_t stage) { return space.state(id)[stage] == std::byte{2}; };
+      const auto survives = [&](StateId id, std::uint64_t stage) {
+        return space.state(id)[stage] == std::byte{2};
+      };
       std::vector<bool> loaded(space.size());
       EXPECT_EQ(space.load_survivors([&](StateId id) { loaded[id] = true; }), expected_stage);
-      for (StateId id = 0; id < space.size(); ++id) EXPECT_EQ(loaded[id], expected_stage && survives(id, *expected_stage));
+      for (StateId id = 0; id < space.size(); ++id)
+        EXPECT_EQ(loaded[id], expected_stage && survives(id, *expected_stage));
       EXPECT_TRUE(space.save([&](StateId id) { return survives(id, next_stage); }, next_stage));
     });
   };

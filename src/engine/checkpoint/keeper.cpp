@@ -1,6 +1,7 @@
 #include "engine/checkpoint/keeper.hpp"
 
 #include <dirent.h>
+#include <fcntl.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -38,6 +39,13 @@ void read_together(Exchange& exchange, const std::function<void()>& step) {
   if (const auto message = first_failure<InputError>(exchange, step)) {
     throw InputError(*message, damaged_checkpoint({}, {}).diagnostic().hint);
   }
+}
+
+/// Puts the folder's names on disk, so that a power cut cannot undo an earlier step and keep a later one.
+/// Some network file systems refuse, having done so already.
+void sync_folder(const std::string& path) {
+  if (const Descriptor folder(open(path.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC)); folder)
+    fsync(folder.get());
 }
 
 /// A hash of all edges along a fixed random walk. It is part of the stored format.
@@ -213,7 +221,10 @@ bool Keeper::save(const Ledger& ledger, const std::function<bool(StateId)>& surv
   if (!failure) {
     failure = first_failure<std::system_error>(exchange_, [&] {
       if (exchange_.rank() != 0) return;
+      mkdir(where_.folder.c_str(), 0777);
+      sync_folder(where_.folder);
       write_file(manifest_path(where_.folder), encode_manifest(next));
+      sync_folder(where_.folder);
       remove_strays(next);
     });
     if (failure) {

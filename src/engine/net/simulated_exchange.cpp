@@ -62,7 +62,10 @@ struct SimulatedNetwork {
 class SimulatedRank final : public Exchange {
  public:
   SimulatedRank(SimulatedNetwork& network, int rank, std::uint64_t seed)
-      : network_(network), rank_(rank), random_(seed * 1'000'003 + rank), window_(std::min<std::size_t>(batches_in_flight, 1 + random_() % 8 + network.size / 8)) {}
+      : network_(network),
+        rank_(rank),
+        random_(seed * 1'000'003 + rank),
+        window_(std::min<std::size_t>(batches_in_flight, 1 + random_() % 8 + network.size / 8)) {}
 
   [[nodiscard]] int rank() const override { return rank_; }
   [[nodiscard]] int size() const override { return network_.size; }

@@ -12,6 +12,19 @@ std::string progress_line(const std::string& name, const engine::Progress& progr
                      show_size(progress.store_bytes), show_duration(Seconds(progress.seconds)));
 }
 
+std::string store_name(engine::StoreKind store) {
+  if (store == engine::StoreKind::tree) return "tree";
+  if (store == engine::StoreKind::fingerprint) return "fingerprint";
+  return store == engine::StoreKind::bitstate ? "bitstate" : "flat";
+}
+
+std::string loss_note(const engine::SearchResult& found) {
+  const double misses = found.expected_misses;
+  if (misses < 0.5) return fmt::format("the chance that the store missed a state is about {:.1g}", misses);
+  return fmt::format("the store has missed about {:.0f} states ({:.2g}%), and any that only they lead to",
+                     misses, 100 * misses / (misses + static_cast<double>(found.states)));
+}
+
 void explain_stop(PropertyResult& property, const engine::SearchResult& found, const RunOptions& options) {
   const std::string smaller = "Check a smaller instance first; `trawl sweep` shows how the states grow.";
   switch (found.stop) {
@@ -25,6 +38,9 @@ void explain_stop(PropertyResult& property, const engine::SearchResult& found, c
       if (options.search.memory != 0)
         property.advice.emplace_back("Raise --memory, if the machine has more.");
       property.advice.emplace_back("Pool the memory of several machines: run the same command under mpirun.");
+      if (options.search.store == engine::StoreKind::flat)
+        property.advice.emplace_back("Leave out --store flat, so that states are compressed.");
+      property.advice.emplace_back("Hunt for violations without a proof: --search swarm --time 10m.");
       property.advice.push_back(smaller);
       break;
     case engine::Stop::time_limit:
@@ -35,6 +51,9 @@ void explain_stop(PropertyResult& property, const engine::SearchResult& found, c
     case engine::Stop::state_limit:
       property.reason = "the limit of " + show_count(options.search.max_states, "state") + " was reached";
       property.advice = {"Raise --max-states, or leave it out."};
+      break;
+    case engine::Stop::depth_limit:
+      property.reason = "the limit of " + show_count(found.depth, "level") + " was reached";
       break;
     case engine::Stop::interrupted:
       property.reason = "the search was interrupted";
@@ -83,6 +102,11 @@ SearchReport SearchRun::finish(const engine::SearchResult& found) {
                       .resumed_states = found.resumed_states,
                       .backend = native ? "native" : "interpreter",
                       .notes = model_.notes()};
+  report.extra.emplace_back("store", store_name(found.store));
+  if (!found.exact && options_.strategy == engine::Strategy::breadth_first) {
+    report.extra.emplace_back("expected_misses", found.expected_misses);
+    report.notes.push_back(loss_note(found));
+  }
   for (const engine::RankStatistics& rank : found.ranks)
     report.ranks.push_back({rank.states, rank.bytes_sent, rank.seconds_working, rank.seconds_waiting,
                             rank.seconds_communicating});
