@@ -6,8 +6,10 @@ set -eu
 count=${1:-2000}
 seed=${2:-1}
 ours=${TRAWL_BUILD:-build}/bin/ltl2hoa
-formulas=$(mktemp)
-trap 'rm -f "$formulas"' EXIT
+SPOT_TMPDIR=$(mktemp -d)
+export SPOT_TMPDIR
+trap 'rm -rf "$SPOT_TMPDIR"' EXIT
+formulas=$SPOT_TMPDIR/formulas
 
 # SPIN's notation has no xor and no M. Simplifying is left to the translators.
 randltl -n "$count" --seed "$seed" --tree-size 8..24 --simplify=0 --ltl-priorities xor=0,M=0 a b c d >"$formulas"

@@ -90,6 +90,20 @@ Path with_shorter_start(StateSpace& space, const Path& path) {
   return shorter;
 }
 
+void detect(StateSpace& space, std::uint64_t acceptance, const CycleOptions& how, CycleResult& result) {
+  std::optional<Subgraph> graph;
+  try {
+    graph.emplace(space, acceptance);
+    keep_what_accepting_cycles_reach(*graph, how);
+    result.lasso = find_lasso(*graph);
+  } catch (const CutShort& cut) {
+    result.search.stop = cut.stop;
+    result.search.complete = false;
+    if (graph) graph->forget_edges();
+    result.search.saved = cut.stop != Stop::gave_up && (graph ? graph->save() : space.save());
+  }
+}
+
 }  // namespace
 
 CycleResult search_cycles(const Model& model, Exchange& exchange, SearchOptions options,
@@ -102,11 +116,10 @@ CycleResult search_cycles(const Model& model, Exchange& exchange, SearchOptions 
   const bool lossy = options.store == StoreKind::bitstate || options.store == StoreKind::fingerprint;
   std::optional<StateSpace> space;
   std::optional<Path> scouted;
-  std::uint64_t next_seed = options.seed << 32;
   const auto scout = [&](std::uint64_t states) {
     const std::uint64_t count =
         std::max(fewest_scouts, states / states_per_scout) * (lossy ? lossy_factor : 1);
-    scouted = send_scouts(*space, acceptance, std::exchange(next_seed, next_seed + count), count);
+    scouted = send_scouts(*space, acceptance, (options.seed << 48) + states, count);
     return scouted.has_value();
   };
   if (std::exchange(options.scout, false) && !options.keep_going) {
@@ -127,14 +140,7 @@ CycleResult search_cycles(const Model& model, Exchange& exchange, SearchOptions 
       found.findings[Fault::violation] = Finding{std::move(path), false};
     }
   } else if (explored && found.exact) {
-    try {
-      Subgraph graph(*space, acceptance);
-      keep_what_accepting_cycles_reach(graph, how);
-      result.lasso = find_lasso(graph);
-    } catch (const CutShort& cut) {
-      found.stop = cut.stop;
-      found.complete = false;
-    }
+    detect(*space, acceptance, how, result);
   }
   space->update_statistics(found);
   return result;

@@ -39,6 +39,7 @@ class Owcty {
     std::uint64_t set = 0;
     std::uint64_t poor_steps = 0;
     for (int idle = 0; idle < std::popcount(sets) && graph_.total() != 0;) {
+      if (graph_.space().checkpoint_due()) graph_.save();
       if (removed_ * 4 < graph_.total()) ++poor_steps;
       keep_edges_if_possible();
       if ((poor_steps * steps_per_tarjan >= workers_ || graph_.total() <= few_states) && try_tarjan()) return;

@@ -15,9 +15,11 @@ Subgraph::Subgraph(StateSpace& space, std::uint64_t acceptance)
       hops_(space.threads()),
       lacking_(space.threads()) {
   flags_ = allocate(space.size() + 1);
-  space.for_each_state(space.all(), [&](unsigned worker, StateId id, StateView state) {
-    flags()[id] = space.stepper(worker).may_recur(state) ? alive : 0;
-  });
+  if (!space.load_survivors([&](StateId id) { flags()[id] = alive; })) {
+    space.for_each_state(space.all(), [&](unsigned worker, StateId id, StateView state) {
+      flags()[id] = space.stepper(worker).may_recur(state) ? alive : 0;
+    });
+  }
   members_ = allocate(static_cast<std::size_t>(std::count(flags(), flags() + space.size(), alive)) *
                       sizeof(StateId));
   for (StateId id = 0; id < space.size(); ++id) {
@@ -38,6 +40,10 @@ void Subgraph::update(std::uint8_t required) {
   }
   member_count_ = kept;
   total_ = exchange_.reduce(kept, Reduce::sum);
+}
+
+bool Subgraph::save() {
+  return space_.save([&](StateId id) { return std::ranges::binary_search(members(), id); });
 }
 
 std::unique_ptr<Region> Subgraph::allocate(std::size_t bytes) {

@@ -31,7 +31,7 @@ class Subgraph {
   static constexpr std::uint8_t reached = 2;
   static constexpr std::uint8_t reached_again = 4;
 
-  /// Starts with the states for which Stepper::may_recur() holds.
+  /// Starts with the states that a checkpoint has saved, or else those for which Stepper::may_recur() holds.
   Subgraph(StateSpace& space, std::uint64_t acceptance);
 
   [[nodiscard]] StateSpace& space() const { return space_; }
@@ -55,6 +55,9 @@ class Subgraph {
   [[nodiscard]] std::uint64_t total() const { return total_; }
   /// Keeps the members that have all of these flags, and clears every flag but `alive`.
   void update(std::uint8_t required = alive);
+  /// Adds the members to the checkpoint, if there is one. Any later set of members leads to the same end, so
+  /// nothing else need be saved.
+  bool save();
 
   [[nodiscard]] std::unique_ptr<Region> allocate(std::size_t bytes);
   [[nodiscard]] StateQueue make_queue() {

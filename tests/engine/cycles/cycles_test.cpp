@@ -1,7 +1,9 @@
 #include <gtest/gtest.h>
 
 #include <bit>
+#include <set>
 
+#include "base/files.hpp"
 #include "engine/cycles/cycle_scout.hpp"
 #include "engine/cycles/reference_cycles.hpp"
 
@@ -139,32 +141,81 @@ TEST(Cycles, RanksHandALongChainToTarjan) {
   expect_on_ranks(2, model, cycle_test_options(1), {}, Path{20'999, {0}, 0});
 }
 
-TEST(Cycles, AnInterruptDuringDetectionIsNoProof) {
-  struct Interrupting final : Model {
-    struct Steps final : Stepper {
-      void initial_states(Successors& out) override { inner->initial_states(out); }
-      Expansion expand(StateView state, Successors& out) override { return inner->expand(state, out); }
-      bool may_recur(StateView /*state*/) override { return *flag = true; }
-      std::unique_ptr<Stepper> inner;
-      std::atomic<bool>* flag = nullptr;
-    };
-    std::unique_ptr<Stepper> stepper() const override {
-      auto steps = std::make_unique<Steps>();
-      steps->inner = inner.stepper();
-      steps->flag = &flag;
-      return steps;
+/// Counts expansions, and raises `interrupt` at one of them.
+class Interrupting final : public Model {
+ public:
+  Interrupting(const Model& inner, std::uint64_t at) : inner_(inner), at_(at) {}
+  [[nodiscard]] std::unique_ptr<Stepper> stepper() const override { return std::make_unique<Steps>(*this); }
+  [[nodiscard]] std::unique_ptr<Describer> describer() const override { return inner_.describer(); }
+  [[nodiscard]] ModelTraits traits() const override { return inner_.traits(); }
+
+  mutable std::atomic<bool> interrupt = false;
+  mutable std::atomic<std::uint64_t> expansions = 0;
+
+ private:
+  struct Steps final : Stepper {
+    explicit Steps(const Interrupting& of) : model(of), inner(of.inner_.stepper()) {}
+    void initial_states(Successors& out) override { inner->initial_states(out); }
+    Expansion expand(StateView state, Successors& out) override {
+      if (++model.expansions == model.at_) model.interrupt = true;
+      return inner->expand(state, out);
     }
-    std::unique_ptr<Describer> describer() const override { return inner.describer(); }
-    ModelTraits traits() const override { return inner.traits(); }
-    GraphModel inner{ring_graph(6, 1500, std::nullopt)};
-    mutable std::atomic<bool> flag = false;
-  } model;
-  SearchOptions options = cycle_test_options(1);
-  options.interrupt = &model.flag;
-  const SearchResult result = search_cycles(model, *single_rank(), options).search;
-  EXPECT_EQ(result.states, 27'000U);
-  EXPECT_EQ(result.stop, Stop::interrupted);
-  EXPECT_FALSE(result.complete);
+    const Interrupting& model;
+    std::unique_ptr<Stepper> inner;
+  };
+
+  const Model& inner_;
+  std::uint64_t at_;
+};
+
+TEST(Cycles, AnInterruptedSearchIsNoProofAndResumesOnOtherRanks) {
+  for (const std::optional<std::uint32_t> complete : {std::optional<std::uint32_t>(), std::optional(2432U)}) {
+    const GraphModel graph(ring_graph(6, 600, complete));
+    const Interrupting undisturbed(graph, 0);
+    const std::optional<Path> lasso =
+        search_cycles(undisturbed, *single_rank(), cycle_test_options(1), ways[1]).lasso;
+    for (const std::uint64_t tenths : {1, 3, 6, 8}) {
+      SCOPED_TRACE(tenths);
+      const TemporaryFolder folder;
+      SearchOptions options = cycle_test_options(1);
+      options.checkpoint = {.folder = folder.path() + "/search"};
+      const Interrupting first(graph, undisturbed.expansions * tenths / 10);
+      options.interrupt = &first.interrupt;
+      simulate_ranks(2, tenths, [&](Exchange& exchange) {
+        const SearchResult result = search_cycles(first, exchange, options, ways[1]).search;
+        EXPECT_EQ(result.stop, Stop::interrupted);
+        EXPECT_FALSE(result.complete);
+        EXPECT_TRUE(result.saved);
+      });
+      options.interrupt = nullptr;
+      const Interrupting second(graph, 0);
+      expect_on_ranks(3, second, options, ways[1], lasso);
+      // The steps that had ended are not done again.
+      EXPECT_TRUE(tenths < 8 || second.expansions < undisturbed.expansions * 6 / 10) << second.expansions;
+    }
+  }
+}
+
+TEST(Cycles, ShortOfMemoryItExpandsAgainOrGivesUp) {
+  const GraphModel graph(ring_graph(4, 5000, 17'000));
+  const std::optional<Path> lasso = checked_lasso(graph);
+  std::set<std::uint64_t> efforts;
+  int stopped_in_detection = 0;
+  for (std::uint64_t memory = 1 << 20; memory < 12 << 20; memory += memory / 4) {
+    SearchOptions options = cycle_test_options(1);
+    options.memory = memory;
+    const Interrupting model(graph, 0);
+    const CycleResult result = search_cycles(model, *single_rank(), options);
+    if (result.search.stop == Stop::memory_limit) {
+      EXPECT_FALSE(result.search.complete);
+      stopped_in_detection += result.search.states == graph.graph().nodes.size() ? 1 : 0;
+    } else {
+      EXPECT_EQ(result.lasso, lasso) << memory;
+      efforts.insert(model.expansions);
+    }
+  }
+  EXPECT_GT(stopped_in_detection, 0);
+  EXPECT_GT(efforts.size(), 1U);
 }
 
 TEST(CycleScout, IsExactWhereItCanSeeEverything) {
