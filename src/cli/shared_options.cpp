@@ -11,6 +11,14 @@ void declare_selection(Arguments& arguments, CheckOptions& check) {
   Selection& selection = check.selection;
   arguments.group("Properties (by default, all that the model has)");
   arguments.flag("--safety", selection.safety, "Assertions, deadlock and run-time errors");
+  arguments.texts("--property", "NAME", selection.properties, "An ltl block or never claim of the model");
+  arguments.texts("--ltl", "FORMULA", selection.formulas, "A formula that should hold");
+  arguments.texts("--invariant", "EXPR", selection.invariants, "A condition that should hold in every state");
+  arguments.texts("--claim", "FILE", selection.claim_files,
+                  "A never claim or HOA automaton: what should not happen");
+  arguments.flag("--acceptance", selection.acceptance, "Cycles through accept labels");
+  arguments.flag("--non-progress", selection.non_progress, "Cycles that avoid progress labels");
+  arguments.flag("--fair", check.fair, "Count only weakly fair runs");
   arguments
       .one_of("--ignore", {"assertion", "deadlock"}, "Leave this kind out",
               [&check](std::size_t kind) {

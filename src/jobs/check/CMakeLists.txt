@@ -1,2 +1,2 @@
-trawl_library(check USES trawl_jobs)
+trawl_library(check USES trawl_jobs trawl_cycles)
 trawl_cold(trawl_check)

@@ -31,15 +31,6 @@ bool is_ignored(const SafetyKind& kind, const CheckOptions& options) {
          (kind.fault == Fault::deadlock && options.ignore_deadlock);
 }
 
-PropertyResult unconfirmed(const SafetyKind& kind, const std::string& why) {
-  return {.kind = kind.kind,
-          .name = kind.name,
-          .reason = "the search found a counterexample that does not replay: " + why,
-          .advice = {
-              "If embedded C keeps data outside the state, declare it with c_state or c_track.",
-              "Otherwise this is a fault in trawl: report it, and try --no-reduce --backend interpreter."}};
-}
-
 bool has_claim(const Specification& specification) {
   return std::ranges::any_of(specification.properties(),
                              [](const Property& property) { return !property.from_outside; });
@@ -90,7 +81,7 @@ Outcome check_safety(const CheckContext& context) {
       const std::optional<Path> path = model->confirm(finding->path);
       property = path ? safety_violation(kind.fault, {plain, *path,
                                                       finding->shortest && keeps_lengths(request.reductions)})
-                      : unconfirmed(kind, "it is no run of the full model");
+                      : unconfirmed(kind.kind, kind.name, "it is no run of the full model");
     }
     if (property.trace && kind.fault == Fault::deadlock && has_claim(context.specification()))
       property.advice.emplace_back(
@@ -100,6 +91,15 @@ Outcome check_safety(const CheckContext& context) {
     outcome.properties.push_back(std::move(property));
   }
   return outcome;
+}
+
+PropertyResult unconfirmed(std::string kind, std::string name, const std::string& why) {
+  return {.kind = std::move(kind),
+          .name = std::move(name),
+          .reason = "the search found a counterexample that does not replay: " + why,
+          .advice = {
+              "If embedded C keeps data outside the state, declare it with c_state or c_track.",
+              "Otherwise this is a fault in trawl: report it, and try --no-reduce --backend interpreter."}};
 }
 
 PropertyResult safety_violation(Fault fault, Trace trace) {
@@ -112,7 +112,7 @@ PropertyResult safety_violation(Fault fault, Trace trace) {
             .message = std::move(message),
             .trace = std::move(trace)};
   } catch (const TraceMismatch& mismatch) {
-    return unconfirmed(kind, mismatch.what());
+    return unconfirmed(kind.kind, kind.name, mismatch.what());
   }
 }
 

@@ -18,6 +18,9 @@ namespace trawl {
 /// Model::confirm(). It is unknown if the path does not replay on `trace.model`.
 [[nodiscard]] PropertyResult safety_violation(engine::Fault fault, Trace trace);
 
+/// The verdict "unknown", for a counterexample that fails its check.
+[[nodiscard]] PropertyResult unconfirmed(std::string kind, std::string name, const std::string& why);
+
 /// The failure that violates a safety property of this kind; nothing for other kinds.
 [[nodiscard]] std::optional<Failure> failure_of_kind(const std::string& kind);
 

@@ -1,23 +1,161 @@
 #include "jobs/check/temporal.hpp"
 
+#include <fmt/core.h>
+
+#include "engine/cycles/cycles.hpp"
+#include "jobs/check/safety.hpp"
+#include "jobs/check/temporal_judge.hpp"
+#include "jobs/check/vacuity.hpp"
+
 namespace trawl {
+namespace {
 
-std::vector<OutsideText> outside_texts(const Selection& /*selection*/) { return {}; }
+using engine::Fault;
 
-std::vector<TemporalCheck> plan_temporal(const CheckContext& context) {
-  std::vector<TemporalCheck> checks;
-  if (context.options.selection.is_default())
-    for (const Property& property : context.specification().properties())
-      checks.push_back({"claim", property.name});
-  return checks;
+/// The search for one property, and the reading of what it finds.
+class TemporalSearch {
+ public:
+  TemporalSearch(const TemporalCheck& check, const CheckContext& context)
+      : context_(context),
+        goal_(goal_of(check, context.model)),
+        request_(context.request()),
+        property_{.kind = check.kind, .name = check.name, .text = goal_.text, .search = check.name} {
+    request_.claim = goal_.claim;
+    request_.temporal = goal_.temporal;
+    if (const std::string why = why_steps_count(goal_); !why.empty() && !keeps_lengths(request_.reductions)) {
+      request_.reductions.merging = request_.reductions.partial_order = false;
+      note_ = "statement merging and partial-order reduction are off: " + why;
+    }
+  }
+
+  Outcome run() {
+    Session& session = context_.session;
+    Claim claim = claim_for(goal_);
+    claim.fair = context_.options.fair;
+    const VacuityWatch vacuity(goal_, claim);
+    product_ = build_product(context_.specification(), request_, std::move(claim));
+
+    SearchRun search(session, *product_, property_.name);
+    engine::SearchOptions& options = search.options();
+    options.reactions[Fault::assertion] = options.reactions[Fault::error] = engine::Reaction::report;
+    options.reactions[Fault::deadlock] = engine::Reaction::ignore;
+    options.keep_going = context_.options.keep_going;
+    context_.configure(options);
+    const auto [found, lasso] = engine::search_cycles(*product_, session.exchange(), options);
+    outcome_.searches.push_back(search.finish(found));
+    if (!note_.empty()) outcome_.searches.back().notes.push_back(note_);
+
+    conclude(property_, found, session);
+    if (const auto& finding = found.findings[Fault::assertion]) report_failure(Fault::assertion, *finding);
+    if (const auto& finding = found.findings[Fault::error]) report_error(*finding);
+    if (const auto& finding = found.findings[Fault::violation]) report_violation(*finding);
+    if (lasso) report_violation({*lasso, false});
+    if (property_.verdict == Verdict::holds) {
+      const Sightings seen = product_->sightings(found.coverage);
+      for (const Diagnostic& warning :
+           vacuity.warnings(property_.name, seen, context_.specification().atoms())) {
+        session.warn(warning);
+      }
+    }
+    outcome_.properties.insert(outcome_.properties.begin(), std::move(property_));
+    return std::move(outcome_);
+  }
+
+ private:
+  /// Throws TraceMismatch.
+  Trace trace_of(const engine::Finding& finding) {
+    if (!plain_)
+      plain_ = interpreted_model(context_.session, context_.specification(), judging_request(goal_));
+    std::optional<Path> path = product_->confirm(finding.path);
+    if (!path) throw TraceMismatch("it is no run of the full model");
+    return {.model = plain_,
+            .path = std::move(*path),
+            .shortest = finding.shortest && keeps_lengths(request_.reductions),
+            .temporal = goal_.temporal,
+            .claim = goal_.claim,
+            .fair = context_.options.fair};
+  }
+
+  void leave_open(std::string reason, std::vector<std::string> advice) {
+    property_.verdict = Verdict::unknown;
+    property_.reason = std::move(reason);
+    property_.advice = std::move(advice);
+    property_.trace.reset();
+  }
+
+  void leave_unconfirmed(const TraceMismatch& mismatch) {
+    const PropertyResult usual = unconfirmed(property_.kind, property_.name, mismatch.what());
+    leave_open(usual.reason, usual.advice);
+  }
+
+  void report_failure(Fault fault, const engine::Finding& finding) {
+    try {
+      Trace trace = trace_of(finding);
+      // The claim may have cut off a shorter way.
+      trace.shortest = false;
+      outcome_.properties.push_back(safety_violation(fault, std::move(trace)));
+      outcome_.properties.back().search = property_.search;
+    } catch (const TraceMismatch& mismatch) {
+      leave_unconfirmed(mismatch);
+    }
+  }
+
+  void report_error(const engine::Finding& finding) {
+    try {
+      PropertyResult trial{.trace = trace_of(finding)};
+      judge(goal_, trial);
+    } catch (const FailedCondition& failure) {
+      leave_open(failure.what(),
+                 {"Guard the condition against indices out of range and division by zero, as in "
+                  "(i < N && a[i] > 0)."});
+      return;
+    } catch (const TraceMismatch&) {
+      // The conditions are sound on this run, so the error is the model's.
+    }
+    leave_open("a run-time error of the model hides what comes after it",
+               {"Fix the error, and check again."});
+    report_failure(Fault::error, finding);
+  }
+
+  void report_violation(const engine::Finding& finding) {
+    try {
+      property_.trace = trace_of(finding);
+      judge(goal_, property_);
+      property_.reason.clear();
+    } catch (const UnfairRun& unfair) {
+      if (unfair.actor < product_->fair_actors()) return leave_unconfirmed(unfair);
+      leave_open(
+          fmt::format(
+              "the cycle found is unfair to process {}, and this search can be fair only to those below {}",
+              unfair.actor, product_->fair_actors()),
+          {"Use fewer processes, or start those that need fairness first."});
+    } catch (const TraceMismatch& mismatch) {
+      leave_unconfirmed(mismatch);
+    }
+  }
+
+  const CheckContext& context_;
+  TemporalGoal goal_;
+  Request request_;
+  std::string note_;
+  std::unique_ptr<Product> product_;
+  std::shared_ptr<const Model> plain_;
+  PropertyResult property_;
+  Outcome outcome_;
+};
+
+}  // namespace
+
+Outcome decide(const TemporalCheck& check, const CheckContext& context) {
+  return TemporalSearch(check, context).run();
 }
 
-Outcome decide(const TemporalCheck& check, const CheckContext& /*context*/) {
-  return {.properties = {{.kind = check.kind, .name = check.name, .reason = "only safety can be decided"}}};
-}
-
-PropertyResult judge_run(const CheckContext& /*context*/, PropertyResult stored) {
-  throw TraceMismatch("a property of kind " + stored.kind + " cannot be judged");
+PropertyResult judge_run(const CheckContext& context, PropertyResult stored) {
+  const TemporalGoal goal = goal_of({stored.kind, stored.name}, context.model);
+  stored.trace->model = interpreted_model(context.session, context.specification(), judging_request(goal));
+  stored.text = goal.text;
+  judge(goal, stored);
+  return stored;
 }
 
 }  // namespace trawl

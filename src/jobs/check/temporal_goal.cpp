@@ -1,0 +1,188 @@
+// From the user's selection to what each check means.
+
+#include "jobs/check/temporal_goal.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "base/files.hpp"
+#include "base/source.hpp"
+#include "logic/evaluate.hpp"
+#include "logic/hoa.hpp"
+
+namespace trawl {
+namespace {
+
+using logic::Op;
+
+std::string proposition_name(const std::string& claim, std::size_t index) {
+  return fmt::format("{}:{}", claim, index);
+}
+
+void add_claim_file(const std::string& path, const std::string& name, std::vector<OutsideText>& texts) {
+  const std::string text = read_text_file(path);
+  if (!logic::looks_like_hoa(text)) {
+    texts.push_back({OutsideText::Kind::claim, name, text, path});
+    return;
+  }
+  texts.push_back({OutsideText::Kind::automaton, name, text, path});
+  std::size_t index = 0;
+  for (const auto& [condition, line] : logic::read_hoa(text, path).propositions) {
+    texts.push_back({OutsideText::Kind::condition, proposition_name(name, index++), condition, path, line});
+  }
+}
+
+TemporalGoal goal_of_automaton(const OutsideText& file, const Specification& specification) {
+  TemporalGoal goal{.text = file.origin, .place = {file.origin}};
+  goal.automaton = logic::read_hoa(file.text, file.origin).automaton;
+  for (std::uint32_t& atom : goal.automaton->atoms) {
+    const std::optional<AtomId> named = specification.named_atom(proposition_name(file.name, atom));
+    if (!named)
+      throw InputError(Diagnostic{goal.place, "this model's language has no conditions for a claim"});
+    atom = *named;
+  }
+  return goal;
+}
+
+TemporalGoal goal_of_property(const std::string& name, const LoadedModel& model) {
+  for (const OutsideText& text : model.sources.options.outside) {
+    if (text.kind == OutsideText::Kind::automaton && text.name == name)
+      return goal_of_automaton(text, *model.specification);
+  }
+  for (const Property& property : model.specification->properties()) {
+    if (property.name != name) continue;
+    TemporalGoal goal{.text = property.text, .place = property.place};
+    if (property.kind == Property::Kind::claim) {
+      goal.claim = name;
+    } else {
+      goal.formula = property.formula;
+    }
+    return goal;
+  }
+  throw InputError(fmt::format("the model has no property '{}'", name));
+}
+
+TemporalCheck check_of(const Property& property) {
+  return {property.kind == Property::Kind::invariant ? temporal_kind::invariant : temporal_kind::claim,
+          property.name};
+}
+
+[[noreturn]] void refuse_property_name(const std::string& name, const std::vector<Property>& properties) {
+  std::vector<std::string_view> names;
+  std::string list;
+  for (const Property& property : properties) {
+    names.push_back(property.name);
+    list += (list.empty() ? "it has " : ", ") + property.name;
+  }
+  const std::string hint = spelling_hint(name, names);
+  throw InputError(fmt::format("the model has no property '{}'", name),
+                   !hint.empty()   ? hint
+                   : !list.empty() ? list
+                                   : "it has none; --ltl FORMULA checks one from outside");
+}
+
+std::vector<TemporalCheck> selected_checks(const CheckContext& context) {
+  const Selection& selection = context.options.selection;
+  const Specification& specification = context.specification();
+  const std::vector<Property> properties = specification.properties();
+  for (const std::string& name : selection.properties) {
+    if (std::ranges::count(properties, name, &Property::name) == 0) refuse_property_name(name, properties);
+  }
+  std::vector<TemporalCheck> checks;
+  for (const Property& property : properties) {
+    if (selection.is_default() || property.from_outside ||
+        std::ranges::count(selection.properties, property.name) > 0) {
+      checks.push_back(check_of(property));
+    }
+  }
+  for (const OutsideText& text : context.model.sources.options.outside) {
+    if (text.kind == OutsideText::Kind::automaton) checks.push_back({temporal_kind::claim, text.name});
+  }
+  const bool accepts = specification.named_atom(standard_atom::accepting).has_value();
+  const bool progresses = specification.named_atom(standard_atom::progress).has_value();
+  const bool has_claim = std::ranges::count(checks, temporal_kind::claim, &TemporalCheck::kind) > 0;
+  if (selection.acceptance || (selection.is_default() && accepts && !has_claim)) {
+    checks.push_back({temporal_kind::acceptance, temporal_kind::acceptance});
+  }
+  if (selection.non_progress || (selection.is_default() && progresses)) {
+    checks.push_back({temporal_kind::non_progress, temporal_kind::non_progress});
+  }
+  if (selection.acceptance && !accepts) {
+    context.session.warn(
+        {.message = "no process has an accept label, so --acceptance can find nothing",
+         .hint = has_claim || properties.empty() ? "" : "to check a claim, give --property NAME"});
+  }
+  if (selection.non_progress && !progresses) {
+    context.session.warn({.message = "no process has a progress label, so every cycle is without progress"});
+  }
+  return checks;
+}
+
+}  // namespace
+
+std::vector<OutsideText> outside_texts(const Selection& selection) {
+  std::vector<OutsideText> texts;
+  for (std::size_t i = 0; i < selection.formulas.size(); ++i) {
+    texts.push_back(
+        {OutsideText::Kind::formula, fmt::format("formula_{}", i), selection.formulas[i], "<--ltl>"});
+  }
+  for (std::size_t i = 0; i < selection.invariants.size(); ++i) {
+    texts.push_back({OutsideText::Kind::invariant, fmt::format("invariant_{}", i), selection.invariants[i],
+                     "<--invariant>"});
+  }
+  for (std::size_t i = 0; i < selection.claim_files.size(); ++i) {
+    add_claim_file(selection.claim_files[i], fmt::format("claim_{}", i), texts);
+  }
+  return texts;
+}
+
+std::vector<TemporalCheck> plan_temporal(const CheckContext& context) {
+  std::vector<TemporalCheck> checks = selected_checks(context);
+  // A formula that is too large should be refused now, and not after hours of other searches.
+  for (const TemporalCheck& check : checks) static_cast<void>(claim_for(goal_of(check, context.model)));
+  if (checks.empty() && context.options.fair) {
+    context.session.warn({.message = "--fair has no effect: fairness does not change what safety finds"});
+  }
+  return checks;
+}
+
+TemporalGoal goal_of(const TemporalCheck& check, const LoadedModel& model) {
+  const Specification& specification = *model.specification;
+  if (check.kind == temporal_kind::non_progress) {
+    return {.needs_progress = true, .progress = specification.named_atom(standard_atom::progress)};
+  }
+  TemporalGoal goal =
+      check.kind == temporal_kind::acceptance ? TemporalGoal{} : goal_of_property(check.name, model);
+  if (check.kind != temporal_kind::invariant)
+    goal.accepting = specification.named_atom(standard_atom::accepting);
+  goal.temporal = check.kind == temporal_kind::claim;
+  return goal;
+}
+
+Claim claim_for(const TemporalGoal& goal) {
+  Claim claim{.stutter = !goal.needs_progress};
+  try {
+    if (goal.formula) claim.automaton = translate(apply(Op::negation, *goal.formula));
+  } catch (const InputError& error) {
+    Diagnostic placed = error.diagnostic();
+    placed.place = goal.place;
+    throw InputError(placed);
+  }
+  if (goal.automaton) claim.automaton = *goal.automaton;
+  if (goal.accepting) claim.accepting = condition_of(logic::atom(*goal.accepting), claim.automaton);
+  if (goal.progress) {
+    claim.automaton =
+        translate(apply(Op::negation, apply(Op::always, apply(Op::eventually, logic::atom(*goal.progress)))));
+  } else if (goal.needs_progress) {
+    claim.accepting = logic::every_letter;
+  }
+  return claim;
+}
+
+std::string why_steps_count(const TemporalGoal& goal) {
+  if (goal.formula) return uses_next(*goal.formula) ? "X counts steps" : "";
+  return goal.automaton || !goal.claim.empty() ? "a claim may count steps, unlike a formula without X" : "";
+}
+
+}  // namespace trawl

@@ -1,0 +1,49 @@
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "jobs/check/temporal.hpp"
+#include "model/product.hpp"
+
+namespace trawl {
+
+/// PropertyResult::kind of the temporal checks.
+namespace temporal_kind {
+inline constexpr const char* claim = "claim";
+inline constexpr const char* invariant = "invariant";
+inline constexpr const char* acceptance = "acceptance";
+inline constexpr const char* non_progress = "non-progress";
+}  // namespace temporal_kind
+
+/// What a temporal check means, apart from how it is searched for.
+struct TemporalGoal {
+  std::string text;
+  Place place;
+
+  // A run violates the property in any of these ways.
+  /// It makes this formula false.
+  std::optional<logic::Formula> formula;
+  /// This automaton accepts it.
+  std::optional<logic::Automaton> automaton;
+  /// The language's claim of this name ends on it, or accepts it.
+  std::string claim;
+  /// It comes by states with this atom for ever.
+  std::optional<AtomId> accepting;
+  /// It goes on for ever, and in the end without this atom, if there is one.
+  bool needs_progress = false;
+  std::optional<AtomId> progress;
+
+  bool temporal = true;  ///< for Request::temporal
+};
+
+/// Throws InputError if the model has no such property.
+[[nodiscard]] TemporalGoal goal_of(const TemporalCheck& check, const LoadedModel& model);
+
+/// The runs that violate the goal, over AtomIds. Throws InputError if the formula is too large.
+[[nodiscard]] Claim claim_for(const TemporalGoal& goal);
+
+/// Why the goal rules out merging and partial order; empty if it does not.
+[[nodiscard]] std::string why_steps_count(const TemporalGoal& goal);
+
+}  // namespace trawl
