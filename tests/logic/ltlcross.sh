@@ -13,8 +13,9 @@ formulas=$SPOT_TMPDIR/formulas
 
 # SPIN's notation has no xor and no M. Simplifying is left to the translators.
 randltl -n "$count" --seed "$seed" --tree-size 8..24 --simplify=0 --ltl-priorities xor=0,M=0 a b c d >"$formulas"
+# Not `ltl2tgba -B`, which in Spot 2.16 loses words of !(GXX(c | GXGFc) U X(a & c)).
 ltlcross -F "$formulas" --timeout 60 --fail-on-timeout --quiet \
   "$ours %s >%O" \
-  "ltl2tgba -B %f | $ours --read /dev/stdin >%O" \
+  "ltl2tgba --low --any -S %f | $ours --read /dev/stdin >%O" \
   'ltl2tgba %f >%O'
 echo "$(wc -l <"$formulas") formulas and their negations: no difference"
