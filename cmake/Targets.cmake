@@ -42,3 +42,15 @@ function(trawl_test name)
     WORKING_DIRECTORY ${PROJECT_SOURCE_DIR}
     PROPERTIES TIMEOUT 300 ENVIRONMENT TRAWL_PROGRAM=${PROJECT_BINARY_DIR}/trawl)
 endfunction()
+
+# trawl_script_test(NAME script.py [argument...])
+# A test in Python, which may import tests/support/harness.py. Exit code 77 means skipped.
+function(trawl_script_test name script)
+  add_test(NAME ${name}
+    COMMAND ${Python3_EXECUTABLE} -B ${CMAKE_CURRENT_SOURCE_DIR}/${script} ${ARGN}
+    WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
+  set_tests_properties(${name} PROPERTIES
+    TIMEOUT 900
+    SKIP_RETURN_CODE 77
+    ENVIRONMENT "TRAWL_PROGRAM=${PROJECT_BINARY_DIR}/trawl;PYTHONPATH=${PROJECT_SOURCE_DIR}/tests/support")
+endfunction()

@@ -110,7 +110,11 @@ std::optional<End> follow_child(const Command& command, pid_t child, std::array<
     if (ready == 0 && ended) return std::nullopt;
     if (std::chrono::steady_clock::now() >= deadline) return End::out_of_time;
     if (ready <= 0) continue;
-    if (watched[2].revents != 0) return End::cancelled;
+    if (watched[2].revents != 0) {
+      if (command.stop_signal == 0) return End::cancelled;
+      ::kill(child, command.stop_signal);
+      watched[2].fd = -1;
+    }
     for (const int stream : {0, 1}) {
       if (watched[stream].revents == 0) continue;
       const ssize_t count = ::read(watched[stream].fd, block.data(), block.size());

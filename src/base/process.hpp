@@ -14,6 +14,8 @@ struct Command {
   std::vector<std::string> environment;  ///< NAME=VALUE, on top of ours
   std::string folder;                    ///< the working folder, if not ours
   std::chrono::milliseconds time_limit = std::chrono::hours(24);
+  /// If not 0, a stop request sends this signal, and leaves it to the program to end.
+  int stop_signal = 0;
   std::size_t output_limit = std::size_t{1} << 30;
 };
 

@@ -7,6 +7,8 @@ target_link_libraries(trawl PRIVATE
   trawl_check
   trawl_export
   trawl_simulate
+  trawl_submit
+  trawl_sweep
 )
 target_compile_definitions(trawl PRIVATE TRAWL_VERSION="${PROJECT_VERSION}")
 target_compile_options(trawl PRIVATE -O0)

@@ -75,9 +75,26 @@ Option& Arguments::one_of(std::string names, const std::vector<std::string>& wor
   });
 }
 
-void Arguments::after_dashes(std::string name, std::vector<std::string>& words) {
+void Arguments::after_dashes(const std::string& name, std::vector<std::string>& words) {
+  trailing_name_ = "-- " + name;
+  trailing_ = &words;
+}
+
+void Arguments::unparsed(std::string name, std::vector<std::string>& words) {
   trailing_name_ = std::move(name);
   trailing_ = &words;
+  takes_all_ = true;
+}
+
+bool Arguments::has(const std::string& name) const {
+  return std::ranges::count(options_, name, &Option::long_name) > 0;
+}
+
+std::optional<std::string> Arguments::value_of(const std::string& name) const {
+  std::optional<std::string> last;
+  for (const auto& [option, value] : given_)
+    if (option->long_name() == name) last = value;
+  return last;
 }
 
 std::uint64_t Arguments::read_number(const std::string& text, std::uint64_t least, std::uint64_t most) {

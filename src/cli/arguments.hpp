@@ -27,6 +27,8 @@ struct Option {
   bool is_required = false;
   bool is_repeatable = false;  ///< otherwise the last value counts
 
+  [[nodiscard]] std::string long_name() const { return names.substr(names.rfind(',') + 1); }
+
   Option& required() {
     is_required = true;
     return *this;
@@ -76,7 +78,10 @@ class Arguments {
                  std::function<void(std::size_t index)> chosen);
 
   /// Takes all that follows `--`, unread. `name` is for the usage line, as in "PROGRAM...".
-  void after_dashes(std::string name, std::vector<std::string>& words);
+  void after_dashes(const std::string& name, std::vector<std::string>& words);
+
+  /// Takes the whole command line, unread, unless it asks for help.
+  void unparsed(std::string name, std::vector<std::string>& words);
 
   /// Throws InputError.
   [[nodiscard]] static std::uint64_t read_number(const std::string& text, std::uint64_t least,
@@ -94,6 +99,10 @@ class Arguments {
   /// After parse(): each option that was given, with its value, in order. A flag's value is empty.
   [[nodiscard]] const std::vector<std::pair<const Option*, std::string>>& given() const { return given_; }
 
+  /// Whether an option of this long name is declared, and its last value if it was given.
+  [[nodiscard]] bool has(const std::string& name) const;
+  [[nodiscard]] std::optional<std::string> value_of(const std::string& name) const;
+
  private:
   [[nodiscard]] std::string suggestion_for(const std::string& unknown) const;
   void apply(const Option& option, const std::string& name, const std::string& value);
@@ -101,6 +110,7 @@ class Arguments {
   std::deque<Option> options_;
   std::string group_ = "Options";
   std::string trailing_name_;
+  bool takes_all_ = false;
   std::vector<std::string>* trailing_ = nullptr;
   std::vector<std::pair<const Option*, std::string>> given_;
 };

@@ -1,35 +1,19 @@
 #include <fmt/core.h>
-#include <unistd.h>
 
-#include <algorithm>
 #include <cstdio>
 
-#include "base/process.hpp"
-#include "cli/subcommand.hpp"
+#include "cli/invocation.hpp"
 
 namespace trawl::cli {
 namespace {
 
-using Subcommands = std::vector<std::unique_ptr<Subcommand>>;
-
-std::string overview(const Subcommands& all) {
+std::string overview() {
   std::string text =
       "trawl explores every state of a concurrent model, on all cores and on clusters.\n\n"
       "Usage: trawl COMMAND [OPTIONS] ...\n\nCommands:\n";
-  for (const auto& subcommand : all)
+  for (const auto& subcommand : all_subcommands())
     text += fmt::format("  {:<10}{}\n", subcommand->usage().command, subcommand->usage().summary);
   return text + "\nExample:\n  trawl check model.pml\n\n`trawl COMMAND --help` lists a command's options.\n";
-}
-
-Subcommand& find_subcommand(const Subcommands& all, const std::string& name) {
-  std::vector<std::string> names;
-  for (const auto& subcommand : all)
-    if (names.emplace_back(subcommand->usage().command) == name) return *subcommand;
-  const std::string meant = nearest_word(name, names);
-  throw InputError(fmt::format("there is no command '{}'", name),
-                   !meant.empty()                      ? fmt::format("did you mean {}?", meant)
-                   : ::access(name.c_str(), F_OK) == 0 ? "try " + shell_quoted({"trawl", "check", name})
-                                                       : "see `trawl --help`");
 }
 
 /// A script that reads the result file must never find an older run's verdict there.
@@ -40,7 +24,8 @@ int report_error(Session& session, const Diagnostic& error, int code) {
             .model = result.model,
             .ranks = result.ranks,
             .warnings = result.warnings,
-            .error = error};
+            .error = error,
+            .error_code = code};
   try {
     session.write_result_files();
   } catch (const std::exception&) {
@@ -87,35 +72,29 @@ int run_subcommand(Subcommand& subcommand, const RunOptions& options, engine::Ex
 }  // namespace
 
 int dispatch(std::vector<std::string> words, engine::Exchange& exchange) {
-  const Subcommands all = all_subcommands();
   Console console({.silent = exchange.rank() != 0});
   if (words.empty()) {
-    console.complain(overview(all));
+    console.complain(overview());
     return exit_code::bad_input;
   }
   if (words[0] == "help" && words.size() > 1) words = {words[1], "--help"};
   const std::string name = words[0];
   if (name == "--help" || name == "-h" || name == "help" || name == "--version") {
-    console.print(name == "--version" ? "trawl " TRAWL_VERSION "\n" : overview(all));
+    console.print(name == "--version" ? "trawl " TRAWL_VERSION "\n" : overview());
     return 0;
   }
 
-  RunOptions options;
-  Arguments arguments;
-  Subcommand* subcommand = nullptr;
+  Invocation invocation;
   try {
-    subcommand = &find_subcommand(all, name);
-    subcommand->declare(arguments, options);
-    words.erase(words.begin());
-    if (const std::optional<std::string> help = arguments.parse(subcommand->usage(), words)) {
+    if (const std::optional<std::string> help = invocation.parse(words)) {
       console.print(*help);
       return 0;
     }
   } catch (const InputError& error) {
-    Session session(name, options, exchange);
+    Session session(name, invocation.options, exchange);
     return report_error(session, error.diagnostic(), exit_code::bad_input);
   }
-  return run_subcommand(*subcommand, options, exchange);
+  return run_subcommand(*invocation.subcommand, invocation.options, exchange);
 }
 
 }  // namespace trawl::cli

@@ -1,8 +1,12 @@
+#include <sys/prctl.h>
+
 #include <csignal>
 #include <cstdio>
 
+#include "base/process.hpp"
 #include "cli/subcommand.hpp"
 #include "jobs/common/interrupt.hpp"
+#include "jobs/sweep/sweep.hpp"
 
 int main(int argc, char** argv) {
   using namespace trawl;
@@ -11,7 +15,11 @@ int main(int argc, char** argv) {
   std::signal(SIGXFSZ, SIG_IGN);
   catch_scheduler_warning();
   try {
-    const std::unique_ptr<engine::Exchange> exchange = engine::join_ranks();
+    // A run of a sweep inherits the variables of the sweep's launcher, and must not outlive the sweep.
+    const bool in_sweep = !environment_value(sweep_run_variable).empty();
+    if (in_sweep) ::prctl(PR_SET_PDEATHSIG, SIGKILL);
+    const std::unique_ptr<engine::Exchange> exchange =
+        in_sweep ? engine::single_rank() : engine::join_ranks();
     const int code = cli::dispatch({argv + 1, argv + argc}, *exchange);
     // mpirun takes the first code that it sees, and kills the ranks that still have something to say.
     return static_cast<int>(exchange->reduce(exchange->rank() == 0 ? code : 0, engine::Reduce::greatest));

@@ -27,7 +27,7 @@ class HelpFormatter : public CLI::Formatter {
   }
   std::string make_usage(const CLI::App* app, std::string name) const override {
     std::string usage = '\n' + Formatter::make_usage(app, std::move(name));
-    if (!trailing_.empty()) usage.insert(usage.size() - 1, " -- " + trailing_);
+    if (!trailing_.empty()) usage.insert(usage.size() - 1, ' ' + trailing_);
     return usage;
   }
 
@@ -50,6 +50,7 @@ CLI::Option* declare_to(CLI::App& app, const Option& option) {
 }  // namespace
 
 std::optional<std::string> Arguments::parse(const Usage& usage, std::vector<std::string> words) {
+  if (takes_all_ && std::ranges::count(words, "--help") == 0) *trailing_ = std::exchange(words, {});
   if (const auto dashes = std::ranges::find(words, "--"); trailing_ != nullptr && dashes != words.end()) {
     trailing_->assign(dashes + 1, words.end());
     words.erase(dashes, words.end());

@@ -111,6 +111,8 @@ void declare_check(Arguments& arguments, CheckOptions& check, RunOptions& run) {
   declare_model_path(arguments, check.model).repeatable();
   declare_selection(arguments, check);
   declare_reading(arguments, check.model);
+  arguments.text("--prepared", "DIR", check.model.prepared,
+                 "Keep the model as it is read here, and use it from then on");
   declare_search(arguments, check, run);
   declare_resources(arguments, run);
 }

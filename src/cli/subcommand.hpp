@@ -18,6 +18,8 @@ class Subcommand {
   virtual void declare(Arguments& arguments, RunOptions& run) = 0;
   /// Returns the exit code, the same on all ranks. Session::result() is then written to the result files.
   [[nodiscard]] virtual int run(Session& session) = 0;
+  /// For `submit`: reads and compiles now what run() will need. False if the command cannot do that.
+  [[nodiscard]] virtual bool prepare(Session& /*session*/) { return false; }
   /// If not, rank 0 runs it as if there were no others.
   [[nodiscard]] virtual bool uses_ranks() const { return true; }
 };

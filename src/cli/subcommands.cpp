@@ -7,6 +7,9 @@ std::unique_ptr<Subcommand> check_command();
 std::unique_ptr<Subcommand> replay_command();
 std::unique_ptr<Subcommand> simulate_command();
 std::unique_ptr<Subcommand> export_command();
+std::unique_ptr<Subcommand> sweep_command();
+std::unique_ptr<Subcommand> submit_command();
+std::unique_ptr<Subcommand> spin_command();
 
 std::vector<std::unique_ptr<Subcommand>> all_subcommands() {
   std::vector<std::unique_ptr<Subcommand>> all;
@@ -14,6 +17,9 @@ std::vector<std::unique_ptr<Subcommand>> all_subcommands() {
   all.push_back(replay_command());
   all.push_back(simulate_command());
   all.push_back(export_command());
+  all.push_back(sweep_command());
+  all.push_back(submit_command());
+  all.push_back(spin_command());
   return all;
 }
 

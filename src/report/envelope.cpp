@@ -119,6 +119,7 @@ Json to_json(const SearchReport& search) {
   put(json, "name", search.name);
   put(json, "complete", search.complete);
   put(json, "exact", search.exact);
+  put(json, "stop", search.stop);
   put(json, "states", search.states);
   put(json, "transitions", search.transitions);
   put(json, "depth", search.depth);
@@ -151,10 +152,13 @@ Json to_json(const Diagnostic& diagnostic) {
 
 Json envelope(const Result& result, StepDetail detail) {
   Json::Object json{{"format", result_format}, {"command", result.command}, {"model", result.model}};
-  if (result.error)
-    put(json, "error", to_json(*result.error));
-  else
+  if (result.error) {
+    Json::Object error = to_json(*result.error).object();
+    put(error, "exit_code", result.error_code);
+    put(json, "error", std::move(error));
+  } else {
     put(json, "verdict", name_of(result.verdict()));
+  }
   put(json, "threads", result.threads);
   put(json, "ranks", result.ranks);
 
@@ -213,6 +217,7 @@ SearchReport search_from(const Json& json) {
   SearchReport search{.name = json["name"].string(),
                       .complete = json["complete"].boolean(),
                       .exact = json["exact"].boolean(),
+                      .stop = json["stop"].string(),
                       .states = json["states"].count(),
                       .transitions = json["transitions"].count(),
                       .depth = json["depth"].count(),

@@ -45,6 +45,8 @@ struct SearchReport {
   std::string name;  ///< "safety", or the property's name
   bool complete = false;
   bool exact = true;
+  /// Why it ended: finished, violation, state_limit, time_limit, memory_limit, step_limit or interrupted.
+  std::string stop = "finished";
   std::uint64_t states = 0;
   std::uint64_t transitions = 0;
   std::uint64_t depth = 0;
@@ -69,6 +71,7 @@ struct Result {
   std::vector<Diagnostic> warnings;
   /// With an error there is no verdict.
   std::optional<Diagnostic> error;
+  int error_code = 0;  ///< the exit code that goes with `error`
   /// For a command whose verdict does not come from `properties` alone.
   Verdict at_best = Verdict::holds;
   Json::Object extra;

@@ -22,6 +22,11 @@ class CheckCommand : public Subcommand {
 
   int run(Session& session) override { return run_check(session, options_); }
 
+  bool prepare(Session& session) override {
+    prepare_check(session, options_);
+    return true;
+  }
+
  private:
   CheckOptions options_;
 };

@@ -86,7 +86,8 @@ int judge_expectations(Session& session, const std::vector<std::string>& expecte
 
 void present(Session& session, const CheckOptions& options) {
   const Result& result = session.result();
-  const bool kept = keep_as_latest(result);
+  // A prepared model may differ from its files, on which a replay would run.
+  const bool kept = options.model.prepared.empty() && keep_as_latest(result);
   const std::string& json = session.options().json;
   print_details(session.console(), result, [&](const PropertyResult& property) {
     std::vector<std::string> words{"trawl", "replay", result.model};
@@ -99,15 +100,20 @@ void present(Session& session, const CheckOptions& options) {
 
 }  // namespace
 
-LoadedModel load_for_check(Session& session, const CheckOptions& options) {
-  return load_model(session, options.model, [&](ReadOptions& read) {
-    for (OutsideText& text : outside_texts(options.selection)) read.outside.push_back(std::move(text));
-  });
+ModelOptions model_to_check(const CheckOptions& options) {
+  ModelOptions model = options.model;
+  const Selection& selection = options.selection;
+  model.amend_key =
+      Json(Json::Array{selection.formulas, selection.invariants, selection.claim_files}).compact();
+  model.amend = [selection](ReadOptions& read) {
+    for (OutsideText& text : outside_texts(selection)) read.outside.push_back(std::move(text));
+  };
+  return model;
 }
 
 int run_check(Session& session, const CheckOptions& options) {
   catch_interrupts();
-  const LoadedModel model = load_for_check(session, options);
+  const LoadedModel model = load_model(session, model_to_check(options));
   const CheckContext context{session, model, options};
   const std::vector<PlannedSearch> plan = plan_searches(context);
   require_expected_names(options, plan);
@@ -126,6 +132,21 @@ int run_check(Session& session, const CheckOptions& options) {
   if (session.is_root()) present(session, options);
   if (!options.expected.empty()) return judge_expectations(session, options.expected);
   return exit_code::of(session.result().verdict());
+}
+
+void prepare_check(Session& session, CheckOptions options) {
+  RunOptions run{.search = {.threads = 1, .max_states = 1}, .backend = Backend::interpreter, .silent = true};
+  if (session.options().backend != Backend::interpreter) run.backend = Backend::native;
+  options.checkpoint.clear();
+  options.checkpoint_every.reset();
+  // Reading alone compiles what a replay needs, and each search's first level what that search needs.
+  for (const bool syntax_only : {true, options.syntax_only}) {
+    options.syntax_only = syntax_only;
+    Session trial("check", run, session.exchange());
+    (void)run_check(trial, options);
+    if (syntax_only)
+      for (const Diagnostic& warning : trial.result().warnings) session.warn(warning);
+  }
 }
 
 }  // namespace trawl

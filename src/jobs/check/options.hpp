@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -36,6 +37,8 @@ struct CheckOptions {
   bool syntax_only = false;
   /// The names of the properties that are meant to be violated.
   std::vector<std::string> expected;
+  std::string checkpoint;
+  std::optional<Seconds> checkpoint_every;
 };
 
 }  // namespace trawl

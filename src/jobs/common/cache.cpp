@@ -3,7 +3,6 @@
 #include <fcntl.h>
 #include <fmt/core.h>
 #include <sys/stat.h>
-#include <xxhash.h>
 
 #include <algorithm>
 #include <cerrno>
@@ -29,11 +28,6 @@ bool only_user_writes(const struct stat& status) {
 }
 
 }  // namespace
-
-std::string content_key(std::string_view bytes) {
-  const XXH128_hash_t hash = XXH3_128bits(bytes.data(), bytes.size());
-  return fmt::format("{:016x}{:016x}", hash.high64, hash.low64);
-}
 
 Cache::Cache(std::string_view section) {
   const std::string root = cache_root();

@@ -4,13 +4,13 @@
 #include <string>
 #include <string_view>
 
+#include "jobs/common/stored.hpp"
+
 namespace trawl {
 
-/// A hash of the bytes, as 32 hexadecimal digits.
-[[nodiscard]] std::string content_key(std::string_view bytes);
-
-/// One folder of $TRAWL_CACHE, or else of trawl/ under $XDG_CACHE_HOME or ~/.cache. The files that were used
-/// longest ago are dropped when it is full. Nothing here throws: a run does without a cache that fails.
+/// Files named by a content_key(), in one folder of $TRAWL_CACHE, or else of trawl/ under $XDG_CACHE_HOME or
+/// ~/.cache. The files that were used longest ago are dropped when it is full. Nothing here throws: a run
+/// does without a cache that fails.
 class Cache {
  public:
   static constexpr std::size_t most_files = 1000;

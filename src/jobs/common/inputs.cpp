@@ -7,8 +7,8 @@
 #include <sstream>
 
 #include "base/files.hpp"
-#include "jobs/common/cache.hpp"
 #include "jobs/common/languages.hpp"
+#include "jobs/common/stored.hpp"
 
 namespace trawl {
 
@@ -37,27 +37,10 @@ void serialize(Archive& archive, Sources& value) {
 
 namespace {
 
-/// Followed by the content_key() of the rest.
-constexpr std::string_view sources_heading = "trawl sources 1\n";
-
-}  // namespace
-
-std::string pack(const Language& language, const Sources& sources) {
-  std::ostringstream stream;
-  {
-    cereal::PortableBinaryOutputArchive archive(stream);
-    archive(language.name, sources);
-  }
-  return std::string(sources_heading) + content_key(stream.view()) + stream.str();
-}
+constexpr std::string_view sources_format = "trawl sources 1";
 
 LoadedModel unpack(std::string_view bytes, const std::string& origin) {
-  const std::size_t start = sources_heading.size() + content_key("").size();
-  if (bytes.size() < start ||
-      !bytes.starts_with(std::string(sources_heading) + content_key(bytes.substr(start))))
-    throw InputError(Diagnostic{
-        .place = {origin}, .message = "this prepared model is damaged, or from a later version of trawl"});
-  std::istringstream stream{std::string(bytes.substr(start))};
+  std::istringstream stream{std::string(unseal(sources_format, bytes, origin))};
   cereal::PortableBinaryInputArchive archive(stream);
   LoadedModel model;
   std::string language;
@@ -66,22 +49,72 @@ LoadedModel unpack(std::string_view bytes, const std::string& origin) {
   return model;
 }
 
-LoadedModel load_model(Session& session, const ModelOptions& options,
-                       const std::function<void(ReadOptions&)>& amend) {
+/// Without blank lines and the preprocessor's line marks.
+std::string without_places(std::string_view text) {
+  std::string kept;
+  while (!text.empty()) {
+    const std::string_view line = text.substr(0, text.find('\n'));
+    text.remove_prefix(std::min(text.size(), line.size() + 1));
+    const bool is_mark = line.size() > 2 && line.starts_with("# ") && line[2] >= '0' && line[2] <= '9';
+    if (!is_mark && line.find_first_not_of(" \t") != std::string_view::npos)
+      kept.append(line).append(1, '\n');
+  }
+  return kept;
+}
+
+}  // namespace
+
+std::string pack(const LoadedModel& model) {
+  std::ostringstream stream;
+  {
+    cereal::PortableBinaryOutputArchive archive(stream);
+    archive(model.language->name, model.sources);
+  }
+  return seal(sources_format, stream.view());
+}
+
+std::string prepared_path(const ModelOptions& options) {
+  const ReadOptions& read = options.read;
+  Json::Array key{read.paths, read.defines, read.include_folders, options.amend_key,
+                  options.language != nullptr ? options.language->name : ""};
+  for (const OutsideText& text : read.outside) key.emplace_back(text.name + '=' + text.text);
+  return options.prepared + '/' + content_key(Json(std::move(key)).compact());
+}
+
+std::string meaning_key(const LoadedModel& model) {
+  const Sources& sources = model.sources;
+  std::string keys = model.language->name + content_key(without_places(sources.prepared));
+  if (sources.prepared.empty())
+    for (const Sources::File& file : sources.files) keys += content_key(file.text);
+  for (const OutsideText& text : sources.options.outside) keys += content_key(text.name + '=' + text.text);
+  return content_key(keys);
+}
+
+LoadedModel read_model(const ModelOptions& options) {
+  const std::string kept = options.prepared.empty() ? "" : prepared_path(options);
+  if (file_exists(kept)) {
+    LoadedModel model = unpack(read_file(kept, SIZE_MAX), kept);
+    // Consent to run C code comes from the command line, never from a file.
+    model.sources.options.allow_c = options.read.allow_c;
+    return model;
+  }
+  ReadOptions read = options.read;
+  if (options.amend) options.amend(read);
+  const Language& language = options.language != nullptr ? *options.language : language_of(read.paths.at(0));
+  LoadedModel model{&language, language.read(read)};
+  if (!kept.empty()) {
+    make_folder(options.prepared);
+    write_file(kept, pack(model));
+  }
+  return model;
+}
+
+LoadedModel load_model(Session& session, const ModelOptions& options) {
   if (session.result().model.empty()) session.result().model = options.read.paths.at(0);
   LoadedModel model;
   const std::string packed = session.on_root([&] {
-    if (options.prepared.empty()) {
-      ReadOptions read = options.read;
-      if (amend) amend(read);
-      model.language = options.language != nullptr ? options.language : &language_of(read.paths.at(0));
-      model.sources = model.language->read(read);
-    } else {
-      model = unpack(read_file(options.prepared, SIZE_MAX), options.prepared);
-      // Consent to run C code comes from the command line, never from a file.
-      model.sources.options.allow_c = options.read.allow_c;
-    }
-    return session.exchange().size() > 1 ? pack(*model.language, model.sources) : "";
+    model = read_model(options);
+    return session.exchange().size() > 1 ? pack(model) : "";
   });
   if (!session.is_root()) model = unpack(packed, "rank 0");
   for (const Diagnostic& warning : model.sources.warnings) session.warn(warning);

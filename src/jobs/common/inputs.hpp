@@ -14,7 +14,12 @@ namespace trawl {
 struct ModelOptions {
   ReadOptions read;
   const Language* language = nullptr;  ///< null: chosen by the first path's extension
-  /// A file that holds pack()ed Sources, to be used instead of reading `read.paths`.
+  /// Adds what the command brings to the model. It runs just before reading, and may read files itself.
+  std::function<void(ReadOptions&)> amend;
+  /// The options that `amend` depends on.
+  std::string amend_key;
+  /// A folder of models that have been read. One that is there is used as it is, whatever has become of its
+  /// files, and another is added.
   std::string prepared;
 };
 
@@ -25,13 +30,15 @@ struct LoadedModel {
 };
 
 /// Collective. Rank 0 reads the files, and every rank loads what it read. The warnings go to the session.
-/// `amend` runs on rank 0 just before reading, and may read files itself.
-[[nodiscard]] LoadedModel load_model(Session& session, const ModelOptions& options,
-                                     const std::function<void(ReadOptions&)>& amend = {});
+[[nodiscard]] LoadedModel load_model(Session& session, const ModelOptions& options);
+/// The reading alone, which leaves LoadedModel::specification null.
+[[nodiscard]] LoadedModel read_model(const ModelOptions& options);
 
 /// The language's name and the Sources as bytes, with a format version, for other ranks and later runs.
-[[nodiscard]] std::string pack(const Language& language, const Sources& sources);
-/// Leaves LoadedModel::specification null. Throws InputError, naming `origin`, for other bytes.
-[[nodiscard]] LoadedModel unpack(std::string_view bytes, const std::string& origin);
+[[nodiscard]] std::string pack(const LoadedModel& model);
+/// The file in ModelOptions::prepared for the pack()ed model.
+[[nodiscard]] std::string prepared_path(const ModelOptions& options);
+/// The same for two readings that mean the same, wherever their files lie.
+[[nodiscard]] std::string meaning_key(const LoadedModel& model);
 
 }  // namespace trawl

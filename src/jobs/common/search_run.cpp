@@ -25,6 +25,27 @@ std::string loss_note(const engine::SearchResult& found) {
                      misses, 100 * misses / (misses + static_cast<double>(found.states)));
 }
 
+const char* stop_name(engine::Stop stop) {
+  switch (stop) {
+    case engine::Stop::finished:
+      return "finished";
+    case engine::Stop::gave_up:
+      return "step_limit";
+    case engine::Stop::state_limit:
+      return "state_limit";
+    case engine::Stop::time_limit:
+      return "time_limit";
+    case engine::Stop::memory_limit:
+      return "memory_limit";
+    case engine::Stop::interrupted:
+      return "interrupted";
+    case engine::Stop::asked:
+    case engine::Stop::fault:
+      break;
+  }
+  return "violation";
+}
+
 void explain_stop(PropertyResult& property, const engine::SearchResult& found, const RunOptions& options) {
   const std::string smaller = "Check a smaller instance first; `trawl sweep` shows how the states grow.";
   switch (found.stop) {
@@ -94,6 +115,7 @@ SearchReport SearchRun::finish(const engine::SearchResult& found) {
   SearchReport report{.name = name_,
                       .complete = found.complete,
                       .exact = found.exact,
+                      .stop = stop_name(found.stop),
                       .states = found.states,
                       .transitions = found.transitions,
                       .depth = found.depth,

@@ -26,7 +26,7 @@ bool is_launched(const engine::Exchange& exchange) {
 Session::Session(std::string command, RunOptions options, engine::Exchange& exchange)
     : options_(std::move(options)),
       exchange_(exchange),
-      console_({.silent = exchange.rank() != 0,
+      console_({.silent = exchange.rank() != 0 || options_.silent,
                 .results = options_.json != "-",
                 .quiet = options_.quiet,
                 .launched = is_launched(exchange)}),

@@ -25,6 +25,8 @@ struct RunOptions {
 
   bool quiet = false;
   std::string json;  ///< a file name, or "-" for standard output
+  /// For a command that another runs, and reports on.
+  bool silent = false;
 };
 
 /// A failure of trawl or its surroundings that all ranks know of, so that they can end in good order.

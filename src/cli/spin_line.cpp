@@ -1,0 +1,170 @@
+#include "cli/spin_line.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <initializer_list>
+
+namespace trawl::cli {
+namespace {
+
+bool is_among(std::string_view word, std::initializer_list<std::string_view> words) {
+  return std::ranges::count(words, word) > 0;
+}
+
+/// Whether the word is one of the prefixes, followed by digits or nothing.
+bool is_numbered(std::string_view word, std::initializer_list<std::string_view> prefixes) {
+  return std::ranges::any_of(prefixes, [&](std::string_view prefix) {
+    return word.starts_with(prefix) &&
+           word.find_first_not_of("0123456789,", prefix.size()) == std::string_view::npos;
+  });
+}
+
+[[noreturn]] void refuse_spin_option(const std::string& word, bool is_pans) {
+  throw InputError(
+      fmt::format("{} option '{}' has no counterpart in trawl", is_pans ? "pan's" : "spin's", word),
+      word == "-a"   ? "trawl needs no pan.c: use `trawl spin -run MODEL`"
+      : word == "-k" ? "trawl reads no .trail files: `trawl spin -t MODEL` replays the latest search"
+                     : "see `trawl spin --help`");
+}
+
+}  // namespace
+
+SpinLine::SpinLine(const std::vector<std::string>& words) {
+  if (words.empty() || words.back().starts_with('-'))
+    throw InputError("the model must be the last argument", "as in `trawl spin -run model.pml`");
+  reading_.paths = {words.back()};
+  for (std::size_t i = 0; i + 1 < words.size(); ++i) {
+    const std::string& word = words[i];
+    if (word == "-N" || (is_search() && word == "-ltl")) {
+      if (i + 2 == words.size()) throw InputError(word + " needs a name before the model");
+      (is_search() ? claim_name_ : claim_file_) = words[++i];
+    } else if (word == "--allow-c") {
+      reading_.allow_c = true;
+    } else if (!(is_search() ? read_pan_option(word) : read_spin_option(word))) {
+      refuse_spin_option(word, is_search());
+    }
+  }
+  if (mode_ != Mode::simulate && !simulation_words_.empty())
+    throw InputError("-n, -u and -i are for simulation alone");
+  if (mode_ == Mode::simulate && !claim_file_.empty()) throw InputError("-N is for a search, with -run");
+}
+
+bool SpinLine::read_spin_option(const std::string& word) {
+  if (is_among(word, {"-run", "-search"})) {
+    mode_ = Mode::search;
+  } else if (is_among(word, {"-t", "-replay"})) {
+    mode_ = Mode::replay;
+  } else if (word.starts_with("-D") && word.size() > 2) {
+    reading_.defines.push_back(word.substr(2));
+  } else if (word.starts_with("-E-I") && word.size() > 4) {
+    reading_.include_folders.push_back(word.substr(4));
+  } else if (is_among(word, {"-p", "-g", "-l"})) {
+    show_ = "steps";
+  } else if (is_among(word, {"-s", "-r", "-c"})) {
+    if (show_ != "steps") show_ = "messages";
+  } else if (word.size() > 2 && is_numbered(word, {"-n", "-u"})) {
+    simulation_words_.insert(simulation_words_.end(),
+                             {word[1] == 'n' ? "--seed" : "--steps", word.substr(2)});
+  } else if (word == "-i") {
+    simulation_words_.emplace_back("--interactive");
+    show_ = "steps";
+  } else {
+    return is_among(word, {"-T", "-B", "-h", "-v", "-w", "-o1", "-o2", "-o3", "-o4", "-o5"});
+  }
+  return true;
+}
+
+bool SpinLine::read_pan_option(const std::string& word) {
+  const auto add = [&](std::initializer_list<std::string> words) {
+    search_words_.insert(search_words_.end(), words);
+  };
+  if (word.starts_with("-D")) return read_pan_define(word.substr(2));
+  if (word == "-safety")
+    safety_only_ = true;
+  else if (word == "-noclaim")
+    no_claim_ = true;
+  else if (is_among(word, {"-l", "-np"}))
+    non_progress_ = true;
+  else if (word == "-f")
+    fair_ = true;
+  else if (word == "-A")
+    add({"--ignore", "assertion"});
+  else if (word == "-E")
+    add({"--ignore", "deadlock"});
+  else if (word == "-noreduce")
+    add({"--no-reduce"});
+  else if (is_among(word, {"-i", "-I"}))
+    add({"--shortest"});
+  else if (word == "-bfs")
+    return read_pan_define("BFS");
+  else if (word == "-bfspar")
+    safety_only_ = true;
+  else if (is_among(word, {"-bitstate", "-bit"}))
+    add({"--store", "bitstate"});
+  else if (is_numbered(word, {"-swarm", "-biterate"}))
+    add({"--search", "swarm"});
+  else if (word != "-c1" && is_numbered(word, {"-c"}))
+    add({"--keep-going"});
+  else if (word.size() > 2 && is_numbered(word, {"-Q"}))
+    add({"--time", word.substr(2) + 'm'});
+  else
+    return is_numbered(word, {"-m", "-w", "-k", "-h", "-O", "-hc", "-M", "-G", "-RS", "-u"}) ||
+           is_among(word, {"-a", "-c1", "-n", "-e", "-b", "-v", "-x", "-collapse", "-dfspar", "-p_permute",
+                           "-rhash"});
+  return true;
+}
+
+bool SpinLine::read_pan_define(const std::string& define) {
+  const std::string name = define.substr(0, define.find('='));
+  if (name == "SAFETY" || name == "BFS_PAR") return read_pan_option("-safety");
+  if (name == "BFS") return read_pan_option("-safety") && read_pan_option("-i");
+  if (name == "NOCLAIM") return read_pan_option("-noclaim");
+  if (name == "NOREDUCE") return read_pan_option("-noreduce");
+  if (name == "NP") return read_pan_option("-l");
+  if (name == "BITSTATE") return read_pan_option("-bitstate");
+  if (is_numbered(name, {"HC"}) ||
+      is_among(name, {"COLLAPSE",     "MA",     "MEMLIM", "MEMCNT", "VECTORSZ", "NCORE", "NFAIR",  "NOFAIR",
+                      "NOBOUNDCHECK", "NOCOMP", "REACH",  "SC",     "SFH",      "SPACE", "XUSAFE", "NO_HC",
+                      "JOINPROCS",    "SEPQS",  "VMAX",   "PMAX",   "QMAX",     "WIN32", "WIN64"}))
+    return true;
+  throw InputError(fmt::format("pan's option '-D{}' has no counterpart in trawl", define),
+                   "a macro of the model goes before -run, as with SPIN");
+}
+
+void SpinLine::add_selection(const Specification& model, std::vector<std::string>& words) const {
+  const std::vector<Property> properties = model.properties();
+  const bool has_claim = !no_claim_ && (!claim_file_.empty() || !claim_name_.empty() || !properties.empty());
+  // As `spin -run` does, this looks for acceptance cycles wherever there can be any.
+  const bool acceptance = !safety_only_ && !has_claim && model.named_atom(standard_atom::accepting);
+  if (non_progress_) {
+    words.emplace_back("--non-progress");
+  } else if (!has_claim) {
+    words.emplace_back("--safety");
+    if (acceptance) words.emplace_back("--acceptance");
+  } else if (claim_name_.empty() && !claim_file_.empty()) {
+    words.insert(words.end(), {"--claim", claim_file_});
+  } else {
+    words.insert(words.end(), {"--property", claim_name_.empty() ? properties.front().name : claim_name_});
+  }
+  if (fair_ && (non_progress_ || has_claim || acceptance)) words.emplace_back("--fair");
+}
+
+std::vector<std::string> SpinLine::translate(const Specification* model) const {
+  std::vector<std::string> words{is_search()             ? "check"
+                                 : mode_ == Mode::replay ? "replay"
+                                                         : "simulate",
+                                 reading_.paths[0]};
+  for (const std::string& define : reading_.defines) words.push_back("-D" + define);
+  for (const std::string& folder : reading_.include_folders) words.push_back("-I" + folder);
+  if (reading_.allow_c) words.emplace_back("--allow-c");
+  if (is_search())
+    add_selection(*model, words);
+  else
+    words.insert(words.end(), {"--show", show_});
+  for (const auto* const more : {&search_words_, &simulation_words_})
+    words.insert(words.end(), more->begin(), more->end());
+  return words;
+}
+
+}  // namespace trawl::cli

@@ -1,0 +1,2 @@
+trawl_library(sweep USES trawl_check)
+trawl_cold(trawl_sweep)

@@ -1,0 +1,52 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "jobs/sweep/grid.hpp"
+#include "report/console.hpp"
+#include "report/result.hpp"
+
+namespace trawl {
+
+/// What became of one combination.
+struct SweepRow {
+  /// Reads the envelope that a check wrote. Throws JsonError.
+  explicit SweepRow(std::string envelope_text);
+  /// A run that left no envelope, or never started.
+  explicit SweepRow(const Result& result);
+
+  [[nodiscard]] bool stopped_by(std::string_view stop) const;
+  /// Whether running it again could tell more.
+  [[nodiscard]] bool is_settled() const;
+  /// "holds", "violated", "unknown" or "error".
+  [[nodiscard]] std::string_view verdict_word() const;
+  /// What is violated, or else why there is no verdict.
+  [[nodiscard]] std::string detail() const;
+
+  std::string envelope;
+  Result result;  ///< without traces
+  bool as_expected = false;
+  bool is_bad_input = false;
+};
+
+class SweepTable {
+ public:
+  SweepTable(Console& console, const Grid& grid);
+
+  /// The heading comes with the first row.
+  void print(std::size_t combination, const SweepRow& row);
+
+ private:
+  Console& console_;
+  const Grid& grid_;
+  std::vector<std::size_t> widths_;
+  bool has_heading_ = false;
+};
+
+/// Both take a row for each combination.
+[[nodiscard]] std::string sweep_csv(const Grid& grid, const std::vector<const SweepRow*>& rows);
+[[nodiscard]] Json sweep_runs_json(const Grid& grid, const std::vector<const SweepRow*>& rows);
+
+}  // namespace trawl
