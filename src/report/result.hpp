@@ -45,7 +45,7 @@ struct SearchReport {
   std::string name;  ///< "safety", or the property's name
   bool complete = false;
   bool exact = true;
-  /// Why it ended: finished, violation, state_limit, time_limit, memory_limit, step_limit or interrupted.
+  /// Why it ended: "finished", "violation", "interrupted", or a limit such as "memory_limit".
   std::string stop = "finished";
   std::uint64_t states = 0;
   std::uint64_t transitions = 0;

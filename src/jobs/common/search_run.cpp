@@ -33,6 +33,8 @@ const char* stop_name(engine::Stop stop) {
       return "step_limit";
     case engine::Stop::state_limit:
       return "state_limit";
+    case engine::Stop::depth_limit:
+      return "depth_limit";
     case engine::Stop::time_limit:
       return "time_limit";
     case engine::Stop::memory_limit:
