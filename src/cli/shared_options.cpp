@@ -115,6 +115,8 @@ void declare_check(Arguments& arguments, CheckOptions& check, RunOptions& run) {
                  "Keep the model as it is read here, and use it from then on");
   declare_search(arguments, check, run);
   declare_resources(arguments, run);
+  arguments.text("--checkpoint", "DIR", check.checkpoint, "Save the work here, and resume what is here");
+  arguments.duration("--checkpoint-every", check.checkpoint_every, "Between saves; by default, 15m");
 }
 
 }  // namespace trawl::cli

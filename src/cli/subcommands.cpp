@@ -9,6 +9,7 @@ std::unique_ptr<Subcommand> simulate_command();
 std::unique_ptr<Subcommand> export_command();
 std::unique_ptr<Subcommand> sweep_command();
 std::unique_ptr<Subcommand> submit_command();
+std::unique_ptr<Subcommand> status_command();
 std::unique_ptr<Subcommand> spin_command();
 
 std::vector<std::unique_ptr<Subcommand>> all_subcommands() {
@@ -19,6 +20,7 @@ std::vector<std::unique_ptr<Subcommand>> all_subcommands() {
   all.push_back(export_command());
   all.push_back(sweep_command());
   all.push_back(submit_command());
+  all.push_back(status_command());
   all.push_back(spin_command());
   return all;
 }

@@ -2,10 +2,15 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+#include <array>
 #include <cmath>
 
 namespace trawl {
 namespace {
+
+/// In the order of CoveredStatement::Kind.
+constexpr std::array<std::string_view, 4> statement_kind_names{"statement", "jump", "end", "must_not_run"};
 
 void put(Json::Object& object, const char* name, Json value) { object.emplace_back(name, std::move(value)); }
 
@@ -75,6 +80,105 @@ Trace trace_from(const Json& json) {
   return trace;
 }
 
+Json property_json(const PropertyResult& property, StepDetail detail) {
+  Json::Object json{{"kind", property.kind}, {"name", property.name}, {"verdict", name_of(property.verdict)}};
+  put_unless_empty(json, "formula", property.text);
+  put_unless_empty(json, "message", property.message);
+  put_unless_empty(json, "reason", property.reason);
+  put_unless_empty(json, "search", property.search);
+  if (!property.advice.empty()) put(json, "advice", property.advice);
+  put_all(json, property.extra);
+  if (property.trace) put(json, "trace", to_json(*property.trace, detail));
+  return json;
+}
+
+Json search_json(const SearchReport& search) {
+  Json::Object json;
+  put(json, "name", search.name);
+  put(json, "complete", search.complete);
+  put(json, "exact", search.exact);
+  put(json, "stop", search.stop);
+  put(json, "saved", search.saved);
+  put(json, "states", search.states);
+  put(json, "transitions", search.transitions);
+  put(json, "depth", search.depth);
+  put(json, "seconds", whole_microseconds(search.seconds));
+  put(json, "store_bytes", search.store_bytes);
+  put(json, "resumed_states", search.resumed_states);
+  put(json, "backend", search.backend);
+  put(json, "notes", search.notes);
+  put_all(json, search.extra);
+  Json::Array ranks;
+  for (const RankReport& rank : search.ranks)
+    ranks.emplace_back(
+        Json::Object{{"states", rank.states},
+                     {"bytes_sent", rank.bytes_sent},
+                     {"working_seconds", whole_microseconds(rank.working_seconds)},
+                     {"waiting_seconds", whole_microseconds(rank.waiting_seconds)},
+                     {"communicating_seconds", whole_microseconds(rank.communicating_seconds)}});
+  put(json, "per_rank", std::move(ranks));
+  return json;
+}
+
+/// What `json` has beyond the members that we have understood.
+Json::Object other_members(const Json& json, const Json& understood) {
+  Json::Object others;
+  for (const auto& [name, value] : json.object())
+    if (understood.find(name) == nullptr && name != "trace") others.emplace_back(name, value);
+  return others;
+}
+
+Verdict verdict_from(const Json& json) {
+  for (const Verdict verdict : {Verdict::holds, Verdict::unknown, Verdict::violated})
+    if (json.string() == name_of(verdict)) return verdict;
+  throw JsonError("expected a verdict");
+}
+
+PropertyResult property_from(const Json& json) {
+  PropertyResult property{.kind = json["kind"].string(),
+                          .name = json["name"].string(),
+                          .verdict = verdict_from(json["verdict"]),
+                          .text = string_or_empty(json, "formula"),
+                          .message = string_or_empty(json, "message"),
+                          .reason = string_or_empty(json, "reason"),
+                          .search = string_or_empty(json, "search")};
+  if (const Json* const advice = json.find("advice")) property.advice = advice->strings();
+  property.extra = other_members(json, property_json(property, StepDetail::choice_only));
+  if (const Json* const trace = json.find("trace")) property.trace = trace_from(*trace);
+  return property;
+}
+
+SearchReport search_from(const Json& json) {
+  SearchReport search{.name = json["name"].string(),
+                      .complete = json["complete"].boolean(),
+                      .exact = json["exact"].boolean(),
+                      .stop = json["stop"].string(),
+                      .saved = json["saved"].boolean(),
+                      .states = json["states"].count(),
+                      .transitions = json["transitions"].count(),
+                      .depth = json["depth"].count(),
+                      .seconds = json["seconds"].number(),
+                      .store_bytes = json["store_bytes"].count(),
+                      .resumed_states = json["resumed_states"].count(),
+                      .backend = json["backend"].string(),
+                      .notes = json["notes"].strings()};
+  for (const Json& rank : json["per_rank"].array())
+    search.ranks.push_back({rank["states"].count(), rank["bytes_sent"].count(),
+                            rank["working_seconds"].number(), rank["waiting_seconds"].number(),
+                            rank["communicating_seconds"].number()});
+  search.extra = other_members(json, search_json(search));
+  return search;
+}
+
+CoveredStatement unreached_from(const Json& json) {
+  const auto* const kind = std::ranges::find(statement_kind_names, json["kind"].string());
+  return {json["process"].string(),
+          {json["file"].string(), count32(json["line"])},
+          json["text"].string(),
+          static_cast<CoveredStatement::Kind>(
+              kind != statement_kind_names.end() ? kind - statement_kind_names.begin() : 0)};
+}
+
 }  // namespace
 
 Json to_json(const Trace& trace, StepDetail detail) {
@@ -102,45 +206,6 @@ Json to_json(const Trace& trace, StepDetail detail) {
   return json;
 }
 
-Json to_json(const PropertyResult& property, StepDetail detail) {
-  Json::Object json{{"kind", property.kind}, {"name", property.name}, {"verdict", name_of(property.verdict)}};
-  put_unless_empty(json, "formula", property.text);
-  put_unless_empty(json, "message", property.message);
-  put_unless_empty(json, "reason", property.reason);
-  put_unless_empty(json, "search", property.search);
-  if (!property.advice.empty()) put(json, "advice", property.advice);
-  put_all(json, property.extra);
-  if (property.trace) put(json, "trace", to_json(*property.trace, detail));
-  return json;
-}
-
-Json to_json(const SearchReport& search) {
-  Json::Object json;
-  put(json, "name", search.name);
-  put(json, "complete", search.complete);
-  put(json, "exact", search.exact);
-  put(json, "stop", search.stop);
-  put(json, "states", search.states);
-  put(json, "transitions", search.transitions);
-  put(json, "depth", search.depth);
-  put(json, "seconds", whole_microseconds(search.seconds));
-  put(json, "store_bytes", search.store_bytes);
-  put(json, "resumed_states", search.resumed_states);
-  put(json, "backend", search.backend);
-  put(json, "notes", search.notes);
-  put_all(json, search.extra);
-  Json::Array ranks;
-  for (const RankReport& rank : search.ranks)
-    ranks.emplace_back(
-        Json::Object{{"states", rank.states},
-                     {"bytes_sent", rank.bytes_sent},
-                     {"working_seconds", whole_microseconds(rank.working_seconds)},
-                     {"waiting_seconds", whole_microseconds(rank.waiting_seconds)},
-                     {"communicating_seconds", whole_microseconds(rank.communicating_seconds)}});
-  put(json, "per_rank", std::move(ranks));
-  return json;
-}
-
 Json to_json(const Diagnostic& diagnostic) {
   const Place& place = diagnostic.place;
   Json::Object json{{"file", place.file}, {"line", place.line}, {"column", place.column}};
@@ -163,18 +228,21 @@ Json envelope(const Result& result, StepDetail detail) {
   put(json, "ranks", result.ranks);
 
   Json::Array properties;
-  for (const PropertyResult& property : result.properties) properties.push_back(to_json(property, detail));
+  for (const PropertyResult& property : result.properties)
+    properties.push_back(property_json(property, detail));
   put(json, "properties", std::move(properties));
   Json::Array searches;
-  for (const SearchReport& search : result.searches) searches.push_back(to_json(search));
+  for (const SearchReport& search : result.searches) searches.push_back(search_json(search));
   put(json, "searches", std::move(searches));
   if (result.unreached) {
     Json::Array unreached;
     for (const CoveredStatement& statement : *result.unreached)
-      unreached.emplace_back(Json::Object{{"file", statement.place.file},
-                                          {"line", statement.place.line},
-                                          {"process", statement.process},
-                                          {"text", statement.text}});
+      unreached.emplace_back(
+          Json::Object{{"file", statement.place.file},
+                       {"line", statement.place.line},
+                       {"process", statement.process},
+                       {"text", statement.text},
+                       {"kind", statement_kind_names.at(static_cast<std::size_t>(statement.kind))}});
     put(json, "unreached", std::move(unreached));
   }
   Json::Array warnings;
@@ -194,43 +262,23 @@ Json parse_envelope(std::string_view text) {
   return json;
 }
 
-Verdict verdict_from(const Json& json) {
-  for (const Verdict verdict : {Verdict::holds, Verdict::unknown, Verdict::violated})
-    if (json.string() == name_of(verdict)) return verdict;
-  throw JsonError("expected a verdict");
-}
-
-PropertyResult property_from(const Json& json) {
-  PropertyResult property{.kind = json["kind"].string(),
-                          .name = json["name"].string(),
-                          .verdict = verdict_from(json["verdict"]),
-                          .text = string_or_empty(json, "formula"),
-                          .message = string_or_empty(json, "message"),
-                          .reason = string_or_empty(json, "reason"),
-                          .search = string_or_empty(json, "search")};
-  if (const Json* const advice = json.find("advice")) property.advice = advice->strings();
-  if (const Json* const trace = json.find("trace")) property.trace = trace_from(*trace);
-  return property;
-}
-
-SearchReport search_from(const Json& json) {
-  SearchReport search{.name = json["name"].string(),
-                      .complete = json["complete"].boolean(),
-                      .exact = json["exact"].boolean(),
-                      .stop = json["stop"].string(),
-                      .states = json["states"].count(),
-                      .transitions = json["transitions"].count(),
-                      .depth = json["depth"].count(),
-                      .seconds = json["seconds"].number(),
-                      .store_bytes = json["store_bytes"].count(),
-                      .resumed_states = json["resumed_states"].count(),
-                      .backend = json["backend"].string(),
-                      .notes = json["notes"].strings()};
-  for (const Json& rank : json["per_rank"].array())
-    search.ranks.push_back({rank["states"].count(), rank["bytes_sent"].count(),
-                            rank["working_seconds"].number(), rank["waiting_seconds"].number(),
-                            rank["communicating_seconds"].number()});
-  return search;
+Result result_from(const Json& json) {
+  Result result{json["command"].string(), json["model"].string(), json["threads"].count(),
+                json["ranks"].count()};
+  if (const Json* const error = json.find("error")) {
+    result.error = diagnostic_from(*error);
+    result.error_code = static_cast<int>((*error)["exit_code"].count(255));
+  }
+  result.at_best = result.error ? Verdict::unknown : verdict_from(json["verdict"]);
+  for (const Json& property : json["properties"].array())
+    result.properties.push_back(property_from(property));
+  for (const Json& search : json["searches"].array()) result.searches.push_back(search_from(search));
+  for (const Json& warning : json["warnings"].array()) result.warnings.push_back(diagnostic_from(warning));
+  if (const Json* const unreached = json.find("unreached")) {
+    result.unreached.emplace();
+    for (const Json& statement : unreached->array()) result.unreached->push_back(unreached_from(statement));
+  }
+  return result;
 }
 
 Diagnostic diagnostic_from(const Json& json) {

@@ -13,17 +13,13 @@ inline constexpr int result_format = 1;
 enum class StepDetail : std::uint8_t { story, choice_only };
 
 [[nodiscard]] Json envelope(const Result& result, StepDetail detail = StepDetail::story);
-[[nodiscard]] Json to_json(const PropertyResult& property, StepDetail detail);
 [[nodiscard]] Json to_json(const Trace& trace, StepDetail detail);
-[[nodiscard]] Json to_json(const SearchReport& search);
 [[nodiscard]] Json to_json(const Diagnostic& diagnostic);
 
 /// An envelope without the stories of its steps. Throws JsonError, also for a later format.
 [[nodiscard]] Json parse_envelope(std::string_view text);
-/// The inverse of to_json(), but for `extra` and Trace::model. They throw JsonError.
-[[nodiscard]] PropertyResult property_from(const Json& json);
-[[nodiscard]] SearchReport search_from(const Json& json);
+/// The inverse of envelope(), but for Trace::model and Result::extra. They throw JsonError.
+[[nodiscard]] Result result_from(const Json& json);
 [[nodiscard]] Diagnostic diagnostic_from(const Json& json);
-[[nodiscard]] Verdict verdict_from(const Json& json);
 
 }  // namespace trawl

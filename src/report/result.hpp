@@ -47,6 +47,7 @@ struct SearchReport {
   bool exact = true;
   /// Why it ended: "finished", "violation", "interrupted", or a limit such as "memory_limit".
   std::string stop = "finished";
+  bool saved = false;  ///< it stopped early, and a checkpoint holds its work
   std::uint64_t states = 0;
   std::uint64_t transitions = 0;
   std::uint64_t depth = 0;
@@ -57,6 +58,9 @@ struct SearchReport {
   std::vector<RankReport> ranks;
   std::vector<std::string> notes;  ///< such as the reductions that were turned off
   Json::Object extra;
+
+  /// Whether no further run could add to it.
+  [[nodiscard]] bool is_settled() const { return stop == "finished" || stop == "violation"; }
 };
 
 /// What a command that judges something has found.

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "base/process.hpp"
+#include "jobs/check/ledger.hpp"
 #include "jobs/check/record.hpp"
 #include "jobs/check/safety.hpp"
 #include "jobs/check/temporal.hpp"
@@ -100,6 +101,13 @@ void present(Session& session, const CheckOptions& options) {
 
 }  // namespace
 
+void require_consistent(const CheckOptions& options) {
+  if (options.checkpoint_every && options.checkpoint.empty())
+    throw InputError("--checkpoint-every needs --checkpoint DIR");
+  if (options.syntax_only && !options.expected.empty())
+    throw InputError("--syntax-only gives no verdict that --expect could judge");
+}
+
 ModelOptions model_to_check(const CheckOptions& options) {
   ModelOptions model = options.model;
   const Selection& selection = options.selection;
@@ -112,6 +120,7 @@ ModelOptions model_to_check(const CheckOptions& options) {
 }
 
 int run_check(Session& session, const CheckOptions& options) {
+  require_consistent(options);
   catch_interrupts();
   const LoadedModel model = load_model(session, model_to_check(options));
   const CheckContext context{session, model, options};
@@ -124,12 +133,26 @@ int run_check(Session& session, const CheckOptions& options) {
   }
 
   session.result().extra.emplace_back("input", input_record(model));
-  for (const PlannedSearch& search : plan) {
-    const engine::Stop stop = &search == &plan.front() ? engine::Stop::finished : session.stop_due();
-    take_outcome(session,
-                 stop == engine::Stop::finished ? search.run() : without_search(search, stop, session));
+  std::optional<CheckLedger> ledger;
+  if (!options.checkpoint.empty()) {
+    std::vector<std::string> names;
+    for (const PlannedSearch& search : plan) names.push_back(search.name);
+    ledger.emplace(context, names);
+  }
+  bool interrupted = false;
+  for (std::size_t index = 0; index < plan.size(); ++index) {
+    const PlannedSearch& search = plan[index];
+    const bool is_free = index == 0 || (ledger && ledger->is_settled(index));
+    const engine::Stop stop = is_free ? engine::Stop::finished : session.stop_due();
+    Outcome outcome = stop != engine::Stop::finished ? without_search(search, stop, session)
+                      : ledger                       ? ledger->decide(index, search.run)
+                                                     : search.run();
+    interrupted = interrupted || stop == engine::Stop::interrupted ||
+                  std::ranges::count(outcome.searches, "interrupted", &SearchReport::stop) > 0;
+    take_outcome(session, std::move(outcome));
   }
   if (session.is_root()) present(session, options);
+  if (interrupted && ledger) return ledger->has_lost_work() ? exit_code::failure : exit_code::resumable;
   if (!options.expected.empty()) return judge_expectations(session, options.expected);
   return exit_code::of(session.result().verdict());
 }

@@ -4,6 +4,9 @@
 
 namespace trawl {
 
+/// Throws InputError for options that contradict each other.
+void require_consistent(const CheckOptions& options);
+
 /// The model with the properties from outside it.
 [[nodiscard]] ModelOptions model_to_check(const CheckOptions& options);
 

@@ -80,7 +80,7 @@ void explain_stop(PropertyResult& property, const engine::SearchResult& found, c
       break;
     case engine::Stop::interrupted:
       property.reason = "the search was interrupted";
-      property.advice = {"Run it again to the end."};
+      property.advice = {"Run it again, to the end."};
       break;
     case engine::Stop::gave_up:
       property.reason = "a single step of the model needed more memory than it may take";
@@ -104,8 +104,10 @@ SearchRun::SearchRun(Session& session, const Model& model, std::string name)
   if (session.options().backend == Backend::native && model.native_code() == nullptr)
     session.warn({.message = "--backend native has no effect: this model has nothing to compile"});
   if (native_.needs_sync()) options_.on_sync = [this] { native_.sync(); };
-  if (session.is_root() && !session.options().quiet)
+  if (session.saving) options_.checkpoint = session.saving->checkpoint;
+  if (session.is_root())
     options_.on_progress = [this](const engine::Progress& progress) {
+      if (session_.saving) session_.saving->on_progress(progress);
       session_.console().progress(progress_line(name_, progress));
     };
 }
@@ -118,6 +120,7 @@ SearchReport SearchRun::finish(const engine::SearchResult& found) {
                       .complete = found.complete,
                       .exact = found.exact,
                       .stop = stop_name(found.stop),
+                      .saved = found.saved,
                       .states = found.states,
                       .transitions = found.transitions,
                       .depth = found.depth,
@@ -140,7 +143,13 @@ SearchReport SearchRun::finish(const engine::SearchResult& found) {
 void conclude(PropertyResult& property, const engine::SearchResult& found, const Session& session) {
   const bool proven = found.complete && found.exact && found.stop != engine::Stop::gave_up;
   property.verdict = proven ? Verdict::holds : Verdict::unknown;
-  if (!proven) explain_stop(property, found, session.options());
+  if (proven) return;
+  explain_stop(property, found, session.options());
+  if (found.saved)
+    property.advice.emplace_back(
+        "The search is saved. With the same --checkpoint it goes on, on any number of ranks.");
+  else if (found.stop == engine::Stop::time_limit || found.stop == engine::Stop::interrupted)
+    property.advice.emplace_back("With --checkpoint DIR, `trawl check` saves its work and can go on later.");
 }
 
 }  // namespace trawl

@@ -69,6 +69,13 @@ class Session {
   /// Collective.
   void write_result_files();
 
+  /// While it is set, a SearchRun resumes from this checkpoint and saves to it.
+  struct Saving {
+    engine::CheckpointOptions checkpoint;
+    std::function<void(const engine::Progress&)> on_progress;  ///< on rank 0
+  };
+  std::optional<Saving> saving;
+
  private:
   void warn_about_cores();
 

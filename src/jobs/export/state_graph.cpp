@@ -172,8 +172,9 @@ int export_state_graph(Session& session, const ExportOptions& options) {
   found.complete = false;
   PropertyResult graph{.kind = "export", .name = "graph"};
   conclude(graph, found, session);
-  session.console().complain(
-      render({.message = "the graph is not complete: " + graph.reason, .hint = graph.advice.at(0)}, "error"));
+  session.console().complain(render({.message = "the graph is not complete: " + graph.reason,
+                                     .hint = graph.advice.empty() ? "" : graph.advice[0]},
+                                    "error"));
   session.result().properties.push_back(std::move(graph));
   return exit_code::unknown;
 }

@@ -101,6 +101,7 @@ class Sweep {
  private:
   void start(unsigned threads) {
     require_writable(options_.csv);
+    require_consistent(options_.check);
     combinations_ = read_combinations(options_, grid_, threads);
     require_some_model();
     if (options_.check.checkpoint.empty() || interrupt_flag()) return;
@@ -120,7 +121,7 @@ class Sweep {
                              [](const Combination& c) { return c.row && c.row->result.error; }))
       return;
     const SweepRow& first = *combinations_.front().row;
-    if (first.is_bad_input) throw InputError(*first.result.error);
+    if (first.result.error_code == exit_code::bad_input) throw InputError(*first.result.error);
     throw SharedFailure(first.result.error->message);
   }
 

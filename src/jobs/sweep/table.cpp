@@ -37,16 +37,9 @@ std::string csv_cell(std::string text) {
 
 SweepRow::SweepRow(std::string envelope_text) : envelope(std::move(envelope_text)) {
   const Json json = parse_envelope(envelope);
-  if (const Json* const error = json.find("error")) {
-    result.error = diagnostic_from(*error);
-    is_bad_input = (*error)["exit_code"].integer() == exit_code::bad_input;
-  }
+  result = result_from(json);
+  for (PropertyResult& property : result.properties) property.trace.reset();
   if (const Json* const met = json.find("as_expected")) as_expected = met->boolean();
-  result.at_best = result.error ? Verdict::unknown : verdict_from(json["verdict"]);
-  for (const Json& property : json["properties"].array())
-    result.properties.emplace_back(property_from(property)).trace.reset();
-  for (const Json& search : json["searches"].array()) result.searches.push_back(search_from(search));
-  for (const Json& warning : json["warnings"].array()) result.warnings.push_back(diagnostic_from(warning));
 }
 
 SweepRow::SweepRow(const Result& other) : SweepRow(trawl::envelope(other).indented()) {}
@@ -60,9 +53,7 @@ bool SweepRow::is_settled() const {
   return !result.error && !result.searches.empty() &&
          std::ranges::none_of(result.properties,
                               [](const PropertyResult& property) { return property.search.empty(); }) &&
-         std::ranges::all_of(result.searches, [](const SearchReport& search) {
-           return search.stop == "finished" || search.stop == "violation";
-         });
+         std::ranges::all_of(result.searches, &SearchReport::is_settled);
 }
 
 std::string_view SweepRow::verdict_word() const { return result.error ? "error" : name_of(result.verdict()); }

@@ -28,7 +28,6 @@ struct SweepRow {
   std::string envelope;
   Result result;  ///< without traces
   bool as_expected = false;
-  bool is_bad_input = false;
 };
 
 class SweepTable {

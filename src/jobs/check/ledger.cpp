@@ -1,0 +1,214 @@
+#include "jobs/check/ledger.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <filesystem>
+
+#include "base/files.hpp"
+#include "report/envelope.hpp"
+
+namespace trawl {
+namespace {
+
+constexpr std::string_view check_record_format = "trawl check 1";
+constexpr double seconds_between_notes = 5;
+
+Json record_json(const CheckRecord::Search& search) {
+  Json::Object json{{"name", search.name}};
+  if (const std::optional<Outcome>& outcome = search.outcome) {
+    const Result result{.properties = outcome->properties,
+                        .searches = outcome->searches,
+                        .unreached = outcome->unreached,
+                        .warnings = search.warnings};
+    json.emplace_back("result", envelope(result, StepDetail::choice_only));
+  }
+  return json;
+}
+
+CheckRecord record_from(std::string_view text) {
+  const Json json = Json::parse(text);
+  CheckRecord record{json["model"].string(), json["model_key"].string(), json["options_key"].string()};
+  for (const Json& entry : json["searches"].array()) {
+    CheckRecord::Search& search = record.searches.emplace_back(CheckRecord::Search{entry["name"].string()});
+    if (entry.find("result") == nullptr) continue;
+    Result result = result_from(entry["result"]);
+    search.outcome = {std::move(result.properties), std::move(result.searches), std::move(result.unreached)};
+    search.warnings = std::move(result.warnings);
+  }
+  return record;
+}
+
+std::string record_text(const CheckRecord& record) {
+  Json::Array searches;
+  for (const CheckRecord::Search& search : record.searches) searches.push_back(record_json(search));
+  return Json(Json::Object{{"model", record.model},
+                           {"model_key", record.model_key},
+                           {"options_key", record.options_key},
+                           {"searches", std::move(searches)}})
+      .indented();
+}
+
+/// All that can change a verdict, a count or a trace, and so neither resources nor output.
+std::string options_key(const CheckContext& context, const std::vector<std::string>& search_names) {
+  const CheckOptions& options = context.options;
+  std::string key;
+  for (const std::string& name : search_names) key += name + ' ';
+  for (const auto& [given, name] : {std::pair{options.fair, "--fair"},
+                                    {options.ignore_assertions, "--ignore assertion"},
+                                    {options.ignore_deadlock, "--ignore deadlock"},
+                                    {options.keep_going, "--keep-going"},
+                                    {options.no_reduce, "--no-reduce"},
+                                    {options.shortest, "--shortest"}})
+    if (given) key += std::string(name) + ' ';
+  return key + fmt::format("--seed {}", context.session.options().search.seed);
+}
+
+}  // namespace
+
+CheckLedger::CheckLedger(const CheckContext& context, const std::vector<std::string>& search_names)
+    : context_(context),
+      folder_(context.options.checkpoint),
+      record_{context.session.result().model, meaning_key(context.model),
+              options_key(context, search_names)} {
+  for (const std::string& name : search_names) record_.searches.push_back({name});
+  record_ = record_from(context.session.on_root([&] {
+    open();
+    return record_text(record_);
+  }));
+}
+
+void CheckLedger::open() {
+  const auto read_if_ours = [&] {
+    if (!file_exists(folder_ + '/' + marker)) return false;
+    CheckRecord old = read(folder_);
+    Diagnostic refusal{.place = {folder_}, .hint = "name another folder, or remove this one to start afresh"};
+    if (old.model_key != record_.model_key)
+      refusal.message = fmt::format(
+          "this is the checkpoint of another model: {}, as it was then and with its defines", old.model);
+    else if (old.options_key != record_.options_key)
+      refusal.message = fmt::format("this is the checkpoint of another check ({}), not of this one ({})",
+                                    old.options_key, record_.options_key);
+    if (!refusal.message.empty()) throw InputError(refusal);
+    record_ = std::move(old);
+    return true;
+  };
+  require_own_folder(folder_, marker, "checkpoint of a check");
+  // Before the lock, so that a folder which is refused gains no file, and again after it, to see the last
+  // word.
+  (void)read_if_ours();
+  make_folder(folder_);
+  lock_.emplace(folder_);
+  if (!read_if_ours()) write();
+}
+
+void CheckLedger::write() const {
+  write_file(folder_ + '/' + marker, seal(check_record_format, record_text(record_)));
+}
+
+CheckRecord CheckLedger::read(const std::string& folder) {
+  const std::string path = folder + '/' + marker;
+  return record_from(unseal(check_record_format, read_file(path, SIZE_MAX), path));
+}
+
+std::string CheckLedger::search_folder(const std::string& folder, std::size_t index) {
+  return fmt::format("{}/search-{}", folder, index);
+}
+
+Outcome CheckLedger::recall(const CheckRecord::Search& search) const {
+  Outcome outcome = search.outcome.value();
+  for (const Diagnostic& warning : search.warnings) context_.session.warn(warning);
+  for (SearchReport& report : outcome.searches) report.resumed_states = report.states;
+  for (PropertyResult& property : outcome.properties)
+    if (std::optional<Trace>& trace = property.trace)
+      trace->model = interpreted_model(context_.session, context_.specification(),
+                                       {.claim = trace->claim, .temporal = trace->temporal});
+  return outcome;
+}
+
+Outcome CheckLedger::decide(std::size_t index, const std::function<Outcome()>& search) {
+  CheckRecord::Search& entry = record_.searches.at(index);
+  if (entry.outcome) return recall(entry);
+
+  Session& session = context_.session;
+  engine::CheckpointOptions checkpoint{
+      .folder = search_folder(folder_, index),
+      .key = content_key(record_.model_key + record_.options_key + entry.name),
+      .on_failure = [this](const std::string& message) { note_failure(message); }};
+  if (const std::optional<Seconds> period = context_.options.checkpoint_every)
+    checkpoint.period = std::chrono::ceil<std::chrono::milliseconds>(*period);
+  const std::uint64_t chosen = session.options().search.memory;
+  const std::uint64_t memory = session.exchange().reduce(
+      chosen != 0 ? chosen : engine::default_memory(session.exchange()), engine::Reduce::sum);
+  const std::size_t earlier_warnings = session.result().warnings.size();
+  save_failed_ = false;
+  last_progress_.reset();
+  session.saving = {checkpoint,
+                    [=, this](const engine::Progress& progress) { note_progress(index, progress, memory); }};
+  Outcome outcome = search();
+  session.saving.reset();
+
+  if (!std::ranges::all_of(outcome.searches, &SearchReport::is_settled)) {
+    if (save_failed_ && !std::ranges::all_of(outcome.searches, &SearchReport::saved)) has_lost_work_ = true;
+    return outcome;
+  }
+  entry.outcome = outcome;
+  entry.warnings.assign(session.result().warnings.begin() + static_cast<std::ptrdiff_t>(earlier_warnings),
+                        session.result().warnings.end());
+  const std::string failure = session.on_root([&]() -> std::string {
+    try {
+      write();
+    } catch (const std::system_error& error) {
+      return error.what();
+    }
+    // Only now that the verdict is safe.
+    std::error_code ignored;
+    std::filesystem::remove_all(checkpoint.folder, ignored);
+    std::filesystem::remove(folder_ + "/progress", ignored);
+    return "";
+  });
+  if (!failure.empty()) {
+    note_failure(failure);
+    has_lost_work_ = true;
+  }
+  return outcome;
+}
+
+void CheckLedger::note_failure(const std::string& message) {
+  save_failed_ = true;
+  context_.session.warn(
+      {.place = {folder_},
+       .message = "the checkpoint was not saved, and the one before it stands: " + message});
+}
+
+void CheckLedger::note_progress(std::size_t index, const engine::Progress& progress, std::uint64_t memory) {
+  if (!last_progress_) last_progress_ = progress;
+  const double seconds = progress.seconds - last_progress_->seconds;
+  if (seconds < seconds_between_notes) return;
+  const double rate =
+      std::max(0.0, static_cast<double>(progress.states) - static_cast<double>(last_progress_->states)) /
+      seconds;
+  last_progress_ = progress;
+  const Json json(Json::Object{{"search", index},
+                               {"states", progress.states},
+                               {"depth", progress.depth},
+                               {"frontier", progress.frontier},
+                               {"states_per_second", static_cast<std::uint64_t>(rate)},
+                               {"store_bytes", progress.store_bytes},
+                               {"memory_bytes", memory}});
+  try {
+    write_file(folder_ + "/progress", json.indented(), FileWriter::Sync::no);
+  } catch (const std::system_error&) {
+    // It is for `trawl status` alone, and the next save will report a full disk.
+  }
+}
+
+Json CheckLedger::read_progress(const std::string& folder) {
+  try {
+    return Json::parse(read_file(folder + "/progress"));
+  } catch (const std::runtime_error&) {
+    return {};
+  }
+}
+
+}  // namespace trawl

@@ -1,0 +1,65 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "jobs/check/context.hpp"
+#include "jobs/common/stored.hpp"
+
+namespace trawl {
+
+/// What a checkpoint folder says about its check, beside the states that the engine saves there.
+struct CheckRecord {
+  struct Search {
+    std::string name;
+    /// Once nothing is left to do. Its traces have no model.
+    std::optional<Outcome> outcome;
+    std::vector<Diagnostic> warnings;
+  };
+  std::string model;
+  std::string model_key;
+  std::string options_key;
+  std::vector<Search> searches;
+};
+
+/// The folder of `check --checkpoint`. Making one and decide() are collective.
+class CheckLedger {
+ public:
+  static constexpr const char* marker = "check";
+
+  /// Takes the folder for this run. Throws InputError, and changes nothing, if it is in use, damaged or holds
+  /// another check.
+  CheckLedger(const CheckContext& context, const std::vector<std::string>& search_names);
+
+  /// What an earlier run has settled, or else what `search` finds now, resuming and saving as it goes.
+  [[nodiscard]] Outcome decide(std::size_t index, const std::function<Outcome()>& search);
+  [[nodiscard]] bool is_settled(std::size_t index) const {
+    return record_.searches.at(index).outcome.has_value();
+  }
+  /// Whether the last save of some search has failed.
+  [[nodiscard]] bool has_lost_work() const noexcept { return has_lost_work_; }
+
+  /// Throws InputError.
+  [[nodiscard]] static CheckRecord read(const std::string& folder);
+  [[nodiscard]] static std::string search_folder(const std::string& folder, std::size_t index);
+  /// What the run that holds the folder wrote last about its search; null if nothing.
+  [[nodiscard]] static Json read_progress(const std::string& folder);
+
+ private:
+  void open();
+  void write() const;
+  void note_progress(std::size_t index, const engine::Progress& progress, std::uint64_t memory);
+  void note_failure(const std::string& message);
+  [[nodiscard]] Outcome recall(const CheckRecord::Search& search) const;
+
+  const CheckContext& context_;
+  const std::string folder_;
+  CheckRecord record_;
+  std::optional<FolderLock> lock_;
+  bool save_failed_ = false;  ///< in the current search
+  bool has_lost_work_ = false;
+  std::optional<engine::Progress> last_progress_;
+};
+
+}  // namespace trawl
