@@ -1,0 +1,1 @@
+trawl_library(promela FOLDERS text lower ir reduce run native USES trawl_model PRIVATE ${CMAKE_DL_LIBS})

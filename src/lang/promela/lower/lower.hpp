@@ -1,0 +1,24 @@
+#pragma once
+
+#include <map>
+#include <string>
+#include <vector>
+
+#include "lang/promela/ir/program.hpp"
+#include "lang/promela/text/syntax.hpp"
+#include "model/specification.hpp"
+
+namespace trawl::promela {
+
+struct Lowered {
+  Program program;
+  std::vector<Property> properties;
+  std::vector<std::string> atom_texts;
+  std::map<std::string, AtomId> named_atoms;
+  std::vector<Diagnostic> warnings;
+};
+
+/// Resolves names, checks the model, and builds its automata as SPIN does.
+[[nodiscard]] Lowered lower(const syntax::Tree& tree, const SourceMap& sources, bool allow_c);
+
+}  // namespace trawl::promela

@@ -1,0 +1,87 @@
+#include "lang/promela/promela_model.hpp"
+
+#include <algorithm>
+
+#include "lang/promela/run/describer.hpp"
+#include "lang/promela/run/unreduce.hpp"
+
+namespace trawl::promela {
+namespace {
+
+CoveredStatement::Kind coverage_kind(const Program& program, const Step& step) {
+  using Kind = CoveredStatement::Kind;
+  if (program.proctypes[step.proctype].kind != Proctype::Kind::process) return Kind::trivial;
+  if (step.kind == Step::Kind::removal) return Kind::end;
+  if (step.kind == Step::Kind::assertion && step.values[0] == constant(0)) return Kind::must_not_run;
+  if (step.kind != Step::Kind::condition || step.spawn || !step.guard.is_constant()) return Kind::ordinary;
+  return step.guard.is_true() ? Kind::trivial : Kind::must_not_run;
+}
+
+class PromelaModel final : public Model {
+ public:
+  PromelaModel(std::shared_ptr<const Program> program, const Request& request)
+      : written_(std::move(program)), system_(prepare(*written_, request)) {
+    if (system_.request.reductions.partial_order) independence_ = find_independence(system_);
+    if (request.native || written_->has_c()) library_ = std::make_unique<NativeLibrary>(system_);
+  }
+
+  [[nodiscard]] std::unique_ptr<Stepper> stepper() const override {
+    return std::make_unique<SystemStepper>(system_, library_.get(), independence_.get());
+  }
+
+  [[nodiscard]] std::unique_ptr<Describer> describer() const override {
+    return std::make_unique<SystemDescriber>(system_, independence_.get());
+  }
+
+  [[nodiscard]] ModelTraits traits() const override {
+    const Program& program = system_.program;
+    const bool spawns =
+        std::ranges::any_of(program.steps, [](const Step& step) { return step.spawn.has_value(); });
+    ModelTraits traits{.single_threaded = program.has_c(),
+                       .expands_partially = independence_ != nullptr && !system_.request.cycles};
+    if (!spawns && !program.has_c()) {
+      traits.largest_state = system_.layout.globals_size;
+      // Processes leave from the top, so one there that cannot end keeps them all.
+      for (const Proctype& proctype : program.proctypes) {
+        traits.largest_state += std::size_t{proctype.instances} * proctype.frame_size;
+        if (proctype.instances > 0) traits.fixed_size = proctype.end == none;
+      }
+    }
+    for (const Point& point : program.points)
+      if (point.proctype == system_.claim && (point.marks & mark::accept) != 0) traits.acceptance = 1;
+    return traits;
+  }
+
+  [[nodiscard]] std::vector<CoveredStatement> statements() const override {
+    std::vector<CoveredStatement> list;
+    for (const Step& step : written_->steps)
+      list.push_back(
+          {written_->proctypes[step.proctype].name, step.place, step.text, coverage_kind(*written_, step)});
+    return list;
+  }
+
+  [[nodiscard]] std::optional<Path> confirm(const Path& path) const override {
+    // Beside a claim only dead values are dropped, which keeps the edges.
+    if (system_.request.reductions == Reductions{} || system_.claim != none) return path;
+    Request request = system_.request;
+    request.reductions = {};
+    return unreduce(path, system_, independence_.get(), prepare(*written_, request));
+  }
+
+  [[nodiscard]] NativeCode* native_code() const override { return library_.get(); }
+  [[nodiscard]] std::vector<std::string> notes() const override { return system_.notes; }
+
+ private:
+  std::shared_ptr<const Program> written_;
+  System system_;
+  std::shared_ptr<const Independence> independence_;
+  std::unique_ptr<NativeLibrary> library_;
+};
+
+}  // namespace
+
+std::unique_ptr<Model> make_model(std::shared_ptr<const Program> program, const Request& request) {
+  return std::make_unique<PromelaModel>(std::move(program), request);
+}
+
+}  // namespace trawl::promela

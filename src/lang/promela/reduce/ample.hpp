@@ -1,0 +1,48 @@
+#pragma once
+
+#include <memory>
+
+#include "lang/promela/run/machine.hpp"
+
+// Partial-order reduction. One process's transitions are an ample set if nothing that the others can ever do,
+// while it stands still, conflicts with any of its options, executable or not, and if none is visible. Who
+// may use a variable or a channel is worked out in each state from where the processes stand; xr and xs are
+// not trusted.
+namespace trawl::promela {
+
+struct Independence;
+
+/// Null if no point of the system could ever give an ample set.
+[[nodiscard]] std::shared_ptr<const Independence> find_independence(const System& system);
+
+struct Access;
+struct Footprint;
+
+/// Lists the processes whose transitions, if they have any, are an ample set. It depends on the state alone.
+class AmpleChooser {
+ public:
+  AmpleChooser(const System& system, const Independence& independence)
+      : system_(system), independence_(independence), machine_(system) {}
+
+  /// Both return none when there are no more.
+  std::uint32_t first(StateView state);
+  std::uint32_t next();
+
+ private:
+  bool is_ample(std::uint32_t pid);
+  bool channels_are_decided(std::uint32_t pid);
+  Access selected_access(const Footprint& footprint, std::uint32_t pid);
+  Machine& machine();
+
+  const System& system_;
+  const Independence& independence_;
+  Machine machine_;
+  bool opened_ = false;
+  StateView state_;
+  std::uint32_t processes_ = 0;
+  std::uint32_t untried_ = 0;
+  std::array<std::uint32_t, most_processes> codes_{};
+  std::array<std::uint8_t, most_processes + 1> candidates_{};
+};
+
+}  // namespace trawl::promela

@@ -1,0 +1,374 @@
+#include "lang/promela/reduce/footprint.hpp"
+
+#include <algorithm>
+#include <set>
+
+#include "lang/promela/ir/transitions.hpp"
+
+namespace trawl::promela {
+namespace {
+
+/// A longer array is one object.
+constexpr std::uint32_t most_elements = 32;
+/// Local channels beyond these share the last one's objects.
+constexpr std::uint32_t distinct_local_channels = 16;
+
+/// `run` writes this; whatever depends on which processes exist reads it.
+constexpr std::size_t starts_object = 1;
+/// A removal writes one of these, and whatever counts processes reads both. Two removals never conflict: one
+/// is only ever open after the other.
+constexpr std::size_t removal_now_object = 2;
+constexpr std::size_t removal_later_object = 3;
+constexpr std::size_t trace_object = 4;
+/// Nothing writes this: `timeout` stays false while the process that reads it can move.
+constexpr std::size_t timeout_object = 5;
+constexpr std::size_t first_free_object = 6;
+
+/// What a step does with a channel.
+struct ChannelUse {
+  bool sends = false;
+  bool receives = false;
+  /// Its outcome depends on the other end too, so that it is not merely waiting for it.
+  bool tests = false;
+};
+
+class FootprintFinder {
+ public:
+  explicit FootprintFinder(const System& system) : system_(system), program_(system.program) {}
+
+  Footprints find() {
+    number_objects();
+    find_stable_locals();
+    find_sensitive_steps();
+    result_.selected.resize(program_.proctypes.size());
+    // Atoms belong to no process, so nothing in them is Selected.
+    for (const Expr& atom : program_.atoms) add_reads(atom);
+    for (const Watched& variable : system_.variables) add_reads(variable.load);
+    for (const Watched& variable : system_.changes) add_reads(variable.load);
+    watched_ = std::exchange(current_, {}).fixed;
+    for (Id id = 0; id < program_.steps.size(); ++id) result_.steps.push_back(of_step(id));
+    add_listening();
+    find_futures();
+    return std::move(result_);
+  }
+
+ private:
+  std::size_t new_objects(std::size_t count) { return std::exchange(next_object_, next_object_ + count); }
+  static std::size_t bit_of(std::size_t object) {
+    return first_free_object + (object - first_free_object) % (Objects().size() - first_free_object);
+  }
+
+  void number_objects() {
+    remote_.resize(program_.variables.size());
+    label_objects_.resize(program_.points.size(), none);
+    for_each_expr(program_, [&](const Expr& whole, Use) {
+      for_each_node(whole, [&](const Expr& node) {
+        if (node.op == Op::remote_load) remote_[node.ref] = true;
+        for_each_watched_point(node, [&](Id point) {
+          if (label_objects_[point] == none) label_objects_[point] = static_cast<Id>(new_objects(1));
+        });
+      });
+    });
+    for (Id id = 0; id < program_.variables.size(); ++id)
+      variable_objects_.push_back(new_objects(is_shared(id) ? parts_of(id) : 0));
+    const bool has_local_channels = std::ranges::any_of(
+        program_.proctypes, [](const Proctype& proctype) { return !proctype.channels.empty(); });
+    channel_count_ = static_cast<std::uint32_t>(program_.channels.size()) +
+                     (has_local_channels ? distinct_local_channels : 0);
+    channel_objects_ = new_objects(std::size_t{2} * channel_count_);
+  }
+
+  template <class Visit>
+  void for_each_watched_point(const Expr& node, const Visit& visit) const {
+    if (node.op == Op::at_label && program_.labels[node.ref] != none) visit(program_.labels[node.ref]);
+    if (node.op != Op::any_marked && node.op != Op::all_may_stop) return;
+    for (Id id = 0; id < program_.points.size(); ++id) {
+      const Point& point = program_.points[id];
+      if (node.op == Op::any_marked ? (point.marks & node.value) != 0 : point.may_stop()) visit(id);
+    }
+  }
+
+  /// Scratch variables are always written before they are read, within one transition.
+  [[nodiscard]] bool is_shared(Id id) const {
+    const Var& var = program_.variables[id];
+    return !var.elided && !var.scratch && (var.owner == none || remote_[id]);
+  }
+
+  /// An array is cut into its elements, and a structure into its bytes.
+  [[nodiscard]] std::uint32_t part_size(Id id) const {
+    const Type& type = program_.variables[id].type;
+    const std::uint32_t size = program_.size_of(type);
+    if (type.structure != none && size <= most_elements) return 1;
+    return type.length > 0 && type.length <= most_elements ? program_.element_size(type) : size;
+  }
+  [[nodiscard]] std::uint32_t parts_of(Id id) const {
+    return program_.size_of(program_.variables[id].type) / part_size(id);
+  }
+
+  /// Such a local keeps the value that it is created with, for as long as the process will use it.
+  void find_stable_locals() {
+    for (const Var& var : program_.variables) stable_.push_back(var.owner != none);
+    for (const Step& step : program_.steps)
+      for_each_expr(step, [&](const Expr& whole, Use use) {
+        if (use == Use::written) stable_[whole.ref] = false;
+      });
+  }
+
+  [[nodiscard]] bool is_stable(const Expr& expr) const {
+    return proctype_ != none && !any_node(expr, [&](const Expr& node) {
+             if (node.op == Op::load) return !stable_[node.ref];
+             return node.op > Op::pid && node.op != Op::own_channel;
+           });
+  }
+
+  /// A send or receive that blocks makes a difference if another option then opens, or an atomic then breaks.
+  void find_sensitive_steps() {
+    sensitive_.resize(program_.steps.size());
+    std::vector<bool> entered_with_control(program_.points.size());
+    for (const Step& step : program_.steps)
+      if (step.target != none && step.then != Step::Then::anyone) entered_with_control[step.target] = true;
+    for (Id id = 0; id < program_.points.size(); ++id) {
+      const Point& point = program_.points[id];
+      std::uint32_t outranking = 0;
+      for (auto i = static_cast<std::uint32_t>(point.options.size()); i-- > 0;) {
+        const Option& option = point.options[i];
+        const bool in_group = i + 1 < point.options.size() && point.options[i + 1].group_start <= i;
+        if (i < outranking || in_group || entered_with_control[id] ||
+            program_.proctypes[point.proctype].deterministic)
+          sensitive_[option.step] = true;
+        outranking = std::max(outranking, option.outranked_by);
+      }
+    }
+  }
+
+  /// `make(value)` gives the access for each value of `selector` below `values`.
+  template <class Make>
+  void add_selected(const Expr& selector, std::uint32_t values, const Make& make) {
+    if (selector.is_constant() && static_cast<std::uint32_t>(selector.value) < values) {
+      current_.fixed |= make(static_cast<std::uint32_t>(selector.value));
+      return;
+    }
+    Selected selected{selector};
+    for (std::uint32_t value = 0; value < values; ++value)
+      selected.any |= selected.by_value.emplace_back(make(value));
+    if (is_stable(selector)) {
+      std::vector<Selected>& known = result_.selected[proctype_];
+      const auto index = static_cast<std::size_t>(
+          std::ranges::find_if(known,
+                               [&](const Selected& other) {
+                                 return other.selector == selector && other.by_value == selected.by_value;
+                               }) -
+          known.begin());
+      if (index < most_selected) {
+        if (index == known.size()) known.push_back(std::move(selected));
+        current_.selected |= std::uint64_t{1} << index;
+        return;
+      }
+    }
+    current_.fixed |= selected.any;
+  }
+
+  void add_variable(const Expr& load, std::uint32_t count, bool writes) {
+    if (!is_shared(load.ref)) return;
+    const std::uint32_t part = part_size(load.ref);
+    const auto bytes_from = [&](std::uint32_t offset) {
+      Access access;
+      const std::uint32_t last =
+          std::min((offset + count * load.scalar.bytes() - 1) / part, parts_of(load.ref) - 1);
+      for (std::uint32_t i = offset / part; i <= last; ++i)
+        (writes ? access.writes : access.reads).set(bit_of(variable_objects_[load.ref] + i));
+      return access;
+    };
+    const auto offset = static_cast<std::uint32_t>(load.value);
+    if (load.operands.size() == (load.op == Op::load ? 0U : 1U) || parts_of(load.ref) == 1) {
+      current_.fixed |= bytes_from(offset);
+      return;
+    }
+    // Dividing by the part's size keeps the table short, and the remainder stays within the part.
+    add_selected(operation(Op::divide, operation(Op::add, load.operands.back(), constant(load.value)),
+                           constant(static_cast<std::int32_t>(part))),
+                 parts_of(load.ref), [&](std::uint32_t index) { return bytes_from(index * part); });
+  }
+
+  void add_channel(const Expr& channel, ChannelUse use) {
+    add_selected(channel, most_channels + 1, [&](std::uint32_t number) {
+      Access access;
+      if (number == 0 || channel_count_ == 0) return access;
+      const std::size_t send_end = channel_objects_ + std::size_t{2} * (std::min(number, channel_count_) - 1);
+      if (use.sends) access.writes.set(bit_of(send_end));
+      if (use.receives) access.writes.set(bit_of(send_end + 1));
+      if (use.tests) access.reads.set(bit_of(send_end)).set(bit_of(send_end + 1));
+      if (number > program_.channels.size() && channel.op != Op::own_channel)
+        access.reads.set(local_channels_object);
+      return access;
+    });
+  }
+
+  void add_reads(const Expr& whole) {
+    for_each_node(whole, [&](const Expr& node) {
+      if (node.reads_variable()) add_variable(node, 1, false);
+      if (node.op == Op::length || node.op == Op::full || node.op == Op::poll)
+        add_channel(node.operands[0], {.tests = true});
+      for_each_watched_point(node,
+                             [&](Id point) { current_.fixed.reads.set(bit_of(label_objects_[point])); });
+      if (node.op == Op::timeout) current_.fixed.reads.set(timeout_object);
+      if (node.op == Op::process_count || node.op >= Op::first_process)
+        current_.fixed.reads.set(starts_object).set(removal_now_object).set(removal_later_object);
+    });
+  }
+
+  void add_transfer(Id id) {
+    const Step& step = program_.steps[id];
+    // Out of order, a step depends on all of the buffer.
+    add_channel(step.channel, {.sends = step.kind == Step::Kind::send || step.out_of_order,
+                               .receives = step.kind == Step::Kind::receive || step.out_of_order,
+                               .tests = sensitive_[id]});
+    if (program_.trace != none) current_.fixed.writes.set(trace_object);
+  }
+
+  /// Others notice a process that comes to or leaves a point which they look at.
+  void add_presence(Id id) {
+    if (label_objects_[id] != none) current_.fixed.writes.set(bit_of(label_objects_[id]));
+  }
+
+  /// A process that comes to a rendezvous receive makes sends executable. That matters to the sensitive ones,
+  /// and under fairness to all.
+  void add_listening() {
+    Objects tested;
+    for (Id id = 0; id < program_.steps.size(); ++id) {
+      const Step& step = program_.steps[id];
+      if (step.kind == Step::Kind::send && program_.may_shake_hands(step) && sensitive_[id])
+        tested |= result_.widest(result_.steps[id].now, step.proctype).reads;
+    }
+    if (system_.request.fair) tested.set();
+    for (Id id = 0; id < program_.steps.size(); ++id) {
+      if (program_.steps[id].target == none) continue;
+      proctype_ = program_.steps[id].proctype;
+      current_ = {};
+      for (const Option& option : program_.points[program_.steps[id].target].options) {
+        const Step& next = program_.steps[option.step];
+        if (next.kind == Step::Kind::receive && program_.may_shake_hands(next))
+          add_channel(next.channel, {.receives = true});
+      }
+      if ((result_.widest(current_, proctype_).writes & tested).none()) continue;
+      result_.steps[id].now |= current_;
+      result_.steps[id].is_local = false;
+    }
+  }
+
+  Footprints::OfStep of_step(Id id) {
+    const Step& step = program_.steps[id];
+    const Proctype& proctype = program_.proctypes[step.proctype];
+    proctype_ = step.proctype;
+    current_ = {};
+    add_reads(proctype.provided);
+    for_each_expr(step, [&](const Expr& whole, Use use) {
+      if (use != Use::written) return add_reads(whole);
+      for (const Expr& offset : whole.operands) add_reads(offset);
+    });
+    for (const Store& store : step.stores) add_variable(store.target, store.count, true);
+    for (const ReceiveField& field : step.pattern)
+      if (field.kind == ReceiveField::Kind::store) add_variable(field.expr, 1, true);
+    if (step.uses_channel()) add_transfer(id);
+    if (step.spawn) current_.fixed.writes.set(starts_object);
+    if (step.target != none) add_presence(step.target);
+    for (const Id source : sources_of(id)) add_presence(source);
+
+    Footprints::OfStep made{current_, current_};
+    if (step.kind == Step::Kind::removal) {
+      made.now.fixed.reads.set(starts_object);
+      made.later.fixed.reads.set(starts_object);
+      made.now.fixed.writes.set(removal_now_object);
+      made.later.fixed.writes.set(removal_later_object);
+      if (!proctype.channels.empty()) made.now.fixed.writes.set(local_channels_object);
+    }
+    made.is_sensitive = sensitive_[id];
+    made.is_visible =
+        gives_event(step) || (result_.widest(made.now, proctype_).writes & watched_.reads).any();
+    made.is_local = made.now == Footprint{} && !made.is_visible && !step.uses_channel();
+    return made;
+  }
+
+  const std::vector<Id>& sources_of(Id step) {
+    if (sources_.empty()) {
+      sources_.resize(program_.steps.size());
+      for (Id id = 0; id < program_.points.size(); ++id)
+        for (const Option& option : program_.points[id].options) sources_[option.step].push_back(id);
+    }
+    return sources_[step];
+  }
+
+  [[nodiscard]] bool gives_event(const Step& step) const {
+    const Observation& events = system_.request.events;
+    return (events.prints && step.kind == Step::Kind::print) ||
+           (!events.channels.empty() && step.uses_channel());
+  }
+
+  void find_futures() {
+    std::vector<Footprint>& futures = result_.futures;
+    futures.resize(program_.points.size());
+    std::vector<Access> creations;
+    for (const Proctype& proctype : program_.proctypes) {
+      proctype_ = none;
+      current_ = {};
+      for (const Store& initialiser : proctype.initialisers) add_reads(initialiser.value);
+      creations.push_back(current_.fixed);
+    }
+    Graph depends_on(program_.points.size());
+    for (Id id = 0; id < program_.points.size(); ++id) {
+      for (const Option& option : program_.points[id].options) {
+        const Step& step = program_.steps[option.step];
+        if (step.target != none) depends_on[step.target].push_back(id);
+        if (!step.spawn) continue;
+        depends_on[program_.proctypes[step.spawn->proctype].start].push_back(id);
+        result_.steps[option.step].now.fixed |= creations[step.spawn->proctype];
+        result_.steps[option.step].later.fixed |= creations[step.spawn->proctype];
+      }
+    }
+    std::set<Id, std::greater<>> pending;
+    for (Id id = 0; id < program_.points.size(); ++id) pending.insert(id);
+    while (!pending.empty()) {
+      const Id id = pending.extract(pending.begin()).value();
+      Footprint future = futures[id];
+      for (const Option& option : program_.points[id].options) {
+        const Step& step = program_.steps[option.step];
+        future |= result_.steps[option.step].later;
+        if (step.target != none) future |= futures[step.target];
+        if (step.spawn)
+          future.fixed |=
+              result_.widest(futures[program_.proctypes[step.spawn->proctype].start], step.spawn->proctype);
+      }
+      if (std::exchange(futures[id], future) != future)
+        pending.insert(depends_on[id].begin(), depends_on[id].end());
+    }
+  }
+
+  const System& system_;
+  const Program& program_;
+  Footprints result_;
+  std::size_t next_object_ = first_free_object;
+  std::vector<std::size_t> variable_objects_;
+  std::vector<Id> label_objects_;
+  std::size_t channel_objects_ = 0;
+  std::uint32_t channel_count_ = 0;
+  std::vector<bool> remote_;
+  std::vector<bool> stable_;
+  std::vector<bool> sensitive_;
+  Graph sources_;
+  Access watched_;
+  Id proctype_ = none;
+  Footprint current_;
+};
+
+}  // namespace
+
+Access Footprints::widest(const Footprint& footprint, Id proctype) const {
+  Access access = footprint.fixed;
+  for (std::size_t i = 0; i < selected[proctype].size(); ++i)
+    if ((footprint.selected >> i & 1) != 0) access |= selected[proctype][i].any;
+  return access;
+}
+
+Footprints find_footprints(const System& system) { return FootprintFinder(system).find(); }
+
+}  // namespace trawl::promela

@@ -1,0 +1,51 @@
+#pragma once
+
+#include <optional>
+
+#include "lang/promela/reduce/passes.hpp"
+#include "lang/promela/run/stepper.hpp"
+
+namespace trawl::promela {
+
+/// An edge, and how it came about.
+struct Account {
+  std::uint32_t index = 0;
+  std::uint16_t flags = 0;
+  State target;
+  std::vector<Happening> happenings;
+  std::string error;
+};
+
+/// Explains the interpreter's edges.
+class SystemDescriber final : public Describer {
+ public:
+  SystemDescriber(const System& system, const Independence* independence)
+      : system_(system), stepper_(system, nullptr, independence) {}
+
+  StepStory start(std::uint32_t initial) override;
+  StepStory step(StateView source, std::uint32_t choice) override;
+  std::vector<Variable> variables(StateView state) override;
+  std::vector<Position> positions(StateView state) override;
+  bool equivalent(StateView a, StateView b) override;
+
+  using Wanted = std::function<bool(std::uint32_t index, std::span<const Happening>)>;
+  [[nodiscard]] Account initial_account();
+  /// The edges of the system's own that are wanted.
+  [[nodiscard]] std::vector<Account> accounts(StateView source, const Wanted& wanted);
+  /// The bytes of a state that its future depends on, whatever the layout.
+  [[nodiscard]] State essence(StateView state);
+
+ private:
+  [[nodiscard]] StepStory story(const Account& account) const;
+  [[nodiscard]] Statement statement(const Step& step, std::uint32_t pid) const;
+  void add_variables(StateView state, std::uint32_t pid, std::vector<Variable>& list);
+
+  const System& system_;
+  SystemStepper stepper_;
+  /// From the last call of accounts(): the claim's moves, each with the index of the first edge that follows
+  /// it.
+  std::vector<Account> claim_moves_;
+  std::optional<DeadValues> dead_;
+};
+
+}  // namespace trawl::promela

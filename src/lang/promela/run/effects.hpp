@@ -1,0 +1,103 @@
+#pragma once
+
+#include <span>
+#include <string>
+#include <vector>
+
+#include "lang/promela/run/machine.hpp"
+
+namespace trawl::promela {
+
+/// A step that was executed, for traces and events.
+struct Happening {
+  const Step* step = nullptr;
+  std::uint32_t pid = 0;
+  bool merged = false;    ///< statement merging took it, so without that it is a transition of its own
+  bool answers = false;   ///< the receive of a handshake
+  bool violated = false;  ///< a false assertion
+  std::string output;
+  Queue queue;  ///< if it sent or received
+  std::vector<std::int32_t> message;
+};
+
+/// A transition on its way.
+struct Run {
+  State state;
+  std::uint32_t processes = 0;
+  std::uint32_t pid = 0;  ///< the process that moved last
+  bool keeps_control = false;
+  std::uint16_t flags = 0;
+  std::uint64_t actors = 0;
+  std::size_t happenings = 0;  ///< the length of its part of Effects::log()
+  std::string error;           ///< with its place
+};
+
+/// Tells whether a deterministic sequence of states repeats, by Brent's method.
+class RepeatDetector {
+ public:
+  /// A d_step that loops looks at its state each time that it has gone round this often.
+  static constexpr std::uint32_t rounds_per_sample = 1024;
+  enum class Verdict : std::uint8_t { go_on, repeats, too_long };
+
+  void reset() noexcept { samples_ = 0; }
+  Verdict sample(StateView state, Id point);
+
+ private:
+  State kept_;
+  Id kept_point_ = none;
+  std::uint64_t samples_ = 0;
+};
+
+/// Executes steps.
+class Effects {
+ public:
+  Effects(const System& system, Machine& machine, std::span<std::uint8_t> coverage)
+      : system_(system), program_(system.program), machine_(machine), coverage_(coverage) {}
+
+  /// The initial state, or a run with an error.
+  [[nodiscard]] Run start();
+  /// Takes a move of `run.pid`, with any d_step that it opens and the steps that are merged with it.
+  void apply(const Move& move, Run& run);
+
+  void keep_log(bool wanted) noexcept { logging_ = wanted; }
+  [[nodiscard]] std::span<const Happening> log(const Run& run) const {
+    return std::span(log_).first(run.happenings);
+  }
+
+ private:
+  void take(const Move& move, Run& run);
+  void execute(const Step& step, Run& run);
+  void shake_hands(const Move& move, Run& run);
+  void finish_d_step(const Step* step, Run& run);
+  void settle(Id point, Run& run);
+  bool would_fail(const Step& step, std::uint32_t pid);
+  void begin(const Step& step, Run& run);
+  void arrive(const Step& step, Run& run);
+  void store(const Store& what, std::uint32_t pid, Run& run);
+  void reset(std::span<const Slot> slots, std::uint32_t pid, Run& run) const;
+  void place_frame(const Proctype& proctype, std::uint32_t pid, Run& run) const;
+  void create(Id proctype, std::span<const std::int32_t> arguments, std::int32_t priority, Run& run);
+  void spawn(const Spawn& what, Run& run);
+  void send(const Step& step, Run& run);
+  void receive(const Step& step, Run& run);
+  void remove_message(const Queue& queue, std::uint32_t slot, Run& run) const;
+  void deliver(const Step& receive, const Queue& queue, Run& run);
+  void announce(const Queue& queue, Step::Kind kind, Run& run);
+  void follow_trace(const Queue& queue, Step::Kind kind, Run& run);
+  void print(const Step& step, Run& run);
+  void run_c(const Step& step, Run& run);
+
+  const System& system_;
+  const Program& program_;
+  Machine& machine_;
+  std::span<std::uint8_t> coverage_;
+  bool logging_ = false;
+  bool merging_ = false;
+  std::vector<Happening> log_;
+  const Step* current_ = nullptr;
+  std::vector<std::int32_t> values_;
+  std::vector<Move> inner_moves_;
+  RepeatDetector repeats_;
+};
+
+}  // namespace trawl::promela

@@ -1,0 +1,121 @@
+#include "lang/promela/run/stepper.hpp"
+
+#include "lang/promela/ir/transitions.hpp"
+
+namespace trawl::promela {
+namespace {
+
+/// The claim's points that both reach an accepting one and are reached from one.
+std::vector<bool> recurring_points(const Program& program, Id claim) {
+  Graph forward(program.points.size());
+  Graph backward(program.points.size());
+  std::vector<bool> reaches(program.points.size());
+  for (Id id = 0; id < program.points.size(); ++id) {
+    const Point& point = program.points[id];
+    if (point.proctype != claim || point.is_final) continue;
+    reaches[id] = (point.marks & mark::accept) != 0;
+    for (const Option& option : point.options) {
+      forward[id].push_back(program.steps[option.step].target);
+      backward[forward[id].back()].push_back(id);
+    }
+  }
+  std::vector<bool> reached = reaches;
+  mark_predecessors(forward, reaches);
+  mark_predecessors(backward, reached);
+  for (Id id = 0; id < reaches.size(); ++id) reaches[id] = reaches[id] && reached[id];
+  return reaches;
+}
+
+}  // namespace
+
+SystemStepper::SystemStepper(const System& system, const NativeLibrary* library,
+                             const Independence* independence)
+    : system_(system),
+      library_(library),
+      coverage_(system.program.steps.size()),
+      interpreter_(system, coverage_) {
+  if (independence != nullptr) ample_ = std::make_unique<AmpleChooser>(system, *independence);
+  if (system.claim != none) recurring_ = recurring_points(system.program, system.claim);
+}
+
+Executor& SystemStepper::executor() {
+  if (native_ == nullptr && library_ != nullptr && library_->can_step())
+    native_ = library_->executor(interpreter_, coverage_);
+  return native_ == nullptr ? interpreter_ : *native_;
+}
+
+Expansion SystemStepper::expand(StateView state, Successors& out) {
+  if (system_.claim != none) return expand_with_claim(state, out);
+  if (ample_ != nullptr && expand_ample(state, out) != none)
+    return system_.request.cycles ? Expansion::complete : Expansion::partial;
+  if (expand_system(state, 0, out)) return Expansion::complete;
+  interpreter_.machine().open(state);
+  return interpreter_.machine().all_may_stop() ? Expansion::proper_end : Expansion::deadlock;
+}
+
+bool SystemStepper::expand_system(StateView state, std::uint64_t marks, Successors& out) {
+  Executor& chosen = executor();
+  return chosen.expand(state, {.marks = marks}, out) ||
+         (system_.has_timeout && chosen.expand(state, {.timeout = true, .marks = marks}, out));
+}
+
+std::uint32_t SystemStepper::expand_ample(StateView state, Successors& out) {
+  for (std::uint32_t pid = ample_->first(state); pid != none; pid = ample_->next())
+    if (executor().expand(state, {.only = pid}, out)) return pid;
+  return none;
+}
+
+std::uint32_t SystemStepper::ample_process(StateView state) {
+  scratch_.clear();
+  return expand_ample(state, scratch_);
+}
+
+void SystemStepper::expand_rest(StateView state, Successors& out) {
+  executor().expand(state, {.except = ample_process(state)}, out);
+}
+
+Id SystemStepper::claim_point(StateView state) const {
+  const Layout& layout = system_.layout;
+  return layout.points[static_cast<std::size_t>(read_scalar(state.data() + layout.claim_frame, layout.code))];
+}
+
+Expansion SystemStepper::expand_with_claim(StateView state, Successors& out) {
+  const std::vector<Point>& points = system_.program.points;
+  const std::uint64_t marks = (points[claim_point(state)].marks & mark::accept) != 0 ? 1 : 0;
+  scratch_.clear();
+  if (!executor().expand(state, {.only = claim_pid}, scratch_)) return Expansion::dead_end;
+
+  for (std::size_t index = 0; index < scratch_.size(); ++index) {
+    if (on_claim_move) on_claim_move(index);
+    const Edge& move = scratch_.edges()[index];
+    const StateView watched = scratch_.target(move);
+    if ((move.flags & edge_flag::assertion) != 0 ||
+        (move.has_target() && points[claim_point(watched)].is_final)) {
+      out.add({}).flags = edge_flag::violation;
+    } else if (!move.has_target()) {
+      out.add({}).flags = move.flags;
+    } else if (!expand_system(watched, marks, out)) {
+      Edge& repeat = out.add(watched);
+      repeat.flags = edge_flag::stutter;
+      repeat.marks = marks;
+    }
+  }
+  return Expansion::complete;
+}
+
+bool SystemStepper::may_recur(StateView state) {
+  return system_.claim == none || recurring_[claim_point(state)];
+}
+
+std::int64_t SystemStepper::read(StateView state, std::size_t index) {
+  const Expr& load = system_.variables[index].load;
+  return read_scalar(state.data() + interpreter_.machine().address(load, claim_pid), load.scalar);
+}
+
+void SystemStepper::write(std::span<std::byte> state, std::size_t index, std::int64_t value) {
+  const Expr& load = system_.variables[index].load;
+  write_scalar(state.data() + interpreter_.machine().address(load, claim_pid), load.scalar,
+               static_cast<std::int32_t>(value));
+}
+
+}  // namespace trawl::promela

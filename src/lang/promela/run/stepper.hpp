@@ -1,0 +1,53 @@
+#pragma once
+
+#include <memory>
+
+#include "lang/promela/native/library.hpp"
+#include "lang/promela/reduce/ample.hpp"
+#include "lang/promela/run/interpreter.hpp"
+#include "trawl/model.hpp"
+
+namespace trawl::promela {
+
+/// The rules above single processes: timeout, final states, the claim and ample sets.
+class SystemStepper final : public Stepper {
+ public:
+  /// `library` and `independence` may be null.
+  SystemStepper(const System& system, const NativeLibrary* library, const Independence* independence);
+
+  void initial_states(Successors& out) override { interpreter_.initial_state(out); }
+  Expansion expand(StateView state, Successors& out) override;
+  void expand_rest(StateView state, Successors& out) override;
+  bool evaluate(StateView state, std::span<std::uint64_t> values) override {
+    return executor().evaluate(state, values);
+  }
+  bool may_recur(StateView state) override;
+  std::int64_t read(StateView state, std::size_t index) override;
+  void write(std::span<std::byte> state, std::size_t index, std::int64_t value) override;
+  std::span<std::uint8_t> coverage() override { return coverage_; }
+
+  [[nodiscard]] Interpreter& interpreter() noexcept { return interpreter_; }
+  /// The process whose edges a partial expansion writes.
+  std::uint32_t ample_process(StateView state);
+  /// Called, for describing, before the edges that follow the claim's move number `index`.
+  std::function<void(std::size_t index)> on_claim_move;
+
+ private:
+  Executor& executor();
+  bool expand_system(StateView state, std::uint64_t marks, Successors& out);
+  Expansion expand_with_claim(StateView state, Successors& out);
+  /// Returns the process whose edges it wrote, or none.
+  std::uint32_t expand_ample(StateView state, Successors& out);
+  [[nodiscard]] Id claim_point(StateView state) const;
+
+  const System& system_;
+  const NativeLibrary* library_;
+  std::vector<std::uint8_t> coverage_;
+  Interpreter interpreter_;
+  std::unique_ptr<Executor> native_;
+  std::unique_ptr<AmpleChooser> ample_;
+  Successors scratch_;
+  std::vector<bool> recurring_;  ///< by point of the claim
+};
+
+}  // namespace trawl::promela

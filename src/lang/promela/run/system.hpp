@@ -1,0 +1,100 @@
+#pragma once
+
+#include <cstring>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "lang/promela/ir/program.hpp"
+#include "model/request.hpp"
+
+namespace trawl::promela {
+
+/// A state is the globals, then one frame per process in pid order. A frame starts with its point's code,
+/// which also tells its proctype and so its size. Values are in the machine's byte order, unaligned.
+struct Layout {
+  Scalar code;
+  std::vector<Id> points;  ///< by code
+  std::uint32_t globals_size = 0;
+  /// These are offsets in the globals. The claim and the trace block have their frames there.
+  std::uint32_t last = none;
+  std::uint32_t claim_frame = none;
+  std::uint32_t trace_frame = none;
+  std::uint32_t scratch_begin = 0;
+  std::uint32_t scratch_end = 0;
+  std::uint32_t c_data = 0;
+  /// In a frame.
+  std::uint32_t priority = none;
+};
+
+/// The entry points of a model's compiled C. They work on a state's bytes and the offset of a frame.
+struct EmbeddedC {
+  /// Runs a snippet. Returns 0 if its precondition is false.
+  int (*run)(Id snippet, std::byte* state, std::uint32_t frame, std::uint32_t pid,
+             std::int32_t* value) = nullptr;
+  /// Writes the first value of the C data of a proctype, or with `none` of the globals.
+  void (*initialise)(Id owner, std::byte* data) = nullptr;
+  /// What the snippets have printed since the last call.
+  const char* (*take_output)() = nullptr;
+};
+
+/// A scalar global that a request names.
+struct Watched {
+  std::string name;
+  Expr load;
+};
+
+/// A program as one search runs it.
+struct System {
+  Program program;
+  Request request;
+  Layout layout;
+  Id claim = none;
+  bool has_timeout = false;
+  std::vector<Watched> variables;  ///< Request::variables
+  std::vector<Watched> changes;    ///< Observation::changes
+  EmbeddedC c;
+  std::vector<std::string> notes;
+
+  [[nodiscard]] bool observes() const noexcept {
+    return request.events.prints || !request.events.channels.empty() || !changes.empty();
+  }
+};
+
+/// Specialises the program for the request, applies the reductions that rewrite it, and lays it out.
+[[nodiscard]] System prepare(const Program& program, const Request& request);
+
+/// Sets every offset. `c_sizes` is empty until the C is compiled; then it has the bytes of C data of each
+/// proctype, and last of the globals.
+void lay_out(System& system, std::span<const std::uint32_t> c_sizes = {});
+
+/// What a transition does last, so that scratch variables never tell two states apart.
+inline void clear_scratch(const System& system, std::span<std::byte> state) noexcept {
+  for (std::uint32_t at = system.layout.scratch_begin; at < system.layout.scratch_end; ++at) state[at] = {};
+}
+
+[[nodiscard]] inline std::int32_t read_scalar(const std::byte* at, Scalar scalar) noexcept {
+  if (scalar.bits <= 8) return static_cast<std::int32_t>(*at);
+  if (scalar.bits <= 16) {
+    std::uint16_t half = 0;
+    std::memcpy(&half, at, sizeof half);
+    return scalar.truncate(half);
+  }
+  std::int32_t word = 0;
+  std::memcpy(&word, at, sizeof word);
+  return word;
+}
+
+inline void write_scalar(std::byte* at, Scalar scalar, std::int32_t value) noexcept {
+  value = scalar.truncate(value);
+  if (scalar.bits <= 8) {
+    *at = static_cast<std::byte>(value);
+  } else if (scalar.bits <= 16) {
+    const auto half = static_cast<std::uint16_t>(value);
+    std::memcpy(at, &half, sizeof half);
+  } else {
+    std::memcpy(at, &value, sizeof value);
+  }
+}
+
+}  // namespace trawl::promela

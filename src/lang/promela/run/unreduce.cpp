@@ -1,0 +1,104 @@
+#include "lang/promela/run/unreduce.hpp"
+
+#include <algorithm>
+
+#include "lang/promela/run/describer.hpp"
+
+namespace trawl::promela {
+namespace {
+
+class Unreducer {
+ public:
+  Unreducer(const System& reduced, const Independence* independence, const System& plain)
+      : reduced_(reduced),
+        plain_(plain),
+        reduced_edges_(reduced, independence),
+        plain_edges_(plain, nullptr) {}
+
+  std::optional<Path> follow(const Path& path) {
+    State state = reduced_edges_.initial_account().target;
+    plain_state_ = plain_edges_.initial_account().target;
+    Path result{.initial = path.initial};
+    for (std::size_t i = 0; i < path.choices.size(); ++i) {
+      if (path.loop == i) result.loop = static_cast<std::uint32_t>(choices_.size());
+      std::vector<Account> taken = reduced_edges_.accounts(
+          state, [&](std::uint32_t index, std::span<const Happening>) { return index == path.choices[i]; });
+      if (taken.empty() || !follow_edge(taken.front(), i + 1 == path.choices.size() && !path.loop))
+        return std::nullopt;
+      state = std::move(taken.front().target);
+    }
+    if (path.loop == path.choices.size()) result.loop = static_cast<std::uint32_t>(choices_.size());
+    result.choices = std::move(choices_);
+    return result;
+  }
+
+ private:
+  [[nodiscard]] bool starts_with(std::span<const Happening> reduced, std::span<const Happening> plain) const {
+    return plain.size() <= reduced.size() &&
+           std::ranges::equal(
+               reduced.first(plain.size()), plain, [&](const Happening& a, const Happening& b) {
+                 return a.pid == b.pid &&
+                        a.step - reduced_.program.steps.data() == b.step - plain_.program.steps.data();
+               });
+  }
+
+  bool follow_edge(const Account& edge, bool is_last) {
+    std::vector<Happening> own;
+    std::vector<Happening> merged;
+    for (const Happening& happening : edge.happenings) (happening.merged ? merged : own).push_back(happening);
+    // A trace ends with the step that fails.
+    const bool fails =
+        (edge.flags & edge_flag::no_target) != 0 || (is_last && (edge.flags & edge_flag::assertion) != 0);
+    if (fails) merged.clear();
+
+    const std::vector<Account> same =
+        plain_edges_.accounts(plain_state_, [&](std::uint32_t, std::span<const Happening> happenings) {
+          return happenings.size() == own.size() && starts_with(own, happenings);
+        });
+    if (!same.empty()) return take(same.front(), merged);
+
+    // An atomic sequence with a cycle lists one way to each exit, and dead values may change which.
+    const State source = plain_state_;
+    const std::size_t length = choices_.size();
+    for (const Account& candidate :
+         plain_edges_.accounts(source, [](std::uint32_t, std::span<const Happening>) { return true; })) {
+      choices_.resize(length);
+      if (candidate.flags == edge.flags && take(candidate, merged) &&
+          (fails || plain_edges_.essence(plain_state_) == reduced_edges_.essence(edge.target)))
+        return true;
+    }
+    return false;
+  }
+
+  bool take(const Account& first, std::span<const Happening> merged) {
+    choices_.push_back(first.index);
+    plain_state_ = first.target;
+    while (!merged.empty()) {
+      std::vector<Account> next =
+          plain_edges_.accounts(plain_state_, [&](std::uint32_t, std::span<const Happening> happenings) {
+            return starts_with(merged, happenings);
+          });
+      if (next.empty()) return false;
+      choices_.push_back(next.front().index);
+      plain_state_ = std::move(next.front().target);
+      merged = merged.subspan(next.front().happenings.size());
+    }
+    return true;
+  }
+
+  const System& reduced_;
+  const System& plain_;
+  SystemDescriber reduced_edges_;
+  SystemDescriber plain_edges_;
+  State plain_state_;
+  std::vector<std::uint32_t> choices_;
+};
+
+}  // namespace
+
+std::optional<Path> unreduce(const Path& path, const System& reduced, const Independence* independence,
+                             const System& plain) {
+  return Unreducer(reduced, independence, plain).follow(path);
+}
+
+}  // namespace trawl::promela

@@ -1,0 +1,343 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <array>
+
+#include "lang/promela/text/parse.hpp"
+#include "lang/promela/text/parser.hpp"
+#include "lang/promela/text/preprocess.hpp"
+
+namespace trawl::promela {
+namespace {
+
+constexpr std::array<std::string_view, 9> type_keywords = {"bit", "bool",     "byte",  "pid", "short",
+                                                           "int", "unsigned", "mtype", "chan"};
+
+bool is_type_keyword(std::string_view word) {
+  return std::ranges::find(type_keywords, word) != type_keywords.end();
+}
+
+std::vector<Token> terminated(std::span<const Token> tokens, Location fallback) {
+  std::vector<Token> copy(tokens.begin(), tokens.end());
+  copy.push_back({.where = tokens.empty() ? fallback : tokens.back().where});
+  return copy;
+}
+
+class TreeBuilder {
+ public:
+  TreeBuilder(const SourceMap& sources, const ReadOptions& options)
+      : options_(options), context_{sources, tree_.warnings} {}
+
+  syntax::Tree build(std::span<const Token> tokens) {
+    const auto next_piece = [](std::span<const Token> rest) {
+      return rest.first(static_cast<std::size_t>(
+          std::find_if(rest.begin(), rest.end() - 1,
+                       [](const Token& token) { return token.is(outside_keyword); }) -
+          rest.begin()));
+    };
+    const std::vector<Token> model = terminated(next_piece(tokens), {0, 1, 1});
+    tree_.end = model.back().where;
+    add_units(model);
+
+    for (auto rest = tokens.subspan(model.size() - 1); rest.size() > 1;) {
+      TokenCursor header(rest, context_.sources);
+      const Token& keyword = header.take();
+      if (options_.outside.empty()) header.fail(keyword, "this name is reserved");
+      const OutsideText& outside = options_.outside[header.expect_number(options_.outside.size() - 1)];
+      const auto piece = next_piece(rest.subspan(2));
+      add_outside(outside, terminated(piece, keyword.where));
+      rest = rest.subspan(2 + piece.size());
+    }
+    return std::move(tree_);
+  }
+
+ private:
+  Parser parser(const std::vector<Token>& tokens, Parser::Mode mode) {
+    return {TokenCursor(tokens, context_.sources), context_, mode};
+  }
+
+  /// Formulas are read last, since they may name proctypes that follow them.
+  void add_units(const std::vector<Token>& tokens) {
+    std::vector<std::span<const Token>> formulas;
+    parser(tokens, Parser::Mode::top_level).units(tree_, formulas);
+    for (const std::span<const Token> block : formulas)
+      tree_.formulas.push_back(parser(terminated(block, {}), Parser::Mode::formula).ltl_block());
+  }
+
+  void add_outside(const OutsideText& outside, const std::vector<Token>& tokens) {
+    if (outside.kind != OutsideText::Kind::claim) {
+      syntax::Formula formula = parser(tokens, Parser::Mode::formula).whole_formula();
+      formula.kind = outside.kind;
+      formula.name = {outside.name, tokens.front().where};
+      formula.from_outside = true;
+      tree_.formulas.push_back(std::move(formula));
+      return;
+    }
+    const std::size_t units = tree_.units.size();
+    const std::size_t formulas = tree_.formulas.size();
+    add_units(tokens);
+    auto* const claim =
+        tree_.units.size() == units + 1 ? std::get_if<syntax::Proctype>(&tree_.units.back()) : nullptr;
+    if (claim == nullptr || claim->kind != syntax::Proctype::Kind::never || tree_.formulas.size() != formulas)
+      context_.sources.fail(tokens.front().where, "expected one never claim, and nothing else");
+    claim->name.text = outside.name;
+    claim->from_outside = true;
+  }
+
+  const ReadOptions& options_;
+  syntax::Tree tree_;
+  ParseContext context_;
+};
+
+}  // namespace
+
+bool is_keyword(std::string_view word) {
+  static const std::unordered_set<std::string_view> keywords = {
+      "active",  "assert",       "atomic",     "break",  "c_code",   "c_decl",   "c_expr",
+      "c_state", "c_track",      "D_proctype", "do",     "d_step",   "else",     "empty",
+      "enabled", "eval",         "false",      "fi",     "for",      "full",     "goto",
+      "hidden",  "get_priority", "if",         "init",   "inline",   "len",      "local",
+      "ltl",     "nempty",       "never",      "nfull",  "notrace",  "np_",      "od",
+      "of",      "pc_value",     "printf",     "printm", "priority", "proctype", "provided",
+      "return",  "run",          "select",     "show",   "skip",     "timeout",  "trace",
+      "true",    "set_priority", "typedef",    "unless", "xr",       "xs"};
+  return keywords.contains(word) || is_type_keyword(word);
+}
+
+syntax::Tree parse(std::span<const Token> tokens, const SourceMap& sources, const ReadOptions& options) {
+  return TreeBuilder(sources, options).build(tokens);
+}
+
+void Parser::units(syntax::Tree& tree, std::vector<std::span<const Token>>& formulas) {
+  for (separators(); !in_.at_end(); separators()) {
+    const bool names_set = in_.peek(1).is(":");
+    const Token& after_mtype = in_.peek(names_set ? 3 : 1);
+    if (in_.at("active") || in_.at("proctype") || in_.at("D_proctype") || in_.at("init")) {
+      tree.units.emplace_back(proctype());
+    } else if (in_.at("never") || in_.at("trace") || in_.at("notrace")) {
+      tree.units.emplace_back(claim());
+    } else if (in_.at("typedef")) {
+      tree.units.emplace_back(type_definition());
+    } else if (in_.at("mtype") && (after_mtype.is("=") || after_mtype.is("{"))) {
+      tree.units.emplace_back(mtype_names());
+    } else if (in_.at("c_decl") || in_.at("c_code") || in_.at("c_state") || in_.at("c_track")) {
+      tree.units.emplace_back(c_declaration());
+    } else if (in_.at("inline")) {
+      inline_definition();
+    } else if (in_.at("ltl")) {
+      const std::size_t start = in_.position();
+      in_.take();
+      if (!in_.at("{")) new_name("the formula's name");
+      braced_tokens();
+      formulas.push_back(in_.since(start));
+    } else if (at_declaration()) {
+      for (syntax::Declaration& declaration : declarations()) tree.units.emplace_back(std::move(declaration));
+    } else {
+      std::vector<std::string_view> known = {"active", "proctype", "typedef", "inline",
+                                             "init",   "never",    "hidden"};
+      known.insert(known.end(), type_keywords.begin(), type_keywords.end());
+      in_.expected("a declaration or a proctype", spelling_hint(in_.peek().text, known));
+    }
+  }
+}
+
+syntax::Name Parser::new_name(std::string_view what) {
+  if (in_.at(Token::Kind::name) && is_keyword(in_.peek().text))
+    in_.expected(what, fmt::format("'{}' is a keyword of Promela", in_.peek().text));
+  const Token& token = in_.expect(Token::Kind::name, what);
+  return {token.text, token.where};
+}
+
+syntax::Formula Parser::ltl_block() {
+  syntax::Formula formula{.name = {"", in_.take().where}};
+  if (!in_.at("{")) formula.name = new_name("the formula's name");
+  in_.expect("{");
+  const std::size_t start = in_.position();
+  formula.body = expression();
+  formula.text = spell(in_.since(start));
+  while (in_.accept(";")) {
+  }
+  in_.expect("}");
+  return formula;
+}
+
+syntax::Formula Parser::whole_formula() {
+  syntax::Formula formula{.body = expression()};
+  if (!in_.at_end()) in_.expected("an operator");
+  formula.text = spell(in_.since(0));
+  return formula;
+}
+
+syntax::Proctype Parser::proctype() {
+  syntax::Proctype made;
+  const Token& first = in_.peek();
+  const syntax::Expr one{.where = first.where, .value = 1};
+  if (in_.accept("init")) {
+    made = {.kind = syntax::Proctype::Kind::init, .name = {first.text, first.where}, .instances = one};
+  } else {
+    if (in_.accept("active")) made.instances = in_.at("[") ? enclosed_expression("[", "]") : one;
+    made.deterministic = in_.accept("D_proctype");
+    if (!made.deterministic) in_.expect("proctype");
+    made.name = new_name("the proctype's name");
+    context_.proctypes.insert(made.name.text);
+    in_.expect("(");
+    while (!in_.accept(")")) {
+      if (!at_declaration()) in_.expected("a parameter's type, or ')'");
+      for (syntax::Declaration& parameter : declarations()) made.parameters.push_back(std::move(parameter));
+      if (!separators() && !in_.accept(",") && !in_.at(")")) in_.expected("';' or ')'");
+    }
+  }
+  if (in_.accept("priority")) made.priority = static_cast<std::int32_t>(in_.expect_number(255));
+  if (in_.accept("provided")) made.provided = enclosed_expression("(", ")");
+  body(made);
+  return made;
+}
+
+syntax::Proctype Parser::claim() {
+  using Kind = syntax::Proctype::Kind;
+  const Token& keyword = in_.take();
+  syntax::Proctype made{.kind = keyword.is("never")   ? Kind::never
+                                : keyword.is("trace") ? Kind::trace
+                                                      : Kind::notrace,
+                        .name = {"", keyword.where}};
+  if (made.kind == Kind::never && !in_.at("{")) made.name = new_name("the claim's name");
+  body(made);
+  return made;
+}
+
+void Parser::body(syntax::Proctype& proctype) {
+  mode_ = Mode::body;
+  proctype.body = braced_sequence();
+  proctype.end = in_.previous().where;
+  mode_ = Mode::top_level;
+}
+
+syntax::Typedef Parser::type_definition() {
+  in_.take();
+  syntax::Typedef made{.name = new_name("the structure's name")};
+  in_.expect("{");
+  mode_ = Mode::body;
+  do {
+    if (!at_declaration()) in_.expected("a field's type");
+    for (syntax::Declaration& field : declarations()) made.fields.push_back(std::move(field));
+    const bool implied = at_line_break() || in_.previous().is("}");
+    if (!separators() && !implied && !in_.at("}")) in_.expected("';' or '}'");
+  } while (!in_.accept("}"));
+  mode_ = Mode::top_level;
+  context_.typedefs.insert(made.name.text);
+  return made;
+}
+
+syntax::MtypeNames Parser::mtype_names() {
+  syntax::MtypeNames made{.set = type().mtype_set};
+  in_.accept("=");
+  in_.expect("{");
+  do {
+    made.names.push_back(new_name("a name"));
+    while (in_.accept(",")) {
+    }
+  } while (!in_.accept("}"));
+  return made;
+}
+
+syntax::CDeclaration Parser::c_declaration() {
+  const Token& keyword = in_.take();
+  syntax::CDeclaration made{.keyword = keyword.text, .c = {.where = keyword.where}};
+  if (keyword.is("c_decl") || keyword.is("c_code")) {
+    made.c = c_text();
+    return made;
+  }
+  while (made.arguments.size() < 2 || (made.arguments.size() < 3 && in_.at(Token::Kind::string)))
+    made.arguments.push_back(unquote(in_.expect(Token::Kind::string, "a string").text));
+  return made;
+}
+
+void Parser::inline_definition() {
+  in_.take();
+  const syntax::Name name = new_name("the inline's name");
+  Inline definition;
+  in_.expect("(");
+  if (!in_.at(")")) {
+    do definition.parameters.push_back(new_name("a parameter's name").text);
+    while (in_.accept(","));
+  }
+  in_.expect(")");
+  definition.body = braced_tokens();
+  if (!context_.inlines.emplace(name.text, std::move(definition)).second)
+    context_.sources.fail(name.where, fmt::format("there is already an inline '{}'", name.text));
+}
+
+std::span<const Token> Parser::braced_tokens() {
+  const std::size_t start = in_.position();
+  const Token& opener = in_.expect("{");
+  for (std::size_t depth = 1; depth > 0; in_.take()) {
+    if (in_.at_end()) in_.fail(opener, "this '{' is never closed");
+    if (in_.at("{")) ++depth;
+    if (in_.at("}")) --depth;
+  }
+  return in_.since(start);
+}
+
+bool Parser::at_declaration() const {
+  const Token& word = in_.peek();
+  if (word.kind != Token::Kind::name) return false;
+  return is_type_keyword(word.text) || word.is("hidden") || word.is("show") || word.is("local") ||
+         (context_.typedefs.contains(word.text) && in_.peek(1).kind == Token::Kind::name);
+}
+
+syntax::Type Parser::type() {
+  if (!is_type_keyword(in_.peek().text) && !context_.typedefs.contains(in_.peek().text))
+    in_.expected("a type");
+  const Token& word = in_.take();
+  syntax::Type made{.name = {word.text, word.where}};
+  if (word.is("mtype") && in_.accept(":")) made.mtype_set = new_name("the mtype's name").text;
+  return made;
+}
+
+std::vector<syntax::Declaration> Parser::declarations() {
+  const bool hidden = in_.at("hidden");
+  if (hidden || in_.at("show") || in_.at("local")) in_.take();
+  const syntax::Type shared = type();
+  std::vector<syntax::Declaration> list;
+  for (;;) {
+    list.push_back(declarator(shared));
+    list.back().hidden = hidden;
+    // A comma before a type separates parameters, and is the caller's.
+    if (!in_.at(",") || is_type_keyword(in_.peek(1).text) || context_.typedefs.contains(in_.peek(1).text))
+      return list;
+    in_.take();
+  }
+}
+
+syntax::Declaration Parser::declarator(const syntax::Type& shared) {
+  const std::size_t start = in_.position();
+  syntax::Declaration made{.type = shared, .name = new_name("a variable's name")};
+  if (continues_with("[")) made.length = enclosed_expression("[", "]");
+  if (continues_with(":")) {
+    in_.take();
+    made.width = primary();
+  }
+  if (in_.accept("=")) {
+    if (in_.at("[")) {
+      made.buffer = {.capacity = enclosed_expression("[", "]")};
+      in_.expect("of");
+      in_.expect("{");
+      do made.buffer->fields.push_back(type());
+      while (in_.accept(","));
+      in_.expect("}");
+    } else if (in_.accept("{")) {
+      made.is_list = true;
+      ++open_brackets_;
+      do made.values.push_back(expression());
+      while (in_.accept(","));
+      --open_brackets_;
+      in_.expect("}");
+    } else {
+      made.values.push_back(expression());
+    }
+  }
+  made.text = fmt::format("{} {}", shared.name.text, spell(in_.since(start)));
+  return made;
+}
+
+}  // namespace trawl::promela

@@ -1,0 +1,119 @@
+#pragma once
+
+#include <set>
+#include <span>
+#include <unordered_map>
+#include <unordered_set>
+
+#include "base/token_cursor.hpp"
+#include "lang/promela/text/syntax.hpp"
+
+// The parser's parts, for the files that implement parse().
+namespace trawl::promela {
+
+struct Inline {
+  std::vector<std::string_view> parameters;
+  std::span<const Token> body;  ///< with its braces
+};
+
+/// What the text so far has declared, where that changes how the rest is read.
+struct ParseContext {
+  const SourceMap& sources;
+  std::vector<Diagnostic>& warnings;
+  std::unordered_set<std::string_view> typedefs;
+  std::unordered_set<std::string_view> proctypes;
+  std::unordered_map<std::string_view, Inline> inlines;
+  std::vector<std::string_view> expanding;
+  std::size_t expanded_tokens = 0;
+};
+
+[[nodiscard]] bool is_keyword(std::string_view word);
+
+/// Recursive descent over the model's tokens, or over one expansion of an inline.
+class Parser {
+ public:
+  /// Where a line break separates, and which operators there are.
+  enum class Mode : std::uint8_t { top_level, body, formula };
+
+  Parser(TokenCursor cursor, ParseContext& context, Mode mode)
+      : in_(cursor), context_(context), mode_(mode) {}
+
+  // parse_unit.cpp
+  void units(syntax::Tree& tree, std::vector<std::span<const Token>>& formulas);
+  syntax::Formula ltl_block();
+  syntax::Formula whole_formula();
+
+  // For parse_infix().
+  syntax::Expr operand();
+  [[nodiscard]] Binding binding(const Token& token) const;
+  syntax::Expr combine(const Token& infix, syntax::Expr left, syntax::Expr right);
+
+ private:
+  // parse_unit.cpp
+  syntax::Proctype proctype();
+  syntax::Proctype claim();
+  void body(syntax::Proctype& proctype);
+  syntax::Typedef type_definition();
+  syntax::MtypeNames mtype_names();
+  syntax::CDeclaration c_declaration();
+  void inline_definition();
+  std::span<const Token> braced_tokens();
+  [[nodiscard]] bool at_declaration() const;
+  std::vector<syntax::Declaration> declarations();
+  syntax::Declaration declarator(const syntax::Type& type);
+  syntax::Type type();
+  syntax::Name new_name(std::string_view what);
+
+  // parse_statement.cpp
+  syntax::Sequence sequence();
+  syntax::Sequence braced_sequence();
+  bool separators();
+  [[nodiscard]] bool at_sequence_end() const;
+  [[nodiscard]] bool at_label() const;
+  syntax::Stmt step();
+  syntax::Stmt statement();
+  void keyword_statement(syntax::Stmt& stmt);
+  void expression_statement(syntax::Stmt& stmt);
+  void options(syntax::Stmt& stmt, std::string_view closer);
+  void for_loop(syntax::Stmt& stmt);
+  void select(syntax::Stmt& stmt);
+  void print(syntax::Stmt& stmt);
+
+  // parse_inline.cpp
+  [[nodiscard]] bool at_inline_call() const;
+  void inline_call(syntax::Stmt& stmt, const syntax::Expr* result);
+  std::vector<std::span<const Token>> inline_arguments();
+
+  // parse_expression.cpp
+  syntax::Expr expression();
+  syntax::Expr enclosed_expression(std::string_view opener, std::string_view closer);
+  std::vector<syntax::Expr> arguments();
+  syntax::Expr primary();
+  syntax::Expr parenthesised();
+  syntax::Expr literal();
+  syntax::Expr run();
+  syntax::Expr named();
+  syntax::Expr reference();
+  syntax::Expr selectors(syntax::Expr base);
+  syntax::Expr temporal_prefix(std::string_view symbol);
+  syntax::Expr pattern_field();
+  void message(std::vector<syntax::Expr>& fields, syntax::Expr (Parser::*field)());
+  syntax::CText c_text();
+  syntax::Expr node(syntax::Expr::Kind kind, const Token& token, std::vector<syntax::Expr> operands) const;
+
+  /// A line break before the next token ends the statement.
+  [[nodiscard]] bool at_line_break() const;
+  /// The next token is `spelling`, and belongs to the statement so far.
+  [[nodiscard]] bool continues_with(std::string_view spelling) const {
+    return in_.at(spelling) && !at_line_break();
+  }
+
+  TokenCursor in_;
+  ParseContext& context_;
+  Mode mode_;
+  std::size_t open_brackets_ = 0;
+  /// In `v = f()`, the `v` that `return` assigns to.
+  const syntax::Expr* result_ = nullptr;
+};
+
+}  // namespace trawl::promela
