@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cctype>
 
+#include "lang/promela/promela.hpp"
+
 namespace trawl {
 namespace {
 
@@ -14,7 +16,7 @@ std::string in_lower_case(std::string text) {
 }  // namespace
 
 const std::vector<const Language*>& languages() {
-  static const std::vector<const Language*> all{};
+  static const std::vector<const Language*> all{&promela::language()};
   return all;
 }
 
