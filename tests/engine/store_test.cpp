@@ -16,11 +16,14 @@ namespace {
 
 using StoreMaker = std::unique_ptr<Store> (*)(MemoryBudget&, const StoreOptions&);
 
-/// Distinct states that share most of their bytes. With a size of 0 they have every length up to 500.
+/// Distinct states that share most of their bytes. With a size of 0 they have every length up to 500, some in
+/// long runs.
 StateList distinct_states(std::uint32_t count, std::size_t size) {
   StateList states;
   for (std::uint32_t number = 0; number < count; ++number) {
-    State state(size != 0 ? size : number < 4 ? number : 4 + number % 497);
+    State state(size != 0    ? size
+                : number < 4 ? number
+                             : 4 + (number / 1000 % 2 == 0 ? number : number / 150) % 497);
     if (state.size() >= 4) std::memcpy(state.data() + number % 2 * (state.size() - 4), &number, 4);
     if (state.size() > 8) state[4] = std::byte(number % 2);
     states.add(state);
@@ -51,8 +54,8 @@ std::vector<StateId> insert_all(Store::Session& session, std::span<const Candida
   return ids;
 }
 
-void race_to_insert(StoreMaker make, std::uint32_t count, const StoreOptions& options) {
-  const StateList states = distinct_states(count, options.fixed_size);
+void race_to_insert(StoreMaker make, std::uint32_t count, std::size_t size, const StoreOptions& options) {
+  const StateList states = distinct_states(count, size);
   const std::vector<Candidate> all = candidates_for(states, options.hash_bits);
   MemoryBudget budget(256 << 20);
   std::unique_ptr<Store> store = make(budget, options);
@@ -77,15 +80,13 @@ void race_to_insert(StoreMaker make, std::uint32_t count, const StoreOptions& op
   EXPECT_EQ(budget.used(), 0);
 }
 
-TEST(Store, FlatGivesRacingThreadsOneIdPerState) { race_to_insert(flat_store, 30'000, {.threads = 4}); }
+TEST(Store, FlatGivesRacingThreadsOneIdPerState) { race_to_insert(flat_store, 30'000, 0, {.threads = 4}); }
 TEST(Store, FlatOfFixedSizeGrowsUnderRacingThreads) {
-  race_to_insert(flat_store, 200'000, {.threads = 4, .fixed_size = 13});
+  race_to_insert(flat_store, 200'000, 13, {.threads = 4});
 }
-TEST(Store, FlatSurvivesAWeakHash) { race_to_insert(flat_store, 6000, {.threads = 3, .hash_bits = 6}); }
-TEST(Store, TreeGivesRacingThreadsOneIdPerState) { race_to_insert(tree_store, 30'000, {.threads = 4}); }
-TEST(Store, TreeGrowsUnderRacingThreads) {
-  race_to_insert(tree_store, 200'000, {.threads = 4, .fixed_size = 13});
-}
+TEST(Store, FlatSurvivesAWeakHash) { race_to_insert(flat_store, 6000, 0, {.threads = 3, .hash_bits = 6}); }
+TEST(Store, TreeGivesRacingThreadsOneIdPerState) { race_to_insert(tree_store, 30'000, 0, {.threads = 4}); }
+TEST(Store, TreeGrowsUnderRacingThreads) { race_to_insert(tree_store, 200'000, 13, {.threads = 4}); }
 
 TEST(Store, KeepsWhatItHasWhenMemoryRunsOutAndGoesOnWithMore) {
   const StateList states = distinct_states(40'000, 0);
@@ -111,7 +112,7 @@ TEST(Store, LossyStoresEstimateTheirMisses) {
   const StateList states = distinct_states(200'000, 9);
   const auto check = [&](StoreMaker make, std::uint64_t memory, unsigned hash_bits) {
     MemoryBudget budget(memory);
-    const auto store = make(budget, {.fixed_size = 9, .hash_bits = hash_bits});
+    const auto store = make(budget, {.hash_bits = hash_bits});
     ASSERT_EQ(insert_all(*store->session(0), candidates_for(states, hash_bits), 1).size(), states.size());
     const auto missed = static_cast<double>(states.size() - store->size());
     EXPECT_NEAR(store->expected_misses(), missed, 10 + missed / 4);

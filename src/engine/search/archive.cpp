@@ -41,11 +41,11 @@ class Archive::Loan {
   std::unique_ptr<Store::Session> session_;
 };
 
-Archive::Archive(const ModelTraits& traits, const SearchOptions& options, MemoryBudget& budget, Crew& crew)
+Archive::Archive(const SearchOptions& options, MemoryBudget& budget, Crew& crew)
     : budget_(budget),
       crew_(crew),
       store_options_{.threads = crew.size(),
-                     .fixed_size = traits.fixed_size ? traits.largest_state : 0,
+
                      .hash_bits = options.hash_bits},
       kind_(options.store == StoreKind::automatic ? StoreKind::flat : options.store),
       may_change_(options.store == StoreKind::automatic),
@@ -130,14 +130,13 @@ bool Archive::admit(const StateList& states, std::size_t first, std::size_t last
 
 void Archive::find(std::span<const StateView> states, StateId* ids) const {
   const Loan session(*this);
-  const StateHasher hasher(store_options_.hash_bits);
-  const bool hashing = store_->needs_hashes();
+
   std::vector<Candidate> batch;
   batch.reserve(std::min(states.size(), largest_batch));
   for (std::size_t done = 0; done < states.size(); done += batch.size()) {
     batch.clear();
     for (const StateView state : states.subspan(done, std::min(states.size() - done, largest_batch))) {
-      batch.push_back(candidate_for(state, hashing ? hasher(state) : 0));
+      batch.push_back(candidate_for(state));
     }
     session->find(batch, ids + done);
   }

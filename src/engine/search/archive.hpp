@@ -14,7 +14,7 @@ namespace trawl::engine {
 /// moves to a tree while there is still room for both.
 class Archive {
  public:
-  Archive(const ModelTraits& traits, const SearchOptions& options, MemoryBudget& budget, Crew& crew);
+  Archive(const SearchOptions& options, MemoryBudget& budget, Crew& crew);
   ~Archive();
 
   [[nodiscard]] StoreKind kind() const { return kind_; }

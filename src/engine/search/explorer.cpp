@@ -56,7 +56,7 @@ Explorer::Explorer(const Model& model, Exchange& exchange, SearchOptions options
                   ? memory_for_states(options_.memory, options_.threads, exchange.size())
                   : options_.memory),
       crew_(model, exchange, options_, [this] { report_progress(); }),
-      archive_(traits_, options_, budget_, crew_),
+      archive_(options_, budget_, crew_),
       levels_(archive_.levels()),
       lookahead_(crew_, archive_),
       ledger_{.next_milestone = options_.first_milestone},

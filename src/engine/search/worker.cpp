@@ -24,10 +24,7 @@ Worker::Worker(unsigned index, const Model& model, const Exchange& exchange, Pos
         time_stalled += Clock::now() - start;
       }) {}
 
-void Worker::attach(Store* store) {
-  session_ = store != nullptr ? store->session(index_) : nullptr;
-  hashing_ = ranks_ > 1 || (store != nullptr && store->needs_hashes());
-}
+void Worker::attach(Store* store) { session_ = store != nullptr ? store->session(index_) : nullptr; }
 
 void Worker::expand(IdRange piece) {
   backoff_.reset();
@@ -105,12 +102,12 @@ void Worker::flush() {
     } else {
       collect_for_storing();
     }
-    if (hashing_) {
+    if (ranks_ > 1) {
       const StateHasher hasher(hash_bits_);
       for (Candidate& state : std::span(outbound_.states.data(), outbound_.count))
         state.hash = hasher(state.view());
+      set_aside_foreign();
     }
-    if (ranks_ > 1) set_aside_foreign();
     deliver(outbound_, rank_);
     if (ranks_ > 1 && sweep_->kind != Sweep::Kind::initial) send_foreign();
   }

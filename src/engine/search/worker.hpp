@@ -127,7 +127,7 @@ class alignas(64) Worker {
   std::unique_ptr<Stepper> stepper_;
   Scanner scanner_;
   std::unique_ptr<Store::Session> session_;
-  bool hashing_ = true;
+
   const Sweep* sweep_ = nullptr;
 
   std::vector<StateId> sources_;

@@ -1,7 +1,7 @@
 #include <vector>
 
 #include "engine/store/key_table.hpp"
-#include "engine/store/logs.hpp"
+#include "engine/store/state_log.hpp"
 #include "engine/store/store.hpp"
 
 namespace trawl::engine {

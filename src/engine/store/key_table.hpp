@@ -47,6 +47,8 @@ class KeyTable {
 
   /// As Store::Session::insert(). `added` receives the keys that were new.
   [[nodiscard]] bool insert(unsigned thread, std::span<const Key> batch, StateId* ids, Picks& added) {
+    added.count = 0;
+    if (batch.empty()) return true;
     for (;;) {
       {
         const Gate::Passage passage(gate_, thread);
@@ -63,7 +65,7 @@ class KeyTable {
   /// As Store::Session::find().
   void find(std::span<const Key> batch, StateId* ids) const {
     std::fill_n(ids, batch.size(), no_state);
-    if (!memory_) return;
+    if (!memory_ || batch.empty()) return;
     const Index index = index_;
     Picks matched;
     probe_all(index, batch, [&](std::size_t i, std::uint64_t at, Slot tag) {
@@ -152,17 +154,17 @@ class KeyTable {
   /// Calls `probe(i, home, tag)` for each key, when its slots have had time to arrive.
   template <class Probe>
   void probe_all(const Index& index, std::span<const Key> batch, Probe probe) const {
-    std::array<std::uint64_t, largest_batch> homes;
-    std::array<Slot, largest_batch> tags;
-    for (std::size_t i = 0; i < batch.size(); ++i) {
-      const std::uint64_t hash = log_.hash(batch[i]);
-      homes[i] = index.home(hash);
-      tags[i] = index.tag(hash);
-      if (i < prefetch_distance) index.prefetch(homes[i]);
-    }
-    for (std::size_t i = 0; i < batch.size(); ++i) {
-      if (i + prefetch_distance < batch.size()) index.prefetch(homes[i + prefetch_distance]);
-      probe(i, homes[i], tags[i]);
+    std::array<std::uint64_t, largest_batch> hashes;
+    for (std::size_t i = 0; i < batch.size() + prefetch_distance; ++i) {
+      if (i < batch.size()) {
+        hashes[i] = log_.hash(batch[i]);
+        index.prefetch(index.home(hashes[i]));
+      } else {
+        i = std::max(i, prefetch_distance);
+      }
+      if (i < prefetch_distance) continue;
+      const std::size_t ready = i - prefetch_distance;
+      probe(ready, index.home(hashes[ready]), index.tag(hashes[ready]));
     }
   }
 
@@ -180,7 +182,6 @@ class KeyTable {
     const Index index = index_;
     Picks matched;
     Picks unsettled;
-    added.count = 0;
     probe_all(index, batch, [&](std::size_t i, std::uint64_t at, Slot tag) {
       const Slot held = index.claim(at, tag);
       if (held == empty) {

@@ -6,8 +6,9 @@
 #include <stdexcept>
 #include <vector>
 
+#include "engine/store/key_log.hpp"
 #include "engine/store/key_table.hpp"
-#include "engine/store/logs.hpp"
+#include "engine/store/state_log.hpp"
 #include "engine/store/store.hpp"
 
 namespace trawl::engine {
@@ -85,14 +86,14 @@ class FingerprintStore final : public LossyStore {
   struct Fingerprint {
     std::uint64_t bits;
 
-    [[nodiscard]] std::uint64_t hash() const noexcept { return std::rotl(bits, 20); }
+    [[nodiscard]] std::uint64_t hash() const noexcept { return bits; }
     friend bool operator==(Fingerprint, Fingerprint) = default;
   };
 
   bool filter(unsigned thread, std::span<const Candidate> batch, Picks& added) override {
     std::array<Fingerprint, largest_batch> keys;
     std::array<StateId, largest_batch> ids;
-    for (std::size_t i = 0; i < batch.size(); ++i) keys[i] = {batch[i].hash};
+    for (std::size_t i = 0; i < batch.size(); ++i) keys[i] = {log_.hash(batch[i])};
     return table_.insert(thread, {keys.data(), batch.size()}, ids.data(), added);
   }
 
@@ -156,9 +157,13 @@ class BitstateStore final : public LossyStore {
 
   bool filter(unsigned thread, std::span<const Candidate> batch, Picks& added) override {
     if (words_ == 0) return false;
-    for (const Candidate& state : batch) __builtin_prefetch(&word_for(StateLog::hash(state)));
+    std::array<std::uint64_t, largest_batch> hashes;
     for (std::size_t i = 0; i < batch.size(); ++i) {
-      const std::uint64_t hash = StateLog::hash(batch[i]);
+      hashes[i] = log_.hash(batch[i]);
+      __builtin_prefetch(&word_for(hashes[i]));
+    }
+    for (std::size_t i = 0; i < batch.size(); ++i) {
+      const std::uint64_t hash = hashes[i];
       const std::uint64_t bits = bits_for(hash);
       // Relaxed: the word is all that there is to know.
       const std::uint64_t before = word_for(hash).fetch_or(bits, std::memory_order_relaxed);

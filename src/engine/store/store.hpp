@@ -21,7 +21,7 @@ struct Candidate {
   std::uint32_t size = 0;
   /// A similar state: its index in what the same Session's read() gave last. It only saves time.
   std::uint32_t parent = no_parent;
-  /// From a StateHasher with StoreOptions::hash_bits, if Store::needs_hashes().
+  /// From a StateHasher with StoreOptions::hash_bits, or 0 to leave it to the store.
   std::uint64_t hash = 0;
 
   [[nodiscard]] StateView view() const noexcept { return {bytes, size}; }
@@ -32,8 +32,7 @@ inline constexpr std::size_t largest_batch = 512;
 
 struct StoreOptions {
   unsigned threads = 1;
-  /// Every state has this many bytes; 0 if they may differ.
-  std::size_t fixed_size = 0;
+
   unsigned hash_bits = 64;
 };
 
@@ -59,7 +58,7 @@ class Store {
   [[nodiscard]] virtual std::unique_ptr<Session> session(unsigned thread) = 0;
   /// While threads insert, the last of these states may not be readable yet.
   [[nodiscard]] virtual std::uint64_t size() const = 0;
-  [[nodiscard]] virtual bool needs_hashes() const { return true; }
+
   /// Says that the states below `id` will seldom be read. Only while no session is at work.
   virtual void retire(StateId /*id*/) {}
   /// Drops the retired states that were read back from disk. Only while no session is at work.

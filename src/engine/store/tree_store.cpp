@@ -11,8 +11,8 @@
 #include <utility>
 #include <vector>
 
+#include "engine/store/key_log.hpp"
 #include "engine/store/key_table.hpp"
-#include "engine/store/logs.hpp"
 #include "engine/store/store.hpp"
 
 namespace trawl::engine {
@@ -105,7 +105,6 @@ class TreeStore final : public Store {
 
   std::unique_ptr<Session> session(unsigned thread) override;
   [[nodiscard]] std::uint64_t size() const override { return roots.log().size(); }
-  [[nodiscard]] bool needs_hashes() const override { return false; }
 
   KeyTable<std::uint32_t, KeyLog<TreeNode>> nodes;
   KeyTable<std::uint32_t, KeyLog<TreeRoot>> roots;
