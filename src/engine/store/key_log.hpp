@@ -22,8 +22,16 @@ class KeyLog {
   [[nodiscard]] bool holds(StateId id, const Key& key) const noexcept { return at(id) == key; }
   [[nodiscard]] std::uint64_t hash(const Key& key) const noexcept { return key.hash(); }
   [[nodiscard]] std::uint64_t hash_at(StateId id) const noexcept { return at(id).hash(); }
-  void prefetch_place(StateId id) const noexcept { __builtin_prefetch(&at(id)); }
-  void prefetch_key(StateId /*id*/) const noexcept {}
+  void prefetch(StateId id) const noexcept { __builtin_prefetch(&at(id)); }
+  /// Calls `differs(i)` for each picked key that is not the one at `ids[i]`.
+  template <class Differs>
+  void compare(std::span<const Key> batch, std::span<const std::uint16_t> picks, const StateId* ids,
+               Differs differs) const {
+    for (const std::size_t i : picks) prefetch(ids[i]);
+    for (const std::size_t i : picks) {
+      if (!holds(ids[i], batch[i])) differs(i);
+    }
+  }
 
   [[nodiscard]] bool reserve(std::uint64_t count) { return keys_.grow_to(count * sizeof(Key)); }
   /// Returns the first new id. The ids must have been reserved.

@@ -67,15 +67,16 @@ class KeyTable {
     std::fill_n(ids, batch.size(), no_state);
     if (!memory_ || batch.empty()) return;
     const Index index = index_;
+    std::array<Slot, largest_batch> tags;
     Picks matched;
-    probe_all(index, batch, [&](std::size_t i, std::uint64_t at, Slot tag) {
-      const Slot held = index.skip_others(at, tag);
-      if (held == empty) return;
-      matched.add(i);
-      ids[i] = index.id_in(held);
-      log_.prefetch_place(ids[i]);
-    });
-    compare_all(matched, batch, ids, [&](std::size_t i) {
+    Picks open;
+    survey(index, batch, ids, tags.data(), matched, open);
+    for (const std::size_t i : open.all()) {
+      const Slot held = index.skip_others(ids[i], tags[i]);
+      ids[i] = held == empty ? no_state : index.id_in(held);
+      if (held != empty) matched.add(i);
+    }
+    log_.compare(batch, matched.all(), ids, [&](std::size_t i) {
       const std::uint64_t hash = log_.hash(batch[i]);
       ids[i] = no_state;
       for (std::uint64_t at = index.home(hash);; at = index.next(at)) {
@@ -96,7 +97,8 @@ class KeyTable {
   static constexpr std::uint64_t largest_ordered = wide ? std::uint64_t{1} << 30 : 0;
   static constexpr std::uint64_t largest_index =
       wide ? std::uint64_t{1} << 44 : std::numeric_limits<Slot>::max();
-  static constexpr std::size_t prefetch_distance = 24;
+  /// Most probes end within this many slots.
+  static constexpr unsigned window = wide ? 4 : 6;
   static constexpr std::uint64_t part_size = 1 << 16;
 
   /// Copied into locals by its users, since the compiler must assume that any atomic access changes members.
@@ -107,7 +109,7 @@ class KeyTable {
     bool ordered = false;
 
     [[nodiscard]] std::uint64_t home(std::uint64_t hash) const noexcept {
-      return scale(ordered ? hash & ~std::uint64_t{id_mask} : hash, capacity);
+      return scale(ordered ? hash & ~std::uint64_t{id_mask} : hash, capacity - window);
     }
     [[nodiscard]] Slot tag(std::uint64_t hash) const noexcept {
       return static_cast<Slot>(wide && !ordered ? std::rotl(hash, 32) : hash) & ~id_mask;
@@ -119,6 +121,24 @@ class KeyTable {
     /// A claim for which the log had no room. It cannot be emptied again, as probes have gone past it.
     [[nodiscard]] Slot void_slot(Slot its_tag) const noexcept { return its_tag | (id_mask - 1); }
     [[nodiscard]] StateId id_in(Slot held) const noexcept { return (held & id_mask) - 1; }
+
+    /// Of a slot's content without its tag; false if a tag is left.
+    [[nodiscard]] bool has_id(Slot bare) const noexcept { return static_cast<Slot>(bare - 1) < id_mask - 2; }
+
+    /// As skip_others() from a home, without a branch, but stopping at the window's last slot. A slot never
+    /// changes its tag, so relaxed loads cannot make it skip too far.
+    [[nodiscard]] std::uint64_t skip_window(std::uint64_t at, Slot its_tag) const noexcept {
+      std::uint64_t skipping = 1;
+      std::uint64_t skipped = 0;
+#pragma GCC unroll 8
+      for (unsigned k = 0; k + 1 < window; ++k) {
+        const Slot held = slots[at + k].load(std::memory_order_relaxed);
+        skipping &= static_cast<std::uint64_t>(held != empty) &
+                    static_cast<std::uint64_t>((held ^ its_tag) > id_mask);
+        skipped += skipping;
+      }
+      return at + skipped;
+    }
 
     /// Moves on to a slot that is empty or may hold a key with this tag, and returns its content. Acquire,
     /// so that the key behind an id is visible.
@@ -145,58 +165,58 @@ class KeyTable {
           return;
       }
     }
-    void prefetch(std::uint64_t at) const noexcept {
-      __builtin_prefetch(slots + at);
-      __builtin_prefetch(slots + at + (wide ? 2 : 6));
-    }
   };
 
-  /// Calls `probe(i, home, tag)` for each key, when its slots have had time to arrive.
-  template <class Probe>
-  void probe_all(const Index& index, std::span<const Key> batch, Probe probe) const {
-    std::array<std::uint64_t, largest_batch> hashes;
-    for (std::size_t i = 0; i < batch.size() + prefetch_distance; ++i) {
-      if (i < batch.size()) {
-        hashes[i] = log_.hash(batch[i]);
-        index.prefetch(index.home(hashes[i]));
-      } else {
-        i = std::max(i, prefetch_distance);
-      }
-      if (i < prefetch_distance) continue;
-      const std::size_t ready = i - prefetch_distance;
-      probe(ready, index.home(hashes[ready]), index.tag(hashes[ready]));
+  /// Sorts a batch by a first look at the index. A `matched` key may be the one at `ids[i]`; for an `open`
+  /// one, `ids[i]` is the slot at which to probe on. Which is which is a toss-up, so no branch depends on it.
+  void survey(const Index& index, std::span<const Key> batch, StateId* ids, Slot* tags, Picks& matched,
+              Picks& open) const {
+    for (std::size_t i = 0; i < batch.size(); ++i) {
+      const std::uint64_t hash = log_.hash(batch[i]);
+      ids[i] = index.home(hash);
+      tags[i] = index.tag(hash);
     }
-  }
+    // A prefetch that misses the TLB holds up what follows it. Only in a bare loop do many of them overlap.
+    for (std::size_t i = 0; i < batch.size(); ++i) __builtin_prefetch(index.slots + ids[i]);
+    for (std::size_t i = 0; i < batch.size(); ++i) __builtin_prefetch(index.slots + ids[i] + window - 1);
 
-  /// Calls `differs(i)` for each picked key that is not the one at its id.
-  template <class Differs>
-  void compare_all(const Picks& matched, std::span<const Key> batch, const StateId* ids,
-                   Differs differs) const {
-    for (const std::size_t i : matched.all()) log_.prefetch_key(ids[i]);
-    for (const std::size_t i : matched.all()) {
-      if (!log_.holds(ids[i], batch[i])) differs(i);
+    std::size_t matches = 0;
+    for (std::size_t i = 0; i < batch.size(); ++i) {
+      const Slot tag = tags[i];
+      const std::uint64_t at = index.skip_window(ids[i], tag);
+      const Slot held = index.slots[at].load(std::memory_order_acquire);
+      const std::uint64_t match = index.has_id(held ^ tag) ? 1 : 0;
+      ids[i] = at ^ ((at ^ index.id_in(held)) & -match);
+      matched.indices[matches] = open.indices[i - matches] = static_cast<std::uint16_t>(i);
+      matches += match;
     }
+    matched.count = matches;
+    open.count = batch.size() - matches;
   }
 
   bool insert_inside(std::span<const Key> batch, StateId* ids, Picks& added) {
     const Index index = index_;
+    std::array<Slot, largest_batch> tags;
     Picks matched;
-    Picks unsettled;
-    probe_all(index, batch, [&](std::size_t i, std::uint64_t at, Slot tag) {
-      const Slot held = index.claim(at, tag);
-      if (held == empty) {
-        added.add(i);
-        ids[i] = at;
-      } else if (held == index.pending(tag)) {
-        unsettled.add(i);
-      } else {
-        matched.add(i);
-        ids[i] = index.id_in(held);
-        log_.prefetch_place(ids[i]);
-      }
-    });
+    Picks open;
+    survey(index, batch, ids, tags.data(), matched, open);
+    Picks raced;
+    for (const std::size_t i : open.all()) {
+      std::uint64_t at = ids[i];
+      const Slot held = index.claim(at, tags[i]);
+      ids[i] = at;
+      (held == empty ? added : raced).add(i);
+    }
     if (!publish(index, batch, added.all(), ids)) return false;
-    compare_all(matched, batch, ids, [&](std::size_t i) { unsettled.add(i); });
+
+    // Most of these slots were claimed for an equal key of this very batch, and have their ids by now.
+    Picks unsettled;
+    for (const std::size_t i : raced.all()) {
+      const Slot held = index.slots[ids[i]].load(std::memory_order_acquire);
+      ids[i] = index.id_in(held);
+      (index.has_id(held ^ tags[i]) ? matched : unsettled).add(i);
+    }
+    log_.compare(batch, matched.all(), ids, [&](std::size_t i) { unsettled.add(i); });
     return std::ranges::all_of(unsettled.all(),
                                [&](auto i) { return insert_one(index, batch, i, ids, added); });
   }
@@ -302,25 +322,25 @@ class KeyTable {
       std::size_t count = 0;
       for (const std::uint64_t stop = std::min(end, at + taken.size()); at < stop; ++at) {
         taken[count] = from.slots[at].load(std::memory_order_relaxed);
-        count += from.id_in(taken[count]) < from.id_in(from.void_slot(0)) ? 1 : 0;
+        count += from.has_id(taken[count] & from.id_mask) ? 1 : 0;
       }
       for (std::size_t i = 0; i < count; ++i) to.put(to.home(taken[i]), taken[i]);
     }
   }
 
   void index_keys(const Index index, std::uint64_t part) const {
-    const StateId begin = part * part_size;
-    const StateId end = std::min(log_.size(), begin + part_size);
-    std::array<std::uint64_t, 32> hashes{};
-    for (StateId id = begin; id < end + hashes.size(); ++id) {
-      std::uint64_t& hash = hashes[id % hashes.size()];
-      if (id >= begin + hashes.size()) {
-        index.put(index.home(hash), index.tag(hash) | static_cast<Slot>(id - hashes.size() + 1));
+    const StateId end = std::min(log_.size(), (part + 1) * part_size);
+    std::array<std::uint64_t, 128> homes;
+    std::array<Slot, 128> contents;
+    for (StateId first = part * part_size; first < end; first += homes.size()) {
+      const std::size_t count = std::min<std::uint64_t>(homes.size(), end - first);
+      for (std::size_t i = 0; i < count; ++i) {
+        const std::uint64_t hash = log_.hash_at(first + i);
+        homes[i] = index.home(hash);
+        contents[i] = index.tag(hash) | static_cast<Slot>(first + i + 1);
       }
-      if (id < end) {
-        hash = log_.hash_at(id);
-        index.prefetch(index.home(hash));
-      }
+      for (std::size_t i = 0; i < count; ++i) __builtin_prefetch(index.slots + homes[i]);
+      for (std::size_t i = 0; i < count; ++i) index.put(homes[i], contents[i]);
     }
   }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <atomic>
 #include <bit>
 #include <cstring>
@@ -54,13 +55,33 @@ class StateLog {
   }
   [[nodiscard]] std::uint64_t hash_at(StateId id) const noexcept { return within_rank(hasher_(at(id))); }
 
-  void prefetch_place(StateId id) const noexcept {
-    const Place group = group_of(id);
-    if (size_in(group) != special) return prefetch(at(id));
-    __builtin_prefetch(table_of(group) + id % group_size);
-  }
-  void prefetch_key(StateId id) const noexcept {
-    if (size_in(group_of(id)) == special) prefetch(at(id));
+  /// Calls `differs(i)` for each picked state that is not the one at `ids[i]`.
+  template <class Differs>
+  void compare(std::span<const Candidate> batch, std::span<const std::uint16_t> picks, const StateId* ids,
+               Differs differs) const {
+    for (const std::size_t i : picks) {
+      if (const Place group = group_of(ids[i]); size_in(group) == special)
+        __builtin_prefetch(table_of(group) + ids[i] % group_size);
+    }
+    struct Stored {
+      const std::byte* bytes;
+      std::size_t size;
+    };
+    std::array<Stored, largest_batch> stored;
+    for (std::size_t k = 0; k < picks.size(); ++k) {
+      const StateView state = at(ids[picks[k]]);
+      stored[k] = {state.data(), state.size()};
+    }
+    for (const Stored& state : std::span(stored.data(), picks.size())) {
+      __builtin_prefetch(state.bytes);
+      __builtin_prefetch(state.bytes + state.size / 2);
+      __builtin_prefetch(state.bytes + state.size - 1);
+    }
+    for (std::size_t k = 0; k < picks.size(); ++k) {
+      const Candidate& key = batch[picks[k]];
+      if (stored[k].size != key.size || std::memcmp(stored[k].bytes, key.bytes, key.size) != 0)
+        differs(picks[k]);
+    }
   }
 
   [[nodiscard]] bool reserve(std::uint64_t count) {
@@ -88,11 +109,6 @@ class StateLog {
 
   static std::uint64_t within_rank(std::uint64_t hash) noexcept { return std::rotl(hash, 20); }
   static std::uint32_t size_in(Place place) noexcept { return place & special; }
-  static void prefetch(StateView state) noexcept {
-    __builtin_prefetch(state.data());
-    if (state.size() > 64) __builtin_prefetch(state.data() + 64);
-    __builtin_prefetch(state.data() + state.size() - 1);
-  }
   [[nodiscard]] std::atomic<Place>& word_of(StateId id) const noexcept {
     return groups_.data<std::atomic<Place>>()[id / group_size];
   }

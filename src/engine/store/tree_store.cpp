@@ -23,25 +23,24 @@ using NodeId = std::uint32_t;
 constexpr NodeId no_node = ~NodeId{0};
 
 struct TreeNode {
-  std::uint64_t low;
-  std::uint64_t high;
+  /// One vector register on every processor that has any.
+  using Lanes = std::uint64_t __attribute__((vector_size(16)));
+  Lanes lanes;
 
-  static TreeNode load(const void* from) noexcept {
-    TreeNode node;
-    std::memcpy(&node, from, sizeof node);
-    return node;
+  static Lanes load(const void* from) noexcept {
+    Lanes loaded;
+    std::memcpy(&loaded, from, sizeof loaded);
+    return loaded;
   }
   /// A mask that keeps the first `bytes`.
-  static TreeNode first(std::size_t bytes) noexcept {
-    TreeNode mask{};
+  static Lanes first(std::size_t bytes) noexcept {
+    Lanes mask{};
     std::memset(&mask, 0xFF, bytes);
     return mask;
   }
-  [[nodiscard]] std::uint64_t hash() const noexcept { return mix(low, high); }
-  friend TreeNode operator&(TreeNode a, TreeNode b) noexcept { return {a.low & b.low, a.high & b.high}; }
-  friend bool operator==(TreeNode a, TreeNode b) noexcept {
-    return ((a.low ^ b.low) | (a.high ^ b.high)) == 0;
-  }
+  static std::uint64_t any(Lanes bits) noexcept { return bits[0] | bits[1]; }
+  [[nodiscard]] std::uint64_t hash() const noexcept { return mix(lanes[0], lanes[1]); }
+  friend bool operator==(TreeNode a, TreeNode b) noexcept { return any(a.lanes ^ b.lanes) == 0; }
 };
 static_assert(std::endian::native == std::endian::little, "the size of a state is the last word of a node");
 
@@ -63,9 +62,9 @@ struct TreeShape {
     std::uint32_t to;
     std::uint32_t groups;
     std::uint32_t width;
-    TreeNode mask;
-    TreeNode last_mask;
-    std::uint64_t stamp;  ///< joins the first group
+    TreeNode::Lanes mask;
+    TreeNode::Lanes last_mask;
+    TreeNode::Lanes stamp;  ///< joins each group but the last
   };
   /// Rows are read and written a whole node at a time.
   static constexpr std::uint32_t padding = 4;
@@ -75,7 +74,7 @@ struct TreeShape {
     for (bool top = false; !top;) {
       const auto row = static_cast<std::uint32_t>((bytes + 3) / 4);
       top = row <= 7;
-      const std::uint32_t width = top ? row / 2 : std::min(4U, (row + 6) / 7);
+      const std::uint32_t width = top ? row / 2 : std::min(4U, (row + 3) / 4);
       const std::uint32_t groups = top ? 2 : (row + width - 1) / width;
       folds.push_back({.from = words,
                        .to = words + row + padding,
@@ -83,7 +82,7 @@ struct TreeShape {
                        .width = width,
                        .mask = TreeNode::first(std::size_t{4} * width),
                        .last_mask = TreeNode::first(bytes - std::size_t{4} * width * (groups - 1)),
-                       .stamp = top ? std::uint64_t{size} << 32 : 0});
+                       .stamp = TreeNode::Lanes{0, top ? std::uint64_t{size} << 32 : 0}});
       words += row + padding;
       bytes = std::size_t{4} * groups;
     }
@@ -128,14 +127,14 @@ class TreeSession final : public Store::Session {
     const auto& nodes = store_.nodes.log();
     const auto& roots = store_.roots.log();
     for (const StateId id : ids) {
-      nodes.prefetch_place(roots.at(id).left);
-      nodes.prefetch_place(roots.at(id).right);
+      nodes.prefetch(roots.at(id).left);
+      nodes.prefetch(roots.at(id).right);
     }
     states_.clear();
     std::size_t used = 0;
     for (const StateId id : ids) {
       const TreeRoot root = roots.at(id);
-      const TreeShape& shape = shape_for(static_cast<std::uint32_t>(nodes.at(root.left).high >> 32));
+      const TreeShape& shape = shape_for(static_cast<std::uint32_t>(nodes.at(root.left).lanes[1] >> 32));
       if (used + shape.words > images_.size()) {
         if (used != 0) break;
         images_.resize(std::max<std::size_t>(shape.words, 1 << 14));
@@ -194,8 +193,11 @@ class TreeSession final : public Store::Session {
     if (numbers_.size() < words) numbers_.resize(words);
 
     for (std::size_t row = 0; row < rows && !failed_; ++row) {
-      for (std::size_t i = 0; i < batch.size(); ++i) {
-        if (row < work_[i].shape->folds.size()) fold_row(batch[i], work_[i], row);
+      // Neighbours mostly have one shape.
+      for (std::size_t first = 0, last = 0; first < batch.size(); first = last) {
+        const TreeShape& shape = *work_[first].shape;
+        while (last < batch.size() && work_[last].shape == &shape) ++last;
+        if (row < shape.folds.size()) fold_row(batch, first, last, row);
       }
       number_changed();
       number_unknown();
@@ -208,41 +210,40 @@ class TreeSession final : public Store::Session {
     return !failed_;
   }
 
-  /// Takes the parent's number for each group, and lists the groups for which that is wrong.
-  void fold_row(const Candidate& state, const Work& work, std::size_t row) {
-    const TreeShape::Fold fold = work.shape->folds[row];
-    NodeId* const numbers = numbers_.data() + work.numbers;
-    const std::uint32_t skipped = work.shape->numbers_at();
-    const std::byte* mine =
-        row == 0 ? state.bytes : reinterpret_cast<std::byte*>(numbers + (fold.from - skipped));
-    NodeId* to = numbers + (fold.to - skipped);
-    // Without a parent, the state is compared with itself and all of it counts as changed.
-    const std::uint64_t orphan = work.parent == nullptr ? 1 : 0;
-    const std::byte* theirs =
-        orphan != 0 ? mine : reinterpret_cast<const std::byte*>(work.parent + fold.from);
-    const NodeId* their_numbers = orphan != 0 ? to : work.parent + fold.to;
-
+  /// For candidates of one shape: takes the parent's number for each group, and lists the groups for which
+  /// that is wrong.
+  void fold_row(std::span<const Candidate> batch, std::size_t first, std::size_t last, std::size_t row) {
+    const TreeShape::Fold fold = work_[first].shape->folds[row];
+    const std::size_t skipped = work_[first].shape->numbers_at();
+    const std::size_t stride = std::size_t{4} * fold.width;
     std::size_t count = changed_count_;
-    std::uint64_t stamp = fold.stamp;
-    const auto step = [&](TreeNode mask) {
-      if (count == largest_batch) [[unlikely]] {
-        changed_count_ = count;
-        number_changed();
-        count = 0;
+    for (std::size_t i = first; i < last; ++i) {
+      NodeId* const numbers = numbers_.data() + work_[i].numbers;
+      const NodeId* const parent = work_[i].parent;
+      const std::byte* mine =
+          row == 0 ? batch[i].bytes : reinterpret_cast<std::byte*>(numbers + (fold.from - skipped));
+      NodeId* const to = numbers + (fold.to - skipped);
+      // Without a parent, the state is compared with itself and all of it counts as changed.
+      const std::uint64_t orphan = parent == nullptr ? 1 : 0;
+      const std::byte* theirs = orphan != 0 ? mine : reinterpret_cast<const std::byte*>(parent + fold.from);
+      for (std::size_t group = 0; orphan == 0 && group < fold.groups; group += 4) {
+        std::memcpy(to + group, parent + fold.to + group, sizeof(TreeNode));
       }
-      const TreeNode node = TreeNode::load(mine) & mask;
-      const TreeNode old = TreeNode::load(theirs) & mask;
-      changed_[count] = {node.low, node.high | stamp};
-      changed_places_[count] = to;
-      // Which groups change is a toss-up, so no branch depends on it.
-      count += ((node.low ^ old.low) | (node.high ^ old.high) | orphan) != 0 ? 1 : 0;
-      *to++ = *their_numbers++;
-      mine += std::size_t{4} * fold.width;
-      theirs += std::size_t{4} * fold.width;
-      stamp = 0;
-    };
-    for (std::uint32_t group = 1; group < fold.groups; ++group) step(fold.mask);
-    step(fold.last_mask);
+      const auto step = [&](std::size_t group, TreeNode::Lanes mask, TreeNode::Lanes stamp) {
+        if (count == largest_batch) [[unlikely]] {
+          changed_count_ = std::exchange(count, 0);
+          number_changed();
+        }
+        const TreeNode::Lanes node = TreeNode::load(mine + group * stride);
+        const TreeNode::Lanes change = (node ^ TreeNode::load(theirs + group * stride)) & mask;
+        changed_[count].lanes = (node & mask) | stamp;
+        changed_places_[count] = to + group;
+        // Which groups change is a toss-up, so no branch depends on it.
+        count += (TreeNode::any(change) | orphan) != 0 ? 1 : 0;
+      };
+      for (std::size_t group = 0; group + 1 < fold.groups; ++group) step(group, fold.mask, fold.stamp);
+      step(fold.groups - 1, fold.last_mask, TreeNode::Lanes{});
+    }
     changed_count_ = count;
   }
 
@@ -251,17 +252,29 @@ class TreeSession final : public Store::Session {
   /// Numbers the changed nodes that this thread met lately, and lists the others.
   void number_changed() {
     if (unknown_count_ + changed_count_ > largest_batch) number_unknown();
-    std::size_t count = unknown_count_;
-    for (std::size_t i = 0, end = changed_count_; i < end; ++i) {
-      const TreeNode node = changed_[i];
-      const Remembered& memo = memo_for(node);
-      *changed_places_[i] = memo.id;
-      unknown_[count] = node;
-      unknown_places_[count] = changed_places_[i];
-      count += static_cast<unsigned>(memo.id == no_node) | static_cast<unsigned>(memo.node != node);
+    const std::size_t end = std::exchange(changed_count_, 0);
+    std::array<const Remembered*, largest_batch> memos;
+    for (std::size_t i = 0; i < end; ++i) {
+      memos[i] = &memo_for(changed_[i]);
+      __builtin_prefetch(memos[i]);
     }
-    unknown_count_ = count;
-    changed_count_ = 0;
+    std::array<bool, largest_batch> known;
+    for (std::size_t i = 0; i < end; ++i) {
+      const Remembered& memo = *memos[i];
+      *changed_places_[i] = memo.id;
+      known[i] = (TreeNode::any(memo.node.lanes ^ changed_[i].lanes) | (memo.id == no_node ? 1 : 0)) == 0;
+    }
+    Picks unknown;
+    std::size_t count = 0;
+    for (std::size_t i = 0; i < end; ++i) {
+      unknown.indices[count] = static_cast<std::uint16_t>(i);
+      count += known[i] ? 0 : 1;
+    }
+    unknown.count = count;
+    for (const std::size_t i : unknown.all()) {
+      unknown_[unknown_count_] = changed_[i];
+      unknown_places_[unknown_count_++] = changed_places_[i];
+    }
   }
 
   void number_unknown() {
