@@ -118,7 +118,7 @@ TEST(Store, LossyStoresEstimateTheirMisses) {
     EXPECT_NEAR(store->expected_misses(), missed, 10 + missed / 4);
   };
   check(fingerprint_store, 16 << 20, 24);
-  check(bitstate_store, 4 << 20, 64);
+  check(bitstate_store, 5 << 20, 64);
 }
 
 }  // namespace
