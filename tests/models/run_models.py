@@ -64,7 +64,9 @@ class ModelTest(CommandTest):
         run = self.judge("check", self.model, *self.options, *more, code=None)
         self.assertTrue(self.expectations, "nothing is expected")
         for expectation in self.expectations:
-            key, _, wanted = expectation.partition("=") if "=" in expectation else ("verdict", "", expectation)
+            key, _, wanted = (
+                expectation.partition("=") if "=" in expectation else ("verdict", "", expectation)
+            )
             self.assertEqual(observed(run, key, wanted), wanted, f"{key}, with {more}\n{run.out}{run.err}")
         self.assertEqual(run.code, 2 if "error" in run.json else EXIT_CODES[run.json["verdict"]])
         return run
@@ -74,7 +76,9 @@ class ModelTest(CommandTest):
         run = self.check() if chooses_backend else self.check("--backend", "interpreter")
         for found in run.json["properties"]:
             if found["verdict"] == "violated":
-                self.trawl("replay", self.model, "result.json", "--property", found["name"], "--allow-c", code=10)
+                self.trawl(
+                    "replay", self.model, "result.json", "--property", found["name"], "--allow-c", code=10
+                )
         if not chooses_backend and run.json["searches"]:
             native = self.check("--backend", "native")
             self.assertEqual(native.counts(), run.counts())
@@ -83,7 +87,9 @@ class ModelTest(CommandTest):
 
 
 def main() -> int:
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
+    )
     parser.add_argument("models", nargs="+", type=Path)
     parser.add_argument("--holds-by-default", action="store_true", help="for a model without expectations")
     arguments = parser.parse_args()

@@ -154,5 +154,7 @@ class CommandTest(unittest.TestCase):
 
 def counters(count: int, modulus: int) -> str:
     """A model with modulus**count states, each with `count` edges, which no reduction shrinks."""
-    options = "".join(f"  :: d_step {{ c[{i}] < {modulus} -> c[{i}] = (c[{i}] + 1) % {modulus} }}\n" for i in range(count))
+    options = "".join(
+        f"  :: d_step {{ c[{i}] < {modulus} -> c[{i}] = (c[{i}] + 1) % {modulus} }}\n" for i in range(count)
+    )
     return f"byte c[{count}];\nactive proctype count() {{\n  do\n{options}  od\n}}\n"

@@ -1,0 +1,5 @@
+file(GLOB scripts CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} test_*.py)
+foreach(script IN LISTS scripts)
+  string(REGEX REPLACE "^test_(.*)\\.py$" "commands.\\1" name ${script})
+  trawl_script_test(${name} ${script})
+endforeach()
