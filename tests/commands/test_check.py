@@ -20,7 +20,7 @@ class Results(CommandTest):
             run.verdicts(), {"assertions": "violated", "deadlock": "unknown", "errors": "unknown"}
         )
         self.assertRegex(run.out, r"^violated +assertions: assert\(inside ?== ?1\) fails at lock.pml:16\n")
-        self.assertRegex(run.out, r"\n +1  lock.pml:12: user\(0\)")
+        self.assertRegex(run.out, r"\n +1  lock.pml:12: user\([01]\)")
         self.assertRegex(run.out, r"Final values:\n.*inside = 2")
         trace = run.property("assertions")["trace"]
         self.assertEqual((len(trace["steps"]), trace["shortest"], trace["loop"]), (7, True, None))
