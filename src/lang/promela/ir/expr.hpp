@@ -60,6 +60,7 @@ enum class Op : std::uint8_t {
   process_count,  ///< `ref` is 1 where the user wrote `_nr_pr`
   timeout,
   last,
+  passed_accept,
   own_channel,  ///< the number of this process's channel `value`
   length,       ///< of the channel that is operand 0
   full,

@@ -180,11 +180,15 @@ class BodyLowerer {
     const std::uint8_t marks = marks_of(label.text);
     graph_.nodes[node].marks |= marks;
     const bool in_claim = context_.program.proctypes[context_.proctype].kind == Proctype::Kind::claim;
-    if (marks != 0 && marks != mark::end && (around_.atomic || around_.d_step != none) && !in_claim)
-      context_.warn(
-          label.where,
-          "this label inside an atomic or d_step counts only in states where the process waits at it",
-          "put it in front of the block");
+    if (in_claim || (!around_.atomic && around_.d_step == none)) return;
+    if (marks == mark::accept)
+      context_.warn(label.where,
+                    "trawl counts each pass of this label; inside an atomic or d_step, SPIN sees it at some "
+                    "places only");
+    if (marks == mark::progress)
+      context_.warn(label.where,
+                    "inside an atomic or d_step, this label counts only while the process waits at it",
+                    "put it in front of the block");
   }
 
   void declarations(const Stmt& stmt, Id self, Id next) {

@@ -74,6 +74,8 @@ class ValueWriter {
         return "(int)c->timeout";
       case Op::last:
         return fmt::format("s[{}]", system_.layout.last);
+      case Op::passed_accept:
+        return fmt::format("s[{}]", system_.layout.passed_accept);
       case Op::own_channel:
         return fmt::format("((int)c->channels_before[pid] + {})", expr.value + 1);
       case Op::length:
@@ -99,7 +101,7 @@ class ValueWriter {
       case Op::any_marked:
         return fmt::format("tw_any_marked(c, s, np, {})", expr.value);
       case Op::all_may_stop:
-        return "(!tw_any_marked(c, s, np, MAY_NOT_STOP))";
+        return "(np == 0 || !tw_any_marked(c, s, np, MAY_NOT_STOP))";
       default:
         return fmt::format("({{ int c_; if (!trawl_c_run({}, (u8 *)s, f, pid, &c_)) goto fail; c_; }})",
                            expr.ref);

@@ -84,8 +84,8 @@ bool only_shakes_hands(const Program& program, const Step& step) {
 
 CFunctions::CFunctions(const System& system)
     : system_(system), program_(system.program), opens_d_step_(program_.points.size()) {
-  points_are_private_ =
-      !program_.has_priorities && !program_.has_last && !system.has_timeout && !program_.has_c();
+  points_are_private_ = !program_.has_priorities && !program_.has_last && !system.has_timeout &&
+                        !program_.has_c() && !system.has_inner_accept;
   const auto note = [&](const Expr& whole, Use) {
     if (any_node(whole, [](const Expr& node) { return node.op >= Op::enabled; })) points_are_private_ = false;
   };

@@ -188,6 +188,7 @@ std::string CStep::arrive() const {
   std::string code = system_.request.coverage ? fmt::format("c->coverage[{}] = 1; ", id_) : "";
   if (program_.has_last && step_.proctype != system_.claim && step_.then != Step::Then::d_step)
     code += fmt::format("s[{}] = (u8)pid; ", system_.layout.last);
+  if (system_.passes_accept(step_)) code += fmt::format("s[{}] = 1; ", system_.layout.passed_accept);
   if (step_.target != none && !program_.points[step_.target].in_d_step())
     code += c_stand_at(system_, step_.target);
   return code + c_resets(program_, step_.resets);

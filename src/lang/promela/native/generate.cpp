@@ -101,7 +101,9 @@ class FileWriter {
                                               return watched.load.ref == whole.ref;
                                             }));
     });
-    return changes_watched || program_.proctypes[step.proctype].deterministic ||
+    const bool blames_claim =
+        step.kind == Step::Kind::assertion && system_.assertion_flag != edge_flag::assertion;
+    return changes_watched || blames_claim || program_.proctypes[step.proctype].deterministic ||
            (events.prints && step.kind == Step::Kind::print) ||
            (step.uses_channel() && (program_.trace != none || !events.channels.empty())) ||
            (step.kind == Step::Kind::c_code && system_.observes());

@@ -85,6 +85,8 @@ StepStory SystemDescriber::story(const Account& account) const {
     if (happening.violated && told.assertion.empty())
       told.assertion = fmt::format("{} fails {}", step.text, at_place(step.place));
   }
+  if ((account.flags & edge_flag::violation) != 0)
+    told.violation = std::exchange(told.assertion, {}) + ", in the model as the claim has changed it";
   return told;
 }
 
@@ -179,6 +181,7 @@ State SystemDescriber::essence(StateView state) {
     if (var.owner == none && dead_->needed[id]) keep(var.offset, program.size_of(var.type));
   }
   if (program.has_last) keep(system_.layout.last, 1);
+  if (system_.has_inner_accept) keep(system_.layout.passed_accept, 1);
   if (system_.claim != none) keep_frame(claim_pid);
   if (program.trace != none) keep_frame(trace_pid);
   for (std::uint32_t pid = 0; pid < machine.processes(); ++pid) keep_frame(pid);

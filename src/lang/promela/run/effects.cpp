@@ -103,7 +103,7 @@ void Effects::execute(const Step& step, Run& run) {
       break;
     case Step::Kind::assertion:
       if (machine_.evaluate(step.values[0], run.pid) != 0) break;
-      run.flags |= edge_flag::assertion;
+      run.flags |= run.pid == claim_pid ? edge_flag::assertion : system_.assertion_flag;
       if (logging_) log_.back().violated = true;
       break;
     case Step::Kind::print:
@@ -139,6 +139,7 @@ void Effects::arrive(const Step& step, Run& run) {
   if (layout.last != none && run.pid < claim_pid && step.then != Step::Then::d_step)
     run.state[layout.last] = static_cast<std::byte>(run.pid);
   if (step.target == none) return;
+  if (system_.passes_accept(step)) run.state[layout.passed_accept] = std::byte{1};
   const Point& target = program_.points[step.target];
   if (target.is_final) coverage_[program_.proctypes[step.proctype].removal] = 1;
   if (!target.in_d_step())

@@ -79,6 +79,8 @@ std::int32_t Machine::evaluate_rare(const Expr& expr, std::uint32_t pid) {
       return timeout;
     case Op::last:
       return read_scalar(state_ + system_.layout.last, byte_scalar);
+    case Op::passed_accept:
+      return read_scalar(state_ + system_.layout.passed_accept, byte_scalar);
     case Op::own_channel:
       return static_cast<std::int32_t>(channels_before_[pid]) + expr.value + 1;
     case Op::length:
@@ -132,7 +134,8 @@ bool Machine::any_marked(std::int32_t marks) const noexcept {
 bool Machine::all_may_stop() const noexcept {
   for (std::uint32_t pid = 0; pid < processes_; ++pid)
     if (!point(pid).may_stop()) return false;
-  return program_.trace == none || point(trace_pid).may_stop();
+  // As in SPIN, an unfinished trace block counts only while some process is left.
+  return program_.trace == none || processes_ == 0 || point(trace_pid).may_stop();
 }
 
 Queue Machine::queue(std::int32_t number) const {

@@ -53,6 +53,7 @@ void lay_out(System& system, std::span<const std::uint32_t> c_sizes) {
     if (!c_sizes.empty()) proctype.frame_size += c_sizes[id];
   }
   if (program.has_last) layout.last = globals++;
+  if (system.has_inner_accept) layout.passed_accept = globals++;
   if (system.claim != none)
     layout.claim_frame = std::exchange(globals, globals + program.proctypes[system.claim].frame_size);
   if (program.trace != none)

@@ -93,10 +93,29 @@ void count_claim_as_process(System& system) {
         "so the property may hold vacuously");
 }
 
+void watch_inner_accept_labels(System& system) {
+  const Expr at_accept{.op = Op::any_marked, .value = mark::accept};
+  Program& program = system.program;
+  const auto atom = std::ranges::find(program.atoms, at_accept);
+  system.has_inner_accept = atom != program.atoms.end();
+  system.has_inner_accept =
+      std::ranges::any_of(program.steps, [&](const Step& step) { return system.passes_accept(step); });
+  if (system.has_inner_accept) *atom = operation(Op::logical_or, at_accept, {.op = Op::passed_accept});
+}
+
+bool claim_writes_to_model(const System& system) {
+  return std::ranges::any_of(system.program.steps, [&](const Step& step) {
+    return step.proctype == system.claim && std::ranges::any_of(step.stores, [&](const Store& store) {
+             return system.program.variables[store.target.ref].owner == none;
+           });
+  });
+}
+
 /// What makes the order of independent steps matter; empty if nothing does.
 std::string order_sensitive_feature(const System& system) {
   const Program& program = system.program;
   if (system.claim != none) return "a never claim may count steps";
+  if (system.has_inner_accept) return "an accept label is inside an atomic or d_step";
   if (program.has_last) return "the model uses _last";
   if (program.has_priorities) return "the model uses priorities";
   if (program.uses(Op::enabled)) return "the model uses enabled()";
@@ -125,6 +144,8 @@ System prepare(const Program& program, const Request& request) {
   resolve_names(system);
   drop_unused_code(system);
   if (request.temporal) count_claim_as_process(system);
+  watch_inner_accept_labels(system);
+  if (claim_writes_to_model(system)) system.assertion_flag = edge_flag::violation;
   limit_reductions(system);
   system.has_timeout = system.program.uses(Op::timeout);
 

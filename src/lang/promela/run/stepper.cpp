@@ -44,7 +44,23 @@ Executor& SystemStepper::executor() {
   return native_ == nullptr ? interpreter_ : *native_;
 }
 
+StateView SystemStepper::without_passed_accept(StateView state) {
+  cleared_.assign(state.begin(), state.end());
+  cleared_[system_.layout.passed_accept] = {};
+  return cleared_;
+}
+
+bool SystemStepper::evaluate(StateView state, std::span<std::uint64_t> values) {
+  if (system_.has_inner_accept && state[system_.layout.passed_accept] != std::byte{}) {
+    // A final state repeats without passing the label again.
+    scratch_.clear();
+    if (!expand_system(state, 0, scratch_)) state = without_passed_accept(state);
+  }
+  return executor().evaluate(state, values);
+}
+
 Expansion SystemStepper::expand(StateView state, Successors& out) {
+  if (system_.has_inner_accept) state = without_passed_accept(state);
   if (system_.claim != none) return expand_with_claim(state, out);
   if (ample_ != nullptr && expand_ample(state, out) != none)
     return system_.request.cycles ? Expansion::complete : Expansion::partial;

@@ -18,9 +18,7 @@ class SystemStepper final : public Stepper {
   void initial_states(Successors& out) override { interpreter_.initial_state(out); }
   Expansion expand(StateView state, Successors& out) override;
   void expand_rest(StateView state, Successors& out) override;
-  bool evaluate(StateView state, std::span<std::uint64_t> values) override {
-    return executor().evaluate(state, values);
-  }
+  bool evaluate(StateView state, std::span<std::uint64_t> values) override;
   bool may_recur(StateView state) override;
   std::int64_t read(StateView state, std::size_t index) override;
   void write(std::span<std::byte> state, std::size_t index, std::int64_t value) override;
@@ -38,6 +36,8 @@ class SystemStepper final : public Stepper {
   Expansion expand_with_claim(StateView state, Successors& out);
   /// Returns the process whose edges it wrote, or none.
   std::uint32_t expand_ample(StateView state, Successors& out);
+  /// The state without the note that the transition into it passed an `accept` label.
+  StateView without_passed_accept(StateView state);
   [[nodiscard]] Id claim_point(StateView state) const;
 
   const System& system_;
@@ -47,6 +47,7 @@ class SystemStepper final : public Stepper {
   std::unique_ptr<Executor> native_;
   std::unique_ptr<AmpleChooser> ample_;
   Successors scratch_;
+  State cleared_;
   std::vector<bool> recurring_;  ///< by point of the claim
 };
 

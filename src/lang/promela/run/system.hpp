@@ -18,6 +18,7 @@ struct Layout {
   std::uint32_t globals_size = 0;
   /// These are offsets in the globals. The claim and the trace block have their frames there.
   std::uint32_t last = none;
+  std::uint32_t passed_accept = none;  ///< 1 if the last transition passed an `accept` label without stopping
   std::uint32_t claim_frame = none;
   std::uint32_t trace_frame = none;
   std::uint32_t scratch_begin = 0;
@@ -51,11 +52,20 @@ struct System {
   Layout layout;
   Id claim = none;
   bool has_timeout = false;
+  /// An atom asks for `accept` labels, and one of them is inside an atomic or d_step.
+  bool has_inner_accept = false;
+  /// What a false assertion gives. Under a claim that writes to the model it is that claim's doing, and no
+  /// fact about the model alone.
+  std::uint16_t assertion_flag = edge_flag::assertion;
   std::vector<Watched> variables;  ///< Request::variables
   std::vector<Watched> changes;    ///< Observation::changes
   EmbeddedC c;
   std::vector<std::string> notes;
 
+  [[nodiscard]] bool passes_accept(const Step& step) const noexcept {
+    return has_inner_accept && step.then != Step::Then::anyone && step.proctype != claim &&
+           (program.points[step.target].marks & mark::accept) != 0;
+  }
   [[nodiscard]] bool observes() const noexcept {
     return request.events.prints || !request.events.channels.empty() || !changes.empty();
   }

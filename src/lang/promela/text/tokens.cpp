@@ -84,6 +84,11 @@ std::vector<Token> tokenize(std::string_view prepared, SourceMap& sources) {
         continue;
       }
     }
+    // SPIN passes over the `*/` that is left when one comment is put around another.
+    if (token.is("/") && !token.spaced && !tokens.empty() && tokens.back().is("*")) {
+      tokens.pop_back();
+      continue;
+    }
     if (c_text_follows && token.is("[")) {
       token = lexer.bracketed(token, ']');
     } else if (c_text_follows && token.is("{")) {
