@@ -24,7 +24,7 @@ class TemporalSearch {
     request_.temporal = goal_.temporal;
     if (const std::string why = why_steps_count(goal_); !why.empty() && !keeps_lengths(request_.reductions)) {
       request_.reductions.merging = request_.reductions.partial_order = false;
-      note_ = "statement merging and partial-order reduction are off: " + why;
+      note_ = "statement merging and partial-order reduction are off, since " + why;
     }
   }
 

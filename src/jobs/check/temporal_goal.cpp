@@ -182,7 +182,7 @@ Claim claim_for(const TemporalGoal& goal) {
 
 std::string why_steps_count(const TemporalGoal& goal) {
   if (goal.formula) return uses_next(*goal.formula) ? "X counts steps" : "";
-  return goal.automaton || !goal.claim.empty() ? "a claim may count steps, unlike a formula without X" : "";
+  return goal.automaton || !goal.claim.empty() ? "a claim may count steps" : "";
 }
 
 }  // namespace trawl

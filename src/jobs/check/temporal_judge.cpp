@@ -81,6 +81,17 @@ class ObservedRun {
   /// Where the cycle starts.
   [[nodiscard]] std::vector<Position> positions() const { return describer_->positions(cycle_start_); }
 
+  /// The variables that a turn of the cycle leaves changed. They are dead, or the cycle would not be closed.
+  [[nodiscard]] std::vector<std::string> drifting_variables() const {
+    const std::vector<Variable> before = describer_->variables(cycle_start_);
+    const std::vector<Variable> after = describer_->variables(walker_.state());
+    std::vector<std::string> names;
+    for (std::size_t i = 0; i < std::min(before.size(), after.size()); ++i) {
+      if (before[i] != after[i]) names.push_back(after[i].name);
+    }
+    return names;
+  }
+
  private:
   void look(std::size_t position) {
     if (!walker_.has_state()) throw TraceMismatch("it has no initial state");
@@ -207,6 +218,11 @@ void explain_cycle(const ObservedRun& run, PropertyResult& property) {
                                                           : fmt::format("Steps {} to {} repeat for ever",
                                                                         first, path.choices.size())) +
                             (moving.empty() ? "." : ", with moves of " + listed(moving) + '.'));
+  if (const std::vector<std::string> drifting = run.drifting_variables(); !drifting.empty()) {
+    property.advice.push_back(
+        fmt::format("Only {} may differ from turn to turn, which changes neither a step nor the property.",
+                    listed(drifting)));
+  }
   const auto tell = [&](const char* how, const std::vector<std::string>& processes) {
     if (!processes.empty())
       property.advice.push_back(fmt::format("Never moving again, {}: {}.", how, listed(processes)));
