@@ -1,0 +1,2 @@
+trawl_test(temporal USES trawl_report)
+add_dependencies(test_temporal trawl)
