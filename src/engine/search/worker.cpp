@@ -79,6 +79,7 @@ void Worker::expand_states() {
       }
     }
     note_origins();
+    if (origins_known_ - hashes_known_ >= hash_stride) hash_edges();
   }
 }
 
@@ -93,38 +94,63 @@ inline void Worker::note_origins() {
   origins_known_ = end;
 }
 
+/// Hashing the latest edges between expansions starts the fetches of their slots a few at a time, and the
+/// next expansions hide the wait.
+void Worker::hash_edges() {
+  const Forecast forecast = session_->forecast();
+  if (forecast.lines == nullptr && ranks_ == 1) return;
+  const StateHasher hasher(hash_bits_);
+  const std::span<const Edge> edges = successors_.edges();
+  const std::byte* const bytes = successors_.cursor().bytes;
+  const auto rank = static_cast<std::uint64_t>(rank_);
+  const auto ranks = static_cast<std::uint64_t>(ranks_);
+  std::array<std::uintptr_t, edge_capacity> slots;
+  const std::size_t first = hashes_known_;
+  for (std::size_t i = first; i < edges.size(); ++i) {
+    const std::uint64_t hash = hasher({bytes + edges[i].offset, edges[i].size});
+    hashes_[i] = hash;
+    const std::uint64_t own = scale(hash, ranks) == rank ? ~std::uint64_t{0} : 0;
+    slots[i] = reinterpret_cast<std::uintptr_t>(forecast.lines) +
+               64 * (scale(within_rank(hash), forecast.count) & own);
+  }
+  // A prefetch that misses the TLB holds up what follows it. Only in a bare loop do several of them overlap.
+  for (std::size_t i = first; i < edges.size(); ++i)
+    __builtin_prefetch(reinterpret_cast<const void*>(slots[i]));
+  hashes_known_ = edges.size();
+}
+
 void Worker::flush() {
   assert(successors_.size() <= edge_capacity && "a buffer that is flushed does not grow");
   note_origins();
   if (!post_.halted()) {
+    hash_edges();
+    std::fill(hashes_.begin() + static_cast<std::ptrdiff_t>(hashes_known_),
+              hashes_.begin() + static_cast<std::ptrdiff_t>(successors_.size()), 0);
     if (sweep_->kind == Sweep::Kind::pass) {
       collect_for_pass();
     } else {
       collect_for_storing();
     }
-    if (ranks_ > 1) {
-      const StateHasher hasher(hash_bits_);
-      for (Candidate& state : std::span(outbound_.states.data(), outbound_.count))
-        state.hash = hasher(state.view());
-      set_aside_foreign();
-    }
+    if (ranks_ > 1) set_aside_foreign();
     deliver(outbound_, rank_);
     if (ranks_ > 1 && sweep_->kind != Sweep::Kind::initial) send_foreign();
   }
   successors_.clear();
-  origins_known_ = 0;
+  origins_known_ = hashes_known_ = 0;
 }
 
 void Worker::collect_for_storing() {
   const Sweep& sweep = *sweep_;
   const std::byte* const bytes = successors_.cursor().bytes;
-  const std::uint32_t* origin = origins_.data();
+  const std::span<const Edge> edges = successors_.edges();
   std::size_t count = 0;
   unsigned flags = 0;
-  for (const Edge& edge : successors_.edges()) {
+  for (std::size_t i = 0; i < edges.size(); ++i) {
+    const Edge& edge = edges[i];
     flags |= edge.flags;
-    outbound_.states[count] = {.bytes = bytes + edge.offset, .size = edge.size, .parent = *origin++};
-    count += edge.has_target() ? 1 : 0;
+    if (edge.has_target()) [[likely]] {
+      outbound_.states[count++] = {bytes + edge.offset, edge.size, origins_[i], hashes_[i]};
+    }
   }
   outbound_.count = count;
   tally.transitions += count;
@@ -149,10 +175,10 @@ void Worker::collect_for_pass() {
   payload_size_ = pass.payload_size;
   const std::size_t words = Successors::padded(payload_size_) / sizeof(std::uint64_t);
   payload_words_.resize(edge_capacity * words + 1);
-  const std::uint32_t* origin = origins_.data();
   std::size_t count = 0;
-  for (const Edge& edge : successors_.edges()) {
-    const std::uint32_t parent = *origin++;
+  for (std::size_t i = 0; i < successors_.size(); ++i) {
+    const Edge& edge = successors_.edges()[i];
+    const std::uint32_t parent = origins_[i];
     // By place in the piece and not by id, since a list may name a source twice.
     const auto source = static_cast<StateId>(ids_ + parent - sources_.data());
     choice_ = source == last_source_ ? choice_ + 1 : 0;
@@ -163,7 +189,7 @@ void Worker::collect_for_pass() {
         !pass.depart(index_, {ids_[parent], states_[parent], choice_, edge, successors_}, payload)) {
       continue;
     }
-    outbound_.states[count] = {.bytes = successors_.target(edge).data(), .size = edge.size, .parent = parent};
+    outbound_.states[count] = {successors_.target(edge).data(), edge.size, parent, hashes_[i]};
     outbound_.payloads[count++] = payload;
   }
   outbound_.count = pass.arrive ? count : 0;

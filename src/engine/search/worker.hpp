@@ -108,10 +108,12 @@ class alignas(64) Worker {
   static constexpr std::size_t edge_capacity = 256;
   /// Origins are written this many at a time, which spares a branch that is hard to predict.
   static constexpr std::size_t origin_stride = 8;
+  static constexpr std::size_t hash_stride = 20;
 
   void choose_sources(IdRange piece);
   void expand_states();
   void note_origins();
+  void hash_edges();
   void flush();
   void collect_for_storing();
   void collect_for_pass();
@@ -140,6 +142,9 @@ class alignas(64) Worker {
   /// For each edge, its source's index in states_.
   std::array<std::uint32_t, edge_capacity + origin_stride> origins_{};
   std::size_t origins_known_ = 0;
+  /// For each edge, its target's hash, or 0.
+  std::array<std::uint64_t, edge_capacity> hashes_{};
+  std::size_t hashes_known_ = 0;
   StateId last_source_ = no_state;
   std::uint32_t choice_ = 0;
 

@@ -15,9 +15,12 @@ class FlatSession final : public Store::Session {
 
   bool insert(std::span<const Candidate> batch, StateId* ids) override {
     Picks added;
-    return table_.insert(thread_, batch, ids, added);
+    return table_.insert(thread_, batch, ids, added, &forecast_);
   }
-  void find(std::span<const Candidate> batch, StateId* ids) override { table_.find(batch, ids); }
+  void find(std::span<const Candidate> batch, StateId* ids) override {
+    forecast_ = table_.forecast();
+    table_.find(batch, ids);
+  }
   std::span<const StateView> read(std::span<const StateId> ids) override {
     return table_.log().read(ids, states_);
   }

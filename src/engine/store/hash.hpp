@@ -3,6 +3,7 @@
 #define XXH_INLINE_ALL
 #include <xxhash.h>
 
+#include <bit>
 #include <cstdint>
 
 #include "trawl/successors.hpp"
@@ -21,13 +22,15 @@ namespace trawl::engine {
          0x9E3779B97F4A7C15;
 }
 
-/// The hash of a state. Its high bits choose the rank, so a rank's own tables must use the others.
+/// The high bits of a state's hash choose its rank, so a rank's own tables go by the others.
+[[nodiscard]] inline std::uint64_t within_rank(std::uint64_t hash) noexcept { return std::rotl(hash, 20); }
+
 class StateHasher {
  public:
   /// With fewer than 64 bits there are only that many different hashes, which tests use to force collisions.
   explicit StateHasher(unsigned bits = 64) : mask_(~std::uint64_t{0} >> (64 - bits)) {}
 
-  [[nodiscard]] std::uint64_t operator()(StateView state) const noexcept {
+  [[nodiscard, gnu::flatten]] std::uint64_t operator()(StateView state) const noexcept {
     return (XXH3_64bits(state.data(), state.size()) & mask_) * 0x9E3779B97F4A7C15;
   }
 

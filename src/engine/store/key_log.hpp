@@ -13,25 +13,22 @@ template <class SmallKey>
 class KeyLog {
  public:
   using Key = SmallKey;
+  using Stored = const Key*;
 
   explicit KeyLog(MemoryBudget& budget) : keys_(budget, budget.total()) {}
 
   [[nodiscard]] std::uint64_t size() const noexcept { return size_.load(std::memory_order_relaxed); }
   [[nodiscard]] double mean_bytes() const noexcept { return sizeof(Key); }
   [[nodiscard]] const Key& at(StateId id) const noexcept { return keys_.data<Key>()[id]; }
-  [[nodiscard]] bool holds(StateId id, const Key& key) const noexcept { return at(id) == key; }
+
   [[nodiscard]] std::uint64_t hash(const Key& key) const noexcept { return key.hash(); }
   [[nodiscard]] std::uint64_t hash_at(StateId id) const noexcept { return at(id).hash(); }
-  void prefetch(StateId id) const noexcept { __builtin_prefetch(&at(id)); }
-  /// Calls `differs(i)` for each picked key that is not the one at `ids[i]`.
-  template <class Differs>
-  void compare(std::span<const Key> batch, std::span<const std::uint16_t> picks, const StateId* ids,
-               Differs differs) const {
-    for (const std::size_t i : picks) prefetch(ids[i]);
-    for (const std::size_t i : picks) {
-      if (!holds(ids[i], batch[i])) differs(i);
-    }
+  /// Where a key lies. It is on its way to the cache.
+  [[gnu::always_inline]] Stored fetch(StateId id) const noexcept {
+    __builtin_prefetch(&at(id));
+    return &at(id);
   }
+  [[nodiscard]] static bool same(Stored stored, const Key& key) noexcept { return *stored == key; }
 
   [[nodiscard]] bool reserve(std::uint64_t count) { return keys_.grow_to(count * sizeof(Key)); }
   /// Returns the first new id. The ids must have been reserved.

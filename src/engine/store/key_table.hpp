@@ -20,6 +20,7 @@
 
 #include "engine/store/gate.hpp"
 #include "engine/store/hash.hpp"
+#include "engine/store/slot_index.hpp"
 #include "engine/store/store.hpp"
 
 namespace trawl::engine {
@@ -46,12 +47,14 @@ class KeyTable {
   [[nodiscard]] const Log& log() const noexcept { return log_; }
 
   /// As Store::Session::insert(). `added` receives the keys that were new.
-  [[nodiscard]] bool insert(unsigned thread, std::span<const Key> batch, StateId* ids, Picks& added) {
+  [[nodiscard]] bool insert(unsigned thread, std::span<const Key> batch, StateId* ids, Picks& added,
+                            Forecast* forecast = nullptr) {
     added.count = 0;
     if (batch.empty()) return true;
     for (;;) {
       {
         const Gate::Passage passage(gate_, thread);
+        if (forecast != nullptr) *forecast = this->forecast();
         // Every thread inside saw room for a batch from each thread, so the index cannot overflow.
         const std::uint64_t bound = log_.size() + headroom_;
         if (bound <= limit_) return log_.reserve(bound) && insert_inside(batch, ids, added);
@@ -62,136 +65,96 @@ class KeyTable {
     }
   }
 
+  /// Not while other threads insert.
+  [[nodiscard]] Forecast forecast() const noexcept { return {index_.slots, index_.capacity / Index::line}; }
+
   /// As Store::Session::find().
   void find(std::span<const Key> batch, StateId* ids) const {
     std::fill_n(ids, batch.size(), no_state);
-    if (!memory_ || batch.empty()) return;
+    if (!memory_ || log_.size() == 0) return;
     const Index index = index_;
     std::array<Slot, largest_batch> tags;
     Picks matched;
     Picks open;
     survey(index, batch, ids, tags.data(), matched, open);
     for (const std::size_t i : open.all()) {
-      const Slot held = index.skip_others(ids[i], tags[i]);
-      ids[i] = held == empty ? no_state : index.id_in(held);
-      if (held != empty) matched.add(i);
-    }
-    log_.compare(batch, matched.all(), ids, [&](std::size_t i) {
-      const std::uint64_t hash = log_.hash(batch[i]);
-      ids[i] = no_state;
-      for (std::uint64_t at = index.home(hash);; at = index.next(at)) {
-        const Slot held = index.skip_others(at, index.tag(hash));
-        if (held == empty) return;
-        if (log_.holds(index.id_in(held), batch[i])) return void(ids[i] = index.id_in(held));
+      if (index.skip_others(ids[i], tags[i]) != empty) {
+        matched.add(i);
+      } else {
+        ids[i] = no_state;
       }
-    });
+    }
+    Places places;
+    locate(index, matched, 0, ids, places);
+    for (std::size_t k = 0; k < matched.count; ++k) {
+      const std::size_t i = matched.indices[k];
+      if (!Log::same(places[k], batch[i])) ids[i] = find_one(index, batch[i]);
+    }
   }
 
  private:
-  static constexpr bool wide = sizeof(Slot) == 8;
-  static constexpr Slot empty = 0;
-  static constexpr double roomy_load = wide ? 0.625 : 0.8;
+  using Index = SlotIndex<Slot>;
+  static constexpr bool wide = Index::wide;
+  static constexpr Slot empty = Index::empty;
+  static constexpr double roomy_load = wide ? 0.7 : 0.8;
   static constexpr double fullest_load = 0.9;
-  /// Up to this many slots, a wide slot's tag is all that its place depends on. A larger index is then filled
-  /// from the smaller one in one sweep, with no look at the keys.
-  static constexpr std::uint64_t largest_ordered = wide ? std::uint64_t{1} << 30 : 0;
   static constexpr std::uint64_t largest_index =
       wide ? std::uint64_t{1} << 44 : std::numeric_limits<Slot>::max();
-  /// Most probes end within this many slots.
-  static constexpr unsigned window = wide ? 4 : 6;
-  static constexpr std::uint64_t part_size = 1 << 16;
 
-  /// Copied into locals by its users, since the compiler must assume that any atomic access changes members.
-  struct Index {
-    std::atomic<Slot>* slots = nullptr;
-    std::uint64_t capacity = 0;
-    Slot id_mask = 0;  ///< these bits hold the id plus one, or pending() or void_slot()
-    bool ordered = false;
+  static constexpr std::size_t prefetch_distance = 32;
+  /// A huge page of wide slots.
+  static constexpr std::uint64_t part_size = 1 << 18;
 
-    [[nodiscard]] std::uint64_t home(std::uint64_t hash) const noexcept {
-      return scale(ordered ? hash & ~std::uint64_t{id_mask} : hash, capacity - window);
-    }
-    [[nodiscard]] Slot tag(std::uint64_t hash) const noexcept {
-      return static_cast<Slot>(wide && !ordered ? std::rotl(hash, 32) : hash) & ~id_mask;
-    }
-    [[nodiscard]] std::uint64_t next(std::uint64_t at) const noexcept {
-      return at + 1 == capacity ? 0 : at + 1;
-    }
-    [[nodiscard]] Slot pending(Slot its_tag) const noexcept { return its_tag | id_mask; }
-    /// A claim for which the log had no room. It cannot be emptied again, as probes have gone past it.
-    [[nodiscard]] Slot void_slot(Slot its_tag) const noexcept { return its_tag | (id_mask - 1); }
-    [[nodiscard]] StateId id_in(Slot held) const noexcept { return (held & id_mask) - 1; }
-
-    /// Of a slot's content without its tag; false if a tag is left.
-    [[nodiscard]] bool has_id(Slot bare) const noexcept { return static_cast<Slot>(bare - 1) < id_mask - 2; }
-
-    /// As skip_others() from a home, without a branch, but stopping at the window's last slot. A slot never
-    /// changes its tag, so relaxed loads cannot make it skip too far.
-    [[nodiscard]] std::uint64_t skip_window(std::uint64_t at, Slot its_tag) const noexcept {
-      std::uint64_t skipping = 1;
-      std::uint64_t skipped = 0;
-#pragma GCC unroll 8
-      for (unsigned k = 0; k + 1 < window; ++k) {
-        const Slot held = slots[at + k].load(std::memory_order_relaxed);
-        skipping &= static_cast<std::uint64_t>(held != empty) &
-                    static_cast<std::uint64_t>((held ^ its_tag) > id_mask);
-        skipped += skipping;
-      }
-      return at + skipped;
-    }
-
-    /// Moves on to a slot that is empty or may hold a key with this tag, and returns its content. Acquire,
-    /// so that the key behind an id is visible.
-    Slot skip_others(std::uint64_t& at, Slot its_tag) const noexcept {
-      for (;; at = next(at)) {
-        const Slot held = slots[at].load(std::memory_order_acquire);
-        if (held == empty || ((held ^ its_tag) <= id_mask && held != void_slot(its_tag))) return held;
-      }
-    }
-    /// As skip_others(), but an empty slot is ours on return. A claim publishes nothing, so it is relaxed.
-    Slot claim(std::uint64_t& at, Slot its_tag) const noexcept {
-      for (;;) {
-        Slot held = skip_others(at, its_tag);
-        if (held != empty) return held;
-        if (slots[at].compare_exchange_strong(held, pending(its_tag), std::memory_order_relaxed))
-          return empty;
-      }
-    }
-    /// For rebuilding, which the gate orders before any other use.
-    void put(std::uint64_t at, Slot content) const noexcept {
-      for (;; at = next(at)) {
-        Slot held = slots[at].load(std::memory_order_relaxed);
-        if (held == empty && slots[at].compare_exchange_strong(held, content, std::memory_order_relaxed))
-          return;
-      }
-    }
-  };
-
-  /// Sorts a batch by a first look at the index. A `matched` key may be the one at `ids[i]`; for an `open`
-  /// one, `ids[i]` is the slot at which to probe on. Which is which is a toss-up, so no branch depends on it.
-  void survey(const Index& index, std::span<const Key> batch, StateId* ids, Slot* tags, Picks& matched,
+  /// Sorts a batch by a first look at the index, which stops at the slot `ids[i]`. For a `matched` key that
+  /// holds an id with its tag. Which keys match is a toss-up, so no branch depends on it.
+  void survey(const Index index, std::span<const Key> batch, StateId* ids, Slot* tags, Picks& matched,
               Picks& open) const {
     for (std::size_t i = 0; i < batch.size(); ++i) {
       const std::uint64_t hash = log_.hash(batch[i]);
       ids[i] = index.home(hash);
       tags[i] = index.tag(hash);
     }
-    // A prefetch that misses the TLB holds up what follows it. Only in a bare loop do many of them overlap.
-    for (std::size_t i = 0; i < batch.size(); ++i) __builtin_prefetch(index.slots + ids[i]);
-    for (std::size_t i = 0; i < batch.size(); ++i) __builtin_prefetch(index.slots + ids[i] + window - 1);
+    const std::size_t ahead = std::min(batch.size(), prefetch_distance);
+    for (std::size_t i = 0; i < ahead; ++i) __builtin_prefetch(index.slots + ids[i]);
+    // Apart, the loops are short enough for the processor to overlap many of their turns.
+    std::size_t done = 0;
+    for (; done + ahead < batch.size(); ++done) {
+      __builtin_prefetch(index.slots + ids[done + ahead]);
+      ids[done] = index.skip_in_line(ids[done], tags[done]);
+    }
+    for (; done < batch.size(); ++done) ids[done] = index.skip_in_line(ids[done], tags[done]);
 
     std::size_t matches = 0;
     for (std::size_t i = 0; i < batch.size(); ++i) {
-      const Slot tag = tags[i];
-      const std::uint64_t at = index.skip_window(ids[i], tag);
-      const Slot held = index.slots[at].load(std::memory_order_acquire);
-      const std::uint64_t match = index.has_id(held ^ tag) ? 1 : 0;
-      ids[i] = at ^ ((at ^ index.id_in(held)) & -match);
+      const Slot held = index.slots[ids[i]].load(std::memory_order_acquire);
       matched.indices[matches] = open.indices[i - matches] = static_cast<std::uint16_t>(i);
-      matches += match;
+      matches += index.has_id(held ^ tags[i]) ? 1 : 0;
     }
     matched.count = matches;
     open.count = batch.size() - matches;
+    // The next line, where this one is full of other keys.
+    for (const std::size_t i : open.all()) __builtin_prefetch(index.slots + ids[i] + 1);
+  }
+
+  using Places = std::array<typename Log::Stored, largest_batch>;
+
+  /// Turns the slots of the matched keys from the `first` on into ids, and starts to fetch what they name.
+  void locate(const Index index, const Picks& matched, std::size_t first, StateId* ids,
+              Places& places) const {
+    for (std::size_t k = first, end = matched.count; k < end; ++k) {
+      StateId& id = ids[matched.indices[k]];
+      id = index.id_in(index.slots[id].load(std::memory_order_acquire));
+      places[k] = log_.fetch(id);
+    }
+  }
+
+  [[nodiscard]] StateId find_one(const Index& index, const Key& key) const {
+    const std::uint64_t hash = log_.hash(key);
+    for (std::uint64_t at = index.home(hash);; at = index.next(at)) {
+      const Slot held = index.skip_others(at, index.tag(hash));
+      if (held == empty) return no_state;
+      if (Log::same(log_.fetch(index.id_in(held)), key)) return index.id_in(held);
+    }
   }
 
   bool insert_inside(std::span<const Key> batch, StateId* ids, Picks& added) {
@@ -200,6 +163,9 @@ class KeyTable {
     Picks matched;
     Picks open;
     survey(index, batch, ids, tags.data(), matched, open);
+    Places places;
+    locate(index, matched, 0, ids, places);
+    const std::size_t located = matched.count;
     Picks raced;
     for (const std::size_t i : open.all()) {
       std::uint64_t at = ids[i];
@@ -213,10 +179,12 @@ class KeyTable {
     Picks unsettled;
     for (const std::size_t i : raced.all()) {
       const Slot held = index.slots[ids[i]].load(std::memory_order_acquire);
-      ids[i] = index.id_in(held);
       (index.has_id(held ^ tags[i]) ? matched : unsettled).add(i);
     }
-    log_.compare(batch, matched.all(), ids, [&](std::size_t i) { unsettled.add(i); });
+    locate(index, matched, located, ids, places);
+    for (std::size_t k = 0, end = matched.count; k < end; ++k) {
+      if (!Log::same(places[k], batch[matched.indices[k]])) unsettled.add(matched.indices[k]);
+    }
     return std::ranges::all_of(unsettled.all(),
                                [&](auto i) { return insert_one(index, batch, i, ids, added); });
   }
@@ -251,7 +219,7 @@ class KeyTable {
       }
       if (held == index.pending(tag)) {
         std::this_thread::yield();
-      } else if (log_.holds(index.id_in(held), batch[i])) {
+      } else if (Log::same(log_.fetch(index.id_in(held)), batch[i])) {
         ids[i] = index.id_in(held);
         return true;
       } else {
@@ -272,8 +240,9 @@ class KeyTable {
     const std::uint64_t spendable = budget_.left() + (memory_ ? memory_->size() : 0);
     const double useful = (static_cast<double>(spendable) + key_bytes * static_cast<double>(log_.size())) /
                           (key_bytes * fullest_load + sizeof(Slot));
-    const std::uint64_t chosen = std::min(
-        {wanted, static_cast<std::uint64_t>(useful), Region::largest_within(spendable) / sizeof(Slot)});
+    const std::uint64_t chosen = std::min({wanted, static_cast<std::uint64_t>(useful),
+                                           Region::largest_within(spendable) / sizeof(Slot)}) /
+                                 Index::line * Index::line;
 
     const bool can_fill = load(capacity, fullest_load) >= needed;
     const bool worth_it = chosen > capacity + capacity / (can_fill ? 8 : 64);
@@ -293,12 +262,8 @@ class KeyTable {
   bool rebuild(std::uint64_t capacity) {
     const std::size_t bytes = capacity * sizeof(Slot);
     auto memory = std::make_unique<Region>(budget_, bytes);
-    Index index{.slots = memory->template data<std::atomic<Slot>>(),
-                .capacity = capacity,
-                .ordered = capacity <= largest_ordered};
-    index.id_mask = static_cast<Slot>(index.ordered ? 0xFFFF'FFFF : std::bit_ceil(capacity) - 1);
-
-    if (index.ordered && memory->grow_to(bytes)) {
+    const Index index(memory->template data<std::atomic<Slot>>(), capacity);
+    if (index.ordered() && memory->grow_to(bytes)) {
       gate_.share((index_.capacity + part_size - 1) / part_size, [&](auto part) { move_slots(index, part); });
     } else {
       // The old index goes first, so that the two need not fit side by side.
@@ -326,6 +291,8 @@ class KeyTable {
       }
       for (std::size_t i = 0; i < count; ++i) to.put(to.home(taken[i]), taken[i]);
     }
+    if (end == (part + 1) * part_size)
+      memory_->discard(part * part_size * sizeof(Slot), part_size * sizeof(Slot));
   }
 
   void index_keys(const Index index, std::uint64_t part) const {

@@ -89,6 +89,10 @@ bool Region::grow_slowly(std::size_t bytes) {
   return true;
 }
 
+void Region::discard(std::size_t offset, std::size_t bytes) const noexcept {
+  madvise(data() + offset, bytes, MADV_DONTNEED);
+}
+
 void Region::spill(std::size_t bytes) {
   const std::size_t end = std::max(spilled_, std::min(bytes, size()) / huge_page * huge_page);
   if (end == 0) return;

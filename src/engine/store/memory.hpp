@@ -41,6 +41,8 @@ class Region {
 
   /// Makes the first `bytes` usable. False if the budget cannot pay. Any thread may call it.
   [[nodiscard]] bool grow_to(std::size_t bytes) { return bytes <= size() || grow_slowly(bytes); }
+  /// Lets the system have these pages before the region ends. They stay charged, and must not be used again.
+  void discard(std::size_t offset, std::size_t bytes) const noexcept;
   /// Moves most of the first `bytes`, which nobody may write again, to a temporary file. They stay readable.
   /// Only while no other thread uses the region. Throws std::system_error.
   void spill(std::size_t bytes);

@@ -1,8 +1,8 @@
 #pragma once
 
-#include <array>
+#include <algorithm>
 #include <atomic>
-#include <bit>
+
 #include <cstring>
 #include <span>
 #include <vector>
@@ -19,6 +19,10 @@ namespace trawl::engine {
 class StateLog {
  public:
   using Key = Candidate;
+  struct Stored {
+    const std::byte* bytes;
+    std::size_t size;
+  };
 
   /// `largest` bounds the bytes, spilled ones included.
   StateLog(MemoryBudget& budget, const StoreOptions& options, std::size_t largest)
@@ -46,42 +50,24 @@ class StateLog {
     for (std::size_t i = 0; i < ids.size(); ++i) states[i] = at(ids[i]);
     return {states.data(), ids.size()};
   }
-  [[nodiscard]] bool holds(StateId id, const Candidate& key) const noexcept {
-    const StateView state = at(id);
-    return state.size() == key.size && std::memcmp(state.data(), key.bytes, key.size) == 0;
-  }
   [[nodiscard]] std::uint64_t hash(const Candidate& key) const noexcept {
     return within_rank(key.hash != 0 ? key.hash : hasher_(key.view()));
   }
   [[nodiscard]] std::uint64_t hash_at(StateId id) const noexcept { return within_rank(hasher_(at(id))); }
 
-  /// Calls `differs(i)` for each picked state that is not the one at `ids[i]`.
-  template <class Differs>
-  void compare(std::span<const Candidate> batch, std::span<const std::uint16_t> picks, const StateId* ids,
-               Differs differs) const {
-    for (const std::size_t i : picks) {
-      if (const Place group = group_of(ids[i]); size_in(group) == special)
-        __builtin_prefetch(table_of(group) + ids[i] % group_size);
+  /// Where a state lies. It is on its way to the cache.
+  [[nodiscard, gnu::always_inline]] Stored fetch(StateId id) const noexcept {
+    const StateView state = at(id);
+    __builtin_prefetch(state.data());
+    if (state.size() > 64) {
+      for (std::size_t at = 64; at < std::min<std::size_t>(state.size(), 320); at += 64)
+        __builtin_prefetch(state.data() + at);
     }
-    struct Stored {
-      const std::byte* bytes;
-      std::size_t size;
-    };
-    std::array<Stored, largest_batch> stored;
-    for (std::size_t k = 0; k < picks.size(); ++k) {
-      const StateView state = at(ids[picks[k]]);
-      stored[k] = {state.data(), state.size()};
-    }
-    for (const Stored& state : std::span(stored.data(), picks.size())) {
-      __builtin_prefetch(state.bytes);
-      __builtin_prefetch(state.bytes + state.size / 2);
-      __builtin_prefetch(state.bytes + state.size - 1);
-    }
-    for (std::size_t k = 0; k < picks.size(); ++k) {
-      const Candidate& key = batch[picks[k]];
-      if (stored[k].size != key.size || std::memcmp(stored[k].bytes, key.bytes, key.size) != 0)
-        differs(picks[k]);
-    }
+    __builtin_prefetch(state.data() + state.size() - 1);
+    return {state.data(), state.size()};
+  }
+  [[nodiscard]] static bool same(Stored stored, const Candidate& key) noexcept {
+    return stored.size == key.size && same_bytes(stored.bytes, key.bytes, key.size);
   }
 
   [[nodiscard]] bool reserve(std::uint64_t count) {
@@ -107,8 +93,22 @@ class StateLog {
   };
   [[nodiscard]] Room take_room(std::size_t count, std::size_t bytes, std::uint32_t common_size);
 
-  static std::uint64_t within_rank(std::uint64_t hash) noexcept { return std::rotl(hash, 20); }
   static std::uint32_t size_in(Place place) noexcept { return place & special; }
+  /// Most states are a few words long, and for those a call costs more than the comparison.
+  static bool same_bytes(const std::byte* a, const std::byte* b, std::size_t size) noexcept {
+    using Lanes = std::uint64_t __attribute__((vector_size(16)));
+    const auto difference = [&](std::size_t at) {
+      Lanes x;
+      Lanes y;
+      std::memcpy(&x, a + at, sizeof x);
+      std::memcpy(&y, b + at, sizeof y);
+      return x ^ y;
+    };
+    if (size < sizeof(Lanes) || size > 4 * sizeof(Lanes)) return std::memcmp(a, b, size) == 0;
+    Lanes all = difference(0) | difference(size - sizeof(Lanes));
+    if (size > 2 * sizeof(Lanes)) all |= difference(sizeof(Lanes)) | difference(size - 2 * sizeof(Lanes));
+    return (all[0] | all[1]) == 0;
+  }
   [[nodiscard]] std::atomic<Place>& word_of(StateId id) const noexcept {
     return groups_.data<std::atomic<Place>>()[id / group_size];
   }

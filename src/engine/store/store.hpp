@@ -30,6 +30,14 @@ struct Candidate {
 /// States are looked up in batches, so that the waits for memory overlap. No batch is longer.
 inline constexpr std::size_t largest_batch = 512;
 
+/// Where a store will look first for a hash: lets a thread start that fetch early, and work on while it
+/// waits. An old forecast is harmless.
+struct Forecast {
+  /// Cache lines of 64 bytes. Null if the store has no use for the hashes of whole states.
+  const void* lines = nullptr;
+  std::uint64_t count = 0;
+};
+
 struct StoreOptions {
   unsigned threads = 1;
 
@@ -50,6 +58,11 @@ class Store {
     virtual void find(std::span<const Candidate> batch, StateId* ids) = 0;
     /// The states for the first of these ids, one at least. They last until the next call, and have slack.
     [[nodiscard]] virtual std::span<const StateView> read(std::span<const StateId> ids) = 0;
+    /// As of the last insert() or find().
+    [[nodiscard]] const Forecast& forecast() const noexcept { return forecast_; }
+
+   protected:
+    Forecast forecast_;
   };
 
   virtual ~Store() = default;

@@ -127,8 +127,8 @@ class TreeSession final : public Store::Session {
     const auto& nodes = store_.nodes.log();
     const auto& roots = store_.roots.log();
     for (const StateId id : ids) {
-      nodes.prefetch(roots.at(id).left);
-      nodes.prefetch(roots.at(id).right);
+      nodes.fetch(roots.at(id).left);
+      nodes.fetch(roots.at(id).right);
     }
     states_.clear();
     std::size_t used = 0;
