@@ -23,13 +23,13 @@ function(trawl_cold target)
   target_compile_options(${target} PRIVATE -Og)
 endfunction()
 
-# trawl_test(NAME USES target...)
+# trawl_test(NAME [SOURCES file...] USES target...)
 # The GoogleTest program bin/test_NAME, from the sources of this folder. Tests run in the checkout's root,
 # and find the trawl program in $TRAWL_PROGRAM.
 function(trawl_test name)
-  cmake_parse_arguments(arg "" "" "USES" ${ARGN})
+  cmake_parse_arguments(arg "" "" "SOURCES;USES" ${ARGN})
   file(GLOB sources CONFIGURE_DEPENDS *.cpp)
-  add_executable(test_${name} ${sources})
+  add_executable(test_${name} ${sources} ${arg_SOURCES})
   # Test code takes longer to optimise than to run.
   target_compile_options(test_${name} PRIVATE -O0)
   target_include_directories(test_${name} PRIVATE ${PROJECT_SOURCE_DIR}/tests)

@@ -35,6 +35,8 @@ struct ReadOptions {
   std::vector<std::string> include_folders;
   std::vector<OutsideText> outside;
   bool allow_c = false;
+  /// Readings will be compared, so Sources::prepared must be made the same way with and without defines.
+  bool comparable = false;
 };
 
 /// All that a language takes from the user's files, as plain data. One rank reads it, and the others, or a

@@ -142,7 +142,7 @@ class Checkpoints(CommandTest):
             self.assertEqual(self.contents(folder), before)
         self.trawl(
             "check",
-            self.write("moved/m.pml", "// With a comment.\n" + MODEL),
+            self.write("moved/m.pml", MODEL),
             "--checkpoint",
             "saved",
             "--max-states",

@@ -26,6 +26,13 @@ class Replay(CommandTest):
         self.trawl("check", model, "-DFIX=1")
         self.assertIn("no counterexample", self.trawl("replay", model, code=2).err)
 
+    def test_include_folders_are_found_from_elsewhere(self):
+        self.write("lib/limit.h", "#define LIMIT 1\n")
+        self.write("in/m.pml", '#include "limit.h"\ninit { assert(LIMIT == 2) }\n')
+        self.judge("check", "in/m.pml", "-I", "lib", code=10)
+        self.folder /= "in"
+        self.trawl("replay", "m.pml", "../result.json", code=10)
+
     def test_what_is_shown(self):
         self.trawl("check", self.write("m.pml", TALK), code=10)
         self.assertEqual(self.trawl("replay", "m.pml", "--show", "output", code=10).out, "one two\n")

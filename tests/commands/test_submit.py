@@ -1,10 +1,11 @@
 """`submit`, with stand-ins for the scheduler's programs. tests/cluster has a real Slurm."""
 
 import os
+import shutil
 import subprocess
 import unittest
 
-from harness import CommandTest, counters, environment, require_programs
+from harness import ROOT, CommandTest, counters, environment, require_programs
 
 
 class Submit(CommandTest):
@@ -128,6 +129,14 @@ class Submit(CommandTest):
             (self.folder / "calls").read_text().splitlines()[1:],
             ["--parsable --dependency=afterany:17 job.sh"],
         )
+
+    def test_a_job_of_format_1_keeps_opening(self):
+        shutil.copytree(ROOT / "tests" / "commands" / "fixtures" / "job-1", self.folder / "job")
+        self.assertIn("not submitted", self.trawl("status", "job").out)
+        run = self.judge(
+            "check", "result-1.pml", "-DSUM=3", "--prepared", "job/model", "--keep-going", code=10
+        )
+        self.assertIn("total != 3", run.property("assertions")["message"])
 
     def test_a_refusal_by_the_scheduler_is_passed_on(self):
         env = self.stand_in("sbatch", "echo 'Invalid account' >&2; exit 1")

@@ -2,10 +2,11 @@
 
 import csv
 import shlex
+import shutil
 import signal
 import unittest
 
-from harness import CommandTest, wait_until
+from harness import ROOT, CommandTest, wait_until
 
 # M**K states.
 POWER = "byte c[K];\nactive [K] proctype p() {\n  do :: d_step { c[_pid] < M -> c[_pid] = (c[_pid] + 1) % M } od\n}\n"
@@ -63,6 +64,8 @@ class Sweep(CommandTest):
             ("FIX=0..99999999999", "at most"),
         ]:
             self.assertIn(words, self.trawl("sweep", model, "-D", define, code=2).err)
+        plain = self.write("plain.pml", "init {\tskip } // Needs no preprocessor.\n")
+        self.assertIn("no difference", self.trawl("sweep", plain, "--toggle", "FIX", code=2).err)
         self.assertIn(
             "bad.pml:1:",
             self.trawl("sweep", self.write("bad.pml", "init { y = N }\n"), "-DN=1,2", code=2).err,
@@ -109,6 +112,13 @@ class Sweep(CommandTest):
         # Down to the measured times, so they did not run again.
         self.assertEqual(runs[:2], self.read_json("first.json")["runs"][:2])
         self.assertEqual(runs[2]["searches"][0]["states"], 100**3)
+
+    def test_a_checkpoint_of_format_1_keeps_opening(self):
+        shutil.copytree(ROOT / "tests" / "commands" / "fixtures", self.folder, dirs_exist_ok=True)
+        run = self.judge(
+            "sweep", "result-1.pml", "-DSUM=3,4", "--checkpoint", "sweep-1", "--max-states", "1", code=10
+        )
+        self.assertEqual(self.table(run), {("3",): "violated", ("4",): "violated"})
 
 
 unittest.main()

@@ -16,6 +16,15 @@ class Usage(CommandTest):
         for command in self.commands():
             self.assertRegex(self.trawl(command, "--help").out, rf"Examples?:\n.*trawl {command}\b")
 
+    def test_every_option_is_in_the_manual(self):
+        manual = "".join(page.read_text(encoding="utf-8") for page in (ROOT / "docs").glob("*.md"))
+        for command in self.commands():
+            for option in re.findall(
+                r"^  (?:-\w,)?(--[\w-]+)", self.trawl(command, "--help").out, re.MULTILINE
+            ):
+                with self.subTest(command=command, option=option):
+                    self.assertTrue(re.search(rf"{option}(?![\w-])", manual))
+
     def test_slips_get_a_suggestion(self):
         model = self.example("lock.pml")
         self.assertIn("did you mean check?", self.trawl("chek", model, code=2).err)

@@ -43,13 +43,16 @@ Json input_record(const LoadedModel& model) {
                                       {"text", text.text},
                                       {"origin", text.origin},
                                       {"line", text.line}});
-  std::error_code ignored;
-  return Json::Object{{"language", model.language->name},
-                      {"folder", std::filesystem::current_path(ignored).string()},
-                      {"paths", read.paths},
-                      {"defines", read.defines},
-                      {"include_folders", read.include_folders},
-                      {"outside", std::move(outside)}};
+  Json::Object input{{"language", model.language->name},
+                     {"paths", read.paths},
+                     {"defines", read.defines},
+                     {"include_folders", read.include_folders},
+                     {"outside", std::move(outside)}};
+  // The user names the first path again for a replay, maybe from another folder. The others are relative to
+  // this.
+  if (std::error_code ignored; read.paths.size() > 1 || !read.include_folders.empty())
+    input.emplace_back("folder", std::filesystem::current_path(ignored).string());
+  return input;
 }
 
 void apply_input_record(const Json& input, ModelOptions& options) {

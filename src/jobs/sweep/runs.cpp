@@ -38,6 +38,7 @@ SweepTask SweepTask::from_text(const std::string& text) {
 CheckOptions check_options_of(const SweepOptions& options, const Grid& grid, std::size_t combination) {
   CheckOptions check = options.check;
   check.model.read.defines = grid.defines(combination);
+  check.model.read.comparable = true;
   return check;
 }
 

@@ -32,7 +32,7 @@ void for_each_line(std::string_view text, Visit visit) {
 
 /// Starting the preprocessor takes longer than checking a small model, and needs a compiler.
 bool needs_preprocessor(const Sources& sources) {
-  return !sources.options.defines.empty() ||
+  return sources.options.comparable || !sources.options.defines.empty() ||
          std::ranges::any_of(sources.files, [](const Sources::File& file) {
            return file.text.find('#') != std::string::npos || file.text.find("__") != std::string::npos ||
                   file.text.find('\\' + std::string("\n")) != std::string::npos;

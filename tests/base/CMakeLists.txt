@@ -1,0 +1,1 @@
+trawl_test(base USES trawl_base)

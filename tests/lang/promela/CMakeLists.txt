@@ -1,0 +1,1 @@
+trawl_test(promela USES trawl_promela)

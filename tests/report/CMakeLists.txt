@@ -1,0 +1,1 @@
+trawl_test(report USES trawl_report)

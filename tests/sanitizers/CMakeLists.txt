@@ -1,0 +1,26 @@
+# A build that is sanitized as a whole has no need of these, and sanitizers do not mix.
+if(TRAWL_SANITIZE)
+  return()
+endif()
+
+# The GoogleTest program bin/test_NAME, with its own sanitized copy of the sources that the patterns match.
+function(sanitized_test name sanitizers)
+  list(TRANSFORM ARGN PREPEND ${PROJECT_SOURCE_DIR}/)
+  file(GLOB sources CONFIGURE_DEPENDS ${ARGN})
+  trawl_test(${name} SOURCES ${sources} USES fmt::fmt Threads::Threads ${CMAKE_DL_LIBS})
+  target_include_directories(test_${name} PRIVATE ${PROJECT_SOURCE_DIR}/include ${PROJECT_SOURCE_DIR}/src)
+  target_compile_options(test_${name} PRIVATE -fsanitize=${sanitizers} -fno-sanitize-recover=all -g1 -w)
+  target_link_options(test_${name} PRIVATE -fsanitize=${sanitizers})
+endfunction()
+
+sanitized_test(tsan thread
+  src/engine/store/*.cpp tests/engine/store_test.cpp)
+target_compile_options(test_tsan PRIVATE -O1)
+
+sanitized_test(asan address,undefined
+  src/base/*.cpp src/model/successors.cpp src/model/replay.cpp src/lang/promela/*.cpp src/lang/promela/*/*.cpp
+  tests/lang/promela/*text_test.cpp)
+# As one file, the language compiles in a fraction of the time.
+file(GLOB promela CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/src/lang/promela/*.cpp ${PROJECT_SOURCE_DIR}/src/lang/promela/*/*.cpp)
+set_source_files_properties(${promela} PROPERTIES UNITY_GROUP promela)
+set_target_properties(test_asan PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
