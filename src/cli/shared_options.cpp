@@ -101,6 +101,11 @@ void declare_output(Arguments& arguments, RunOptions& run) {
   arguments.text("--json", "FILE", run.json, "Write the result as JSON; - replaces the text");
 }
 
+void declare_verdict_output(Arguments& arguments, RunOptions& run) {
+  declare_output(arguments, run);
+  arguments.text("--junit", "FILE", run.junit, "Write the result as JUnit XML");
+}
+
 void declare_show(Arguments& arguments, Show& show) {
   arguments.choice("--show", show,
                    {{"steps", Show::steps}, {"output", Show::output}, {"messages", Show::messages}},

@@ -16,6 +16,8 @@ Option& declare_model_path(Arguments& arguments, ModelOptions& model);
 void declare_resources(Arguments& arguments, RunOptions& run);
 /// --json and --quiet.
 void declare_output(Arguments& arguments, RunOptions& run);
+/// Those and --junit.
+void declare_verdict_output(Arguments& arguments, RunOptions& run);
 void declare_quiet(Arguments& arguments, RunOptions& run);
 void declare_show(Arguments& arguments, Show& show);
 /// All that `check` takes, but for output.

@@ -6,6 +6,10 @@ namespace trawl::cli {
 std::unique_ptr<Subcommand> check_command();
 std::unique_ptr<Subcommand> replay_command();
 std::unique_ptr<Subcommand> simulate_command();
+std::unique_ptr<Subcommand> testgen_command();
+std::unique_ptr<Subcommand> test_command();
+std::unique_ptr<Subcommand> mock_command();
+std::unique_ptr<Subcommand> conform_command();
 std::unique_ptr<Subcommand> export_command();
 std::unique_ptr<Subcommand> sweep_command();
 std::unique_ptr<Subcommand> submit_command();
@@ -17,6 +21,10 @@ std::vector<std::unique_ptr<Subcommand>> all_subcommands() {
   all.push_back(check_command());
   all.push_back(replay_command());
   all.push_back(simulate_command());
+  all.push_back(testgen_command());
+  all.push_back(test_command());
+  all.push_back(mock_command());
+  all.push_back(conform_command());
   all.push_back(export_command());
   all.push_back(sweep_command());
   all.push_back(submit_command());

@@ -9,6 +9,7 @@
 #include "base/diagnostic.hpp"
 #include "model/replay.hpp"
 #include "report/json.hpp"
+#include "report/junit.hpp"
 
 namespace trawl {
 
@@ -78,6 +79,8 @@ struct Result {
   int error_code = 0;  ///< the exit code that goes with `error`
   /// For a command whose verdict does not come from `properties` alone.
   Verdict at_best = Verdict::holds;
+  /// For `--junit`, where a case is not a property.
+  std::vector<JunitSuite> test_suites;
   Json::Object extra;
 
   /// The worst of the properties' verdicts and `at_best`.

@@ -17,7 +17,7 @@ class CheckCommand : public Subcommand {
 
   void declare(Arguments& arguments, RunOptions& run) override {
     declare_check(arguments, options_, run);
-    declare_output(arguments, run);
+    declare_verdict_output(arguments, run);
   }
 
   int run(Session& session) override { return run_check(session, options_); }

@@ -30,9 +30,9 @@ std::uint64_t environment_number(const char* name) {
   return text != nullptr ? std::strtoull(text, nullptr, 10) : 0;
 }
 
-std::uint64_t resident_bytes() { return kernel_number("/proc/self/status", "VmRSS:").value_or(0) << 10; }
-
 }  // namespace
+
+std::uint64_t resident_bytes() { return kernel_number("/proc/self/status", "VmRSS:").value_or(0) << 10; }
 
 std::optional<std::uint64_t> cgroup_memory_left(const std::string& root) {
   std::optional<std::uint64_t> least;

@@ -12,6 +12,9 @@ namespace trawl::engine {
 /// stands for the root of the file system.
 [[nodiscard]] std::optional<std::uint64_t> cgroup_memory_left(const std::string& root = "");
 
+/// What this process occupies now.
+[[nodiscard]] std::uint64_t resident_bytes();
+
 /// Main memory and swap space together.
 [[nodiscard]] std::uint64_t machine_memory();
 

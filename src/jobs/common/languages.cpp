@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cctype>
 
+#include "lang/iolts/languages.hpp"
 #include "lang/promela/promela.hpp"
 
 namespace trawl {
@@ -16,7 +17,8 @@ std::string in_lower_case(std::string text) {
 }  // namespace
 
 const std::vector<const Language*>& languages() {
-  static const std::vector<const Language*> all{&promela::language()};
+  static const std::vector<const Language*> all{&promela::language(), &iolts::aut_language(),
+                                                &iolts::uio_language()};
   return all;
 }
 

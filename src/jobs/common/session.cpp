@@ -108,6 +108,7 @@ void Session::warn_about_cores() {
 void Session::check_result_files() {
   on_root([&] {
     if (options_.json != "-") require_writable(options_.json);
+    require_writable(options_.junit);
     return "";
   });
 }
@@ -118,6 +119,7 @@ void Session::write_result_files() {
       console_.print_data(envelope(result_).indented());
     else if (!options_.json.empty())
       write_file(options_.json, envelope(result_).indented(), FileWriter::Sync::no);
+    if (!options_.junit.empty()) write_file(options_.junit, junit_xml(result_), FileWriter::Sync::no);
     console_.check_output();
     return "";
   });

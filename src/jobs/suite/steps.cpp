@@ -1,0 +1,108 @@
+#include "jobs/suite/steps.hpp"
+
+#include <fmt/core.h>
+#include <xxhash.h>
+
+#include "jobs/suite/values.hpp"
+
+namespace trawl::suite {
+namespace {
+
+using iolts::Configurations;
+using iolts::Symbol;
+
+/// An object's members, without its braces.
+std::string members_text(Json::Object members) {
+  const std::string text = Json(std::move(members)).compact();
+  return text.substr(1, text.size() - 2);
+}
+
+Json basket_json(std::span<const std::string> names, const iolts::Basket& basket) {
+  Json::Object members;
+  for (std::size_t i = 0; i < basket.size(); ++i) members.emplace_back(names[i], number_json(basket[i]));
+  return members;
+}
+
+}  // namespace
+
+TestId TestId::of(std::string_view identities, std::optional<std::uint32_t> loop) {
+  const XXH128_hash_t hash =
+      XXH3_128bits_withSeed(identities.data(), identities.size(), loop ? std::uint64_t{*loop} + 1 : 0);
+  return {hash.high64, hash.low64};
+}
+
+std::string TestId::text() const { return fmt::format("{:016x}{:016x}", high, low); }
+
+std::string step_json(const Symbol& symbol) {
+  const auto named = [&](const char* key) {
+    return fmt::format(R"({{"{}":{})", key, Json(symbol.label).compact());
+  };
+  std::string text = symbol.kind == Symbol::Kind::input    ? named("in")
+                     : symbol.kind == Symbol::Kind::output ? named("out")
+                     : symbol.kind == Symbol::Kind::offer  ? named("exchange")
+                     : symbol.kind == Symbol::Kind::quiet  ? R"({"quiet":true)"
+                                                           : R"({"observe":true)";
+  if (!symbol.detail.empty()) text.append(",").append(symbol.detail);
+  if (!symbol.snapshot.empty()) text.append(R"(,"state":)").append(symbol.snapshot);
+  return text += '}';
+}
+
+std::string alternatives(const Configurations& configurations, std::span<const Configurations::Step> steps,
+                         const Symbol& taken) {
+  Json::Array outputs, snapshots;
+  bool may_be_quiet = false;
+  for (const Configurations::Step& step : steps) {
+    const Symbol other = configurations.symbol(step.symbol);
+    if (other.kind == Symbol::Kind::quiet) {
+      may_be_quiet = taken.kind == Symbol::Kind::output;
+    } else if (other.kind == taken.kind && other.label == taken.label) {
+      // Without a snapshot the transition goes on, and any values are right.
+      if (!taken.snapshot.empty() && other.snapshot != taken.snapshot)
+        snapshots.emplace_back(Json::Verbatim{other.snapshot.empty() ? "{}" : std::string(other.snapshot)});
+    } else if (other.kind == Symbol::Kind::output &&
+               (outputs.empty() || outputs.back().string() != other.label)) {
+      outputs.emplace_back(other.label);
+    }
+  }
+  Json::Object members;
+  if (!outputs.empty()) members.emplace_back("alt", std::move(outputs));
+  if (may_be_quiet) members.emplace_back("alt_quiet", true);
+  if (!snapshots.empty()) members.emplace_back("alt_state", std::move(snapshots));
+  return members_text(std::move(members));
+}
+
+std::string allowance(const Configurations& configurations, std::span<const Configurations::Step> steps,
+                      iolts::Relation relation) {
+  // A model that says nothing of values asks none of an adapter.
+  const iolts::System& system = configurations.system();
+  const iolts::Relation compared =
+      system.resources().empty() && !system.has_utility() ? iolts::Relation::ioco : relation;
+  Json::Object allowed;
+  for (const Configurations::Step& step : steps) {
+    const Symbol symbol = configurations.symbol(step.symbol);
+    if (!symbol.is_observation()) continue;
+    if (symbol.kind == Symbol::Kind::output && symbol.label == iolts::delta_label)
+      throw iolts::ModelFailure("the model has an output 'delta', which is the name of quiescence");
+    Json::Array bounds;
+    for (const iolts::Value& value : configurations.values(step.targets, compared))
+      bounds.push_back(relation == iolts::Relation::ioco_u
+                           ? number_json(value.front())
+                           : basket_json(configurations.system().resources(), value));
+    allowed.emplace_back(symbol.label, std::move(bounds));
+  }
+  return members_text({{"allow", std::move(allowed)}});
+}
+
+std::string offered_change(const iolts::System& system, const iolts::Exchange& exchange) {
+  return members_text({{"change", basket_json(system.resources(), exchange.change)}});
+}
+
+void append_test(std::string& out, const TestHead& head, std::string_view steps) {
+  out.append(R"({"id":")").append(head.id.text()).append(R"(","covers":)");
+  out.append(head.covers.empty() ? "[]" : head.covers);
+  if (!head.init.empty()) out.append(R"(,"init":)").append(head.init);
+  if (head.loop) out.append(R"(,"loop":)").append(std::to_string(*head.loop));
+  out.append(R"(,"steps":[)").append(steps.substr(0, steps.size() - 1)).append("]}\n");
+}
+
+}  // namespace trawl::suite

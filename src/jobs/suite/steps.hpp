@@ -1,0 +1,59 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+
+#include "lang/iolts/configurations.hpp"
+
+/// Writes tests as lines of a suite. A trace is a list of encoded iolts::Symbols.
+namespace trawl::suite {
+
+/// A hash of a trace, or a sum of such hashes.
+struct TestId {
+  std::uint64_t high = 0;
+  std::uint64_t low = 0;
+
+  /// `identities` is Symbol::identity() of each step, one after the other.
+  [[nodiscard]] static TestId of(std::string_view identities, std::optional<std::uint32_t> loop = {});
+  [[nodiscard]] std::string text() const;
+
+  TestId& operator+=(TestId other) noexcept {
+    low += other.low;
+    high += other.high + (low < other.low ? 1 : 0);
+    return *this;
+  }
+  friend auto operator<=>(const TestId&, const TestId&) = default;
+};
+
+/// The step as a JSON object.
+[[nodiscard]] std::string step_json(const iolts::Symbol& symbol);
+
+/// Symbol::detail for `taken`, one of the `steps` of a set with quiescence: what else the model may do.
+[[nodiscard]] std::string alternatives(const iolts::Configurations& configurations,
+                                       std::span<const iolts::Configurations::Step> steps,
+                                       const iolts::Symbol& taken);
+/// Symbol::detail where the alternatives are not known.
+inline constexpr std::string_view unknown_alternatives = R"("alt_unknown":true)";
+
+/// Symbol::detail for any step of an ioco test from the set with these `steps`: its observations and values.
+[[nodiscard]] std::string allowance(const iolts::Configurations& configurations,
+                                    std::span<const iolts::Configurations::Step> steps,
+                                    iolts::Relation relation);
+/// Symbol::detail for an offer.
+[[nodiscard]] std::string offered_change(const iolts::System& system, const iolts::Exchange& exchange);
+
+/// What a test's line holds beside its steps. The JSON texts may be empty.
+struct TestHead {
+  TestId id;
+  std::string_view covers;
+  std::string_view init;
+  std::optional<std::uint32_t> loop;
+};
+
+/// Appends the line, given step_json() of each step with a comma after it.
+void append_test(std::string& out, const TestHead& head, std::string_view steps);
+
+}  // namespace trawl::suite

@@ -1,0 +1,52 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "lang/iolts/symbol.hpp"
+
+namespace trawl::testgen {
+
+/// The symbols of a suite, numbered in their order; the same on every rank. A trace is a string of their
+/// numbers, in as few bytes each as will do, so traces sort in label order.
+class Alphabet {
+ public:
+  Alphabet() = default;
+  /// Encoded Symbols, in any order and with repeats.
+  explicit Alphabet(std::vector<std::string> symbols);
+
+  [[nodiscard]] std::size_t size() const noexcept { return symbols_.size(); }
+  [[nodiscard]] const std::string& bytes(std::uint32_t letter) const { return symbols_[letter]; }
+  [[nodiscard]] iolts::Symbol symbol(std::uint32_t letter) const {
+    return iolts::Symbol::decode(symbols_[letter]);
+  }
+  /// Requires one of the symbols.
+  [[nodiscard]] std::uint32_t letter_of(std::string_view bytes) const;
+
+  [[nodiscard]] std::size_t width() const noexcept { return width_; }
+  [[nodiscard]] std::size_t length(std::string_view trace) const noexcept { return trace.size() / width_; }
+  void append(std::string& trace, std::uint32_t letter) const;
+  [[nodiscard]] std::uint32_t at(std::string_view trace, std::size_t step) const noexcept {
+    std::uint32_t letter = 0;
+    for (std::size_t i = 0; i < width_; ++i)
+      letter = letter << 8 | static_cast<unsigned char>(trace[step * width_ + i]);
+    return letter;
+  }
+
+  /// Equal for traces in which each process has the same events in the same order.
+  [[nodiscard]] std::string by_process(std::string_view trace) const;
+  /// Adds a step to by_process() of a trace.
+  void insert_by_process(std::string& sorted, std::uint32_t letter) const;
+  /// The trace with the first of the symbols that differ only in their actor.
+  [[nodiscard]] std::string without_actors(std::string_view trace) const;
+
+ private:
+  std::vector<std::string> symbols_;
+  std::vector<std::uint32_t> actors_;
+  std::vector<std::uint32_t> first_alike_;
+  std::size_t width_ = 1;
+};
+
+}  // namespace trawl::testgen

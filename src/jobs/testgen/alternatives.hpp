@@ -1,0 +1,54 @@
+#pragma once
+
+#include <cstdint>
+#include <deque>
+#include <map>
+#include <string>
+#include <unordered_map>
+#include <vector>
+
+#include "jobs/testgen/alphabet.hpp"
+#include "lang/iolts/configurations.hpp"
+
+namespace trawl::testgen {
+
+/// Writes the steps of traces with what else the model may do at each, for one thread. It follows the set of
+/// configurations along the trace, and remembers the sets that it has seen.
+class AlternativesTracker {
+ public:
+  /// From the first set with more than System::max_closure members on, the alternatives are marked as
+  /// unknown.
+  AlternativesTracker(const iolts::System& system, const Alphabet& alphabet)
+      : graph_(system), alphabet_(alphabet) {}
+
+  /// Appends each step with a comma. False if some alternatives are unknown.
+  bool append_steps(std::string& out, std::string_view trace);
+
+ private:
+  struct Onward {
+    std::uint32_t letter;
+    std::uint32_t set;
+    const std::string* step;
+  };
+  struct KnownSet {
+    std::string members;
+    std::vector<Onward> steps;
+    enum class Status : std::uint8_t { unexpanded, expanded, too_large } status = Status::unexpanded;
+  };
+  /// The steps of all the sets that can do the same, by their place among the set's steps.
+  using Menu = std::vector<std::pair<std::uint32_t, std::string>>;
+
+  std::uint32_t number_of(std::string members);
+  void expand(std::uint32_t set);
+  const Menu& menu_of(const std::vector<iolts::Configurations::Step>& steps);
+
+  iolts::Configurations graph_;
+  const Alphabet& alphabet_;
+  std::string initial_;
+  std::deque<KnownSet> sets_;
+  std::unordered_map<std::string_view, std::uint32_t> numbers_;
+  std::map<std::vector<iolts::Configurations::SymbolId>, Menu> menus_;
+  std::size_t memory_ = 0;
+};
+
+}  // namespace trawl::testgen

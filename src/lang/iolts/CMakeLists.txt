@@ -1,0 +1,1 @@
+trawl_library(iolts USES trawl_model)

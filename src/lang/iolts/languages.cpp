@@ -1,0 +1,109 @@
+#include "lang/iolts/languages.hpp"
+
+#include <fmt/core.h>
+
+#include "base/files.hpp"
+#include "lang/iolts/expression_parser.hpp"
+
+namespace trawl::iolts {
+namespace {
+
+/// Programs write `.aut` files, and far longer ones than any text of a person's.
+constexpr std::size_t largest_aut_file = std::size_t{1} << 31;
+
+class AutomatonSpecification : public Specification {
+ public:
+  AutomatonSpecification(Automaton read, const std::vector<OutsideText>& outside)
+      : automaton(std::make_shared<const Automaton>(std::move(read))) {
+    for (const OutsideText& text : outside) add(text);
+  }
+
+  std::unique_ptr<Model> build(const Request& request) const override {
+    if (!request.variables.empty() || !request.events.channels.empty() || !request.events.changes.empty())
+      throw InputError(fmt::format("{} has no channels or variables to observe", automaton->file),
+                       "its labels are its events");
+    std::vector<Expression> conditions;
+    for (const AtomId atom : request.atoms) conditions.push_back(atoms_.conditions.at(atom));
+    return make_model(automaton, std::move(conditions), request.coverage);
+  }
+
+  std::vector<Property> properties() const override { return properties_; }
+  std::vector<std::string> atoms() const override { return atoms_.texts; }
+  std::optional<AtomId> named_atom(const std::string& name) const override {
+    const auto found = named_.find(name);
+    return found == named_.end() ? std::nullopt : std::optional(found->second);
+  }
+
+  const std::shared_ptr<const Automaton> automaton;
+
+ private:
+  void add(const OutsideText& outside) {
+    if (outside.kind == OutsideText::Kind::automaton) return;
+    if (outside.kind == OutsideText::Kind::claim)
+      throw InputError(fmt::format("a never claim cannot watch {}", automaton->file), "write an LTL formula");
+    SourceMap sources;
+    const std::uint32_t file = sources.add(outside.origin, outside.text);
+    const std::vector<Token> tokens = Lexer(sources.text(file), file, lexer_rules()).all();
+    TokenCursor cursor(tokens, sources);
+    Property property{.name = outside.name,
+                      .text = outside.text,
+                      .place = {outside.origin, outside.line},
+                      .from_outside = true};
+    if (outside.kind == OutsideText::Kind::formula) {
+      property.formula = parse_formula(cursor, *automaton, atoms_);
+    } else {
+      const AtomId atom = named_[outside.name] = parse_atom(cursor, *automaton, atoms_);
+      property.kind = Property::Kind::invariant;
+      property.formula = {.op = logic::Op::always, .operands = {{.op = logic::Op::atom, .atom = atom}}};
+    }
+    if (!cursor.at_end()) cursor.expected("an operator");
+    if (outside.kind != OutsideText::Kind::condition) properties_.push_back(std::move(property));
+  }
+
+  Atoms atoms_;
+  std::map<std::string, AtomId> named_;
+  std::vector<Property> properties_;
+};
+
+Sources read_one_file(const ReadOptions& options, std::size_t limit) {
+  if (options.paths.size() != 1) throw InputError("an .aut or .uio model is one file");
+  const std::string& path = options.paths.front();
+  Sources sources{.options = options};
+  sources.files.push_back({path, read_text_file(path, limit)});
+  return sources;
+}
+
+}  // namespace
+
+const Language& aut_language() {
+  static const Language language{
+      "aut",
+      {".aut"},
+      [](const ReadOptions& options) { return read_one_file(options, largest_aut_file); },
+      [](const Sources& sources) -> std::unique_ptr<Specification> {
+        const Sources::File& file = sources.files.front();
+        return std::make_unique<AutomatonSpecification>(read_aut(file.name, file.text),
+                                                        sources.options.outside);
+      }};
+  return language;
+}
+
+const Language& uio_language() {
+  static const Language language{
+      "uio",
+      {".uio"},
+      [](const ReadOptions& options) { return read_one_file(options, largest_source_file); },
+      [](const Sources& sources) -> std::unique_ptr<Specification> {
+        const Sources::File& file = sources.files.front();
+        return std::make_unique<AutomatonSpecification>(read_uio(file.name, file.text),
+                                                        sources.options.outside);
+      }};
+  return language;
+}
+
+std::shared_ptr<const Automaton> automaton_of(const Specification& specification) {
+  const auto* const ours = dynamic_cast<const AutomatonSpecification*>(&specification);
+  return ours == nullptr ? nullptr : ours->automaton;
+}
+
+}  // namespace trawl::iolts
