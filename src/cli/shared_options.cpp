@@ -74,6 +74,11 @@ void declare_reading(Arguments& arguments, ModelOptions& model) {
   arguments.flag("--allow-c", model.read.allow_c, "Run the model's embedded C code");
 }
 
+void declare_prepared(Arguments& arguments, ModelOptions& model) {
+  arguments.text("--prepared", "DIR", model.prepared,
+                 "Keep the model as it is read here, and use it from then on");
+}
+
 void declare_resources(Arguments& arguments, RunOptions& run) {
   arguments.group("Resources");
   arguments
@@ -116,8 +121,7 @@ void declare_check(Arguments& arguments, CheckOptions& check, RunOptions& run) {
   declare_model_path(arguments, check.model).repeatable();
   declare_selection(arguments, check);
   declare_reading(arguments, check.model);
-  arguments.text("--prepared", "DIR", check.model.prepared,
-                 "Keep the model as it is read here, and use it from then on");
+  declare_prepared(arguments, check.model);
   declare_search(arguments, check, run);
   declare_resources(arguments, run);
   arguments.text("--checkpoint", "DIR", check.checkpoint, "Save the work here, and resume what is here");

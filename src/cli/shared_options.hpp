@@ -10,6 +10,8 @@ namespace trawl::cli {
 
 /// -D, -I, --language and --allow-c. The command declares its own positional arguments.
 void declare_reading(Arguments& arguments, ModelOptions& model);
+/// --prepared, for a command with Subcommand::prepare().
+void declare_prepared(Arguments& arguments, ModelOptions& model);
 /// The positional argument MODEL.
 Option& declare_model_path(Arguments& arguments, ModelOptions& model);
 /// --threads, --memory, --time, --max-states and --backend.

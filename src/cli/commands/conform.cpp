@@ -25,11 +25,18 @@ class ConformCommand : public Subcommand {
     declare_events(arguments, options_.observe);
     declare_error_tolerance(arguments, options_.observe);
     declare_reading(arguments, options_.reading);
+    declare_prepared(arguments, options_.reading);
     declare_resources(arguments, run);
     declare_verdict_output(arguments, run);
   }
 
   int run(Session& session) override { return run_conform(session, options_); }
+
+  bool prepare(Session& session) override {
+    for (const std::string& path : {options_.implementation, options_.specification})
+      static_cast<void>(load_model(session, options_.reading_of(path)));
+    return true;
+  }
 
  private:
   ConformOptions options_;

@@ -25,11 +25,18 @@ class TestgenCommand : public Subcommand {
     declare_snapshots(arguments, options_.observe);
     declare_suite(arguments);
     declare_reading(arguments, options_.model);
+    declare_prepared(arguments, options_.model);
     declare_resources(arguments, run);
     declare_output(arguments, run);
   }
 
   int run(Session& session) override { return testgen::run_testgen(session, options_); }
+
+  bool prepare(Session& session) override {
+    testgen::settle(options_);
+    static_cast<void>(load_model(session, testgen::model_to_read(options_)));
+    return true;
+  }
 
  private:
   void declare_selection(Arguments& arguments) {

@@ -86,13 +86,10 @@ void report_completion(Session& session, const std::string& input, const Conform
 }  // namespace
 
 int run_conform(Session& session, const ConformOptions& options) {
-  const auto load = [&](const std::string& path) {
-    ModelOptions model = options.reading;
-    model.read.paths = {path};
-    return load_model(session, model).specification;
-  };
-  const auto implementation_text = load(options.implementation);
-  const auto specification_text = load(options.specification);
+  const auto implementation_text =
+      load_model(session, options.reading_of(options.implementation)).specification;
+  const auto specification_text =
+      load_model(session, options.reading_of(options.specification)).specification;
   session.result().model = options.implementation;
   session.result().extra = {{"specification", options.specification}, {"compare", name_of(options.compare)}};
 
@@ -114,7 +111,9 @@ int run_conform(Session& session, const ConformOptions& options) {
   SearchRun run(session, pairs, name);
   run.options().scout = false;
   run.options().max_depth = options.depth;
-  const engine::SearchResult found = engine::search(pairs, session.exchange(), run.options());
+  suite::leave_memory_for_sets(run.options());
+  engine::SearchResult found = engine::search(pairs, session.exchange(), run.options());
+  found.memory_limit = std::max(found.memory_limit, session.options().search.memory);
   session.result().searches.push_back(run.finish(found));
 
   const auto remark = [&](Remark kind) { return suite::least_text(session.exchange(), pairs.remark(kind)); };

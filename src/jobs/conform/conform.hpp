@@ -20,6 +20,12 @@ struct ConformOptions {
   std::optional<std::uint64_t> depth;
   /// An implementation that lacks an input is refused, and not completed.
   bool no_complete = false;
+
+  [[nodiscard]] ModelOptions reading_of(const std::string& path) const {
+    ModelOptions model = reading;
+    model.read.paths = {path};
+    return model;
+  }
 };
 
 /// Collective. Decides whether the implementation conforms, prints what it finds, and returns the exit code.

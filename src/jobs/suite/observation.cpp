@@ -154,6 +154,17 @@ class ObservedModel : public WrappingModel {
   Lens lens_;
 };
 
+/// A thread has two such memories at most, and all threads together get this share of the rank's.
+constexpr std::uint64_t share_for_sets = 8;
+
+std::size_t memory_for_sets(Session& session) {
+  const engine::SearchOptions& chosen = session.options().search;
+  const std::uint64_t memory =
+      chosen.memory != 0 ? chosen.memory : engine::default_memory(session.exchange());
+  const unsigned threads = chosen.threads != 0 ? chosen.threads : engine::default_threads(session.exchange());
+  return std::min(memory / share_for_sets / 2 / threads, std::uint64_t{512} << 20);
+}
+
 void list_labels(iolts::System& system, const Lens& lens) {
   std::set<std::string> inputs, outputs;
   for (const iolts::Automaton::Label& label : system.automaton->labels) {
@@ -180,7 +191,8 @@ iolts::System observe(Session& session, const Specification& specification, cons
   iolts::System system{.file = file,
                        .automaton = iolts::automaton_of(specification),
                        .tolerates_errors = options.tolerate_errors,
-                       .max_closure = options.max_closure};
+                       .max_closure = options.max_closure,
+                       .memory_for_sets = memory_for_sets(session)};
   Lens lens(options, system.automaton != nullptr);
   request.events = lens.events;
   if (!options.check.empty()) request.reductions = {};  // they could forget the values
@@ -218,6 +230,10 @@ Json initial_snapshot(const Model& model, const std::vector<std::string>& check)
     snapshot = own;
   }
   return snapshot;
+}
+
+void leave_memory_for_sets(engine::SearchOptions& options) {
+  options.memory -= options.memory / share_for_sets;
 }
 
 InputError model_error(const iolts::System& system, const std::string& message) {

@@ -39,6 +39,10 @@ struct ObserveOptions {
 /// The checked variables at the start; null if none are checked, or if the initial states disagree.
 [[nodiscard]] Json initial_snapshot(const Model& model, const std::vector<std::string>& check);
 
+/// For the search of an iolts::SetModel: takes what its Steppers remember out of the memory that the user
+/// gave.
+void leave_memory_for_sets(engine::SearchOptions& options);
+
 /// For a ModelFailure or an ArithmeticError.
 [[nodiscard]] InputError model_error(const iolts::System& system, const std::string& message);
 

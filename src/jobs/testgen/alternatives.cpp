@@ -9,17 +9,24 @@ namespace {
 
 using iolts::Configurations;
 
-constexpr std::size_t most_bytes_of_sets = std::size_t{128} << 20;
 constexpr std::uint32_t not_in_alphabet = UINT32_MAX;
 
 }  // namespace
 
-std::uint32_t AlternativesTracker::number_of(std::string members) {
-  if (const auto known = numbers_.find(members); known != numbers_.end()) return known->second;
-  memory_ += members.size() + 3 * sizeof(KnownSet);
-  const auto number = static_cast<std::uint32_t>(sets_.size());
-  numbers_.emplace(sets_.emplace_back(KnownSet{std::move(members)}).members, number);
+std::uint32_t AlternativesTracker::number_of(std::string_view members) {
+  const std::uint32_t number = members_.number_of(members);
+  if (number == sets_.size()) sets_.emplace_back();
   return number;
+}
+
+void AlternativesTracker::forget_all_but(std::uint32_t& set) {
+  const std::string members(members_[set]);
+  members_.clear();
+  sets_.clear();
+  onward_.clear();
+  menus_.clear();
+  menu_bytes_ = 0;
+  set = number_of(members);
 }
 
 const AlternativesTracker::Menu& AlternativesTracker::menu_of(
@@ -29,7 +36,7 @@ const AlternativesTracker::Menu& AlternativesTracker::menu_of(
   const auto [entry, is_new] = menus_.try_emplace(std::move(symbols));
   if (!is_new) return entry->second;
   for (const Configurations::Step& step : steps) {
-    const std::string& bytes = graph_.symbol_bytes(step.symbol);
+    const std::string_view bytes = graph_.symbol_bytes(step.symbol);
     // The alphabet may name an actor, which the system here does not.
     const std::uint32_t letter = alphabet_.letter_of(bytes);
     if (letter == alphabet_.size() ||
@@ -40,7 +47,7 @@ const AlternativesTracker::Menu& AlternativesTracker::menu_of(
     iolts::Symbol symbol = graph_.symbol(step.symbol);
     const std::string others = suite::alternatives(graph_, steps, symbol);
     symbol.detail = others;
-    memory_ +=
+    menu_bytes_ +=
         entry->second.emplace_back(letter, suite::step_json(symbol) + ',').second.size() + sizeof(Menu);
   }
   return entry->second;
@@ -48,20 +55,21 @@ const AlternativesTracker::Menu& AlternativesTracker::menu_of(
 
 void AlternativesTracker::expand(std::uint32_t set) {
   graph_.trim();
-  KnownSet& known = sets_[set];
-  known.status = KnownSet::Status::expanded;
+  const std::size_t first = onward_.size();
   try {
-    std::string_view members = known.members;
+    std::string_view members = members_[set];
     std::vector<Configurations::Step> steps = graph_.steps(graph_.closure(graph_.decode(members)), true);
     const Menu& menu = menu_of(steps);
-    for (std::size_t i = 0; i < steps.size(); ++i) {
+    std::string targets;
+    for (std::size_t i = 0; i < steps.size(); ++i, targets.clear()) {
       if (menu[i].first == not_in_alphabet) continue;
-      std::string targets;
       graph_.encode(std::move(steps[i].targets), targets);
-      known.steps.push_back({menu[i].first, number_of(std::move(targets)), &menu[i].second});
+      onward_.push_back({menu[i].first, number_of(targets), &menu[i].second});
     }
+    sets_[set] = {static_cast<std::uint32_t>(first), static_cast<std::uint32_t>(onward_.size() - first),
+                  KnownSet::Status::expanded};
   } catch (const iolts::ClosureTooLarge&) {
-    known.status = KnownSet::Status::too_large;
+    sets_[set].status = KnownSet::Status::too_large;
   }
 }
 
@@ -70,18 +78,14 @@ bool AlternativesTracker::append_steps(std::string& out, std::string_view trace)
   std::uint32_t set = number_of(initial_);
   std::size_t step = 0;
   for (; step < alphabet_.length(trace); ++step) {
-    if (memory_ > most_bytes_of_sets) {
-      std::string members = sets_[set].members;
-      numbers_.clear();
-      sets_.clear();
-      menus_.clear();
-      memory_ = 0;
-      set = number_of(std::move(members));
-    }
+    if (members_.memory() + sets_.size() * sizeof(KnownSet) + onward_.size() * sizeof(Onward) + menu_bytes_ >
+        graph_.system().memory_for_sets)
+      forget_all_but(set);
     if (sets_[set].status == KnownSet::Status::unexpanded) expand(set);
     if (sets_[set].status == KnownSet::Status::too_large) break;
-    const auto onward = std::ranges::find(sets_[set].steps, alphabet_.at(trace, step), &Onward::letter);
-    if (onward == sets_[set].steps.end()) throw std::logic_error("a generated test is no trace of the model");
+    const auto steps = std::span(onward_).subspan(sets_[set].first, sets_[set].count);
+    const auto onward = std::ranges::find(steps, alphabet_.at(trace, step), &Onward::letter);
+    if (onward == steps.end()) throw std::logic_error("a generated test is no trace of the model");
     out += *onward->step;
     set = onward->set;
   }

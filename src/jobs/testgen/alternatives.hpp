@@ -1,10 +1,8 @@
 #pragma once
 
 #include <cstdint>
-#include <deque>
 #include <map>
 #include <string>
-#include <unordered_map>
 #include <vector>
 
 #include "jobs/testgen/alphabet.hpp"
@@ -30,25 +28,28 @@ class AlternativesTracker {
     std::uint32_t set;
     const std::string* step;
   };
+  /// Its steps are a range of `onward_`.
   struct KnownSet {
-    std::string members;
-    std::vector<Onward> steps;
+    std::uint32_t first = 0;
+    std::uint32_t count = 0;
     enum class Status : std::uint8_t { unexpanded, expanded, too_large } status = Status::unexpanded;
   };
   /// The steps of all the sets that can do the same, by their place among the set's steps.
   using Menu = std::vector<std::pair<std::uint32_t, std::string>>;
 
-  std::uint32_t number_of(std::string members);
+  std::uint32_t number_of(std::string_view members);
+  void forget_all_but(std::uint32_t& set);
   void expand(std::uint32_t set);
   const Menu& menu_of(const std::vector<iolts::Configurations::Step>& steps);
 
   iolts::Configurations graph_;
   const Alphabet& alphabet_;
   std::string initial_;
-  std::deque<KnownSet> sets_;
-  std::unordered_map<std::string_view, std::uint32_t> numbers_;
+  iolts::StringTable members_;
+  std::vector<KnownSet> sets_;
+  std::vector<Onward> onward_;
   std::map<std::vector<iolts::Configurations::SymbolId>, Menu> menus_;
-  std::size_t memory_ = 0;
+  std::size_t menu_bytes_ = 0;
 };
 
 }  // namespace trawl::testgen

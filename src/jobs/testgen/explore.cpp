@@ -7,6 +7,7 @@
 
 #include "engine/search/state_space.hpp"
 #include "jobs/common/search_run.hpp"
+#include "jobs/suite/observation.hpp"
 #include "jobs/suite/ranks.hpp"
 #include "jobs/testgen/graph.hpp"
 #include "lang/iolts/set_model.hpp"
@@ -269,6 +270,7 @@ Graph explore_graph(Job& job, const Model& model, const GraphRequest& request) {
     SearchRun run(job.session, model, "graph");
     engine::SearchOptions& options = run.options();
     options.scout = false;
+    suite::leave_memory_for_sets(options);
     options.reactions[engine::Fault::deadlock] = Reaction::ignore;
     options.reactions[engine::Fault::assertion] =
         request.refuse_assertions ? Reaction::stop : Reaction::ignore;

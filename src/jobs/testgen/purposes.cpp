@@ -42,6 +42,40 @@ class Remainder : public WrappingModel {
   State start_;
 };
 
+/// A model that runs a claim has an edge for each move of the claim with each of the system. This finds the
+/// system's own edges, by what they execute and what they leave behind.
+Path without_claim(const Model& claimed, const std::string& claim, const Path& path, const Model& system) {
+  struct Follower {
+    Walker walker;
+    std::unique_ptr<Describer> describer;
+
+    auto effect(std::uint32_t choice, const std::string& ignored) {
+      std::vector<std::tuple<std::uint32_t, Place, std::string>> parts;
+      for (const Statement& part : describer->step(walker.state(), choice).parts)
+        if (part.process != ignored) parts.emplace_back(part.pid, part.place, part.text);
+      return std::pair(parts, describer->variables(walker.successors().target(walker.edges()[choice])));
+    }
+  };
+  Follower with{Walker(claimed), claimed.describer()}, alone{Walker(system), system.describer()};
+  Path own{path.initial};
+  with.walker.take(path.initial);
+  alone.walker.take(path.initial);
+  for (const std::uint32_t choice : path.choices) {
+    if (path.loop == with.walker.steps()) own.loop = own.choices.size();
+    const Edge edge = with.walker.edges()[choice];
+    const auto wanted = edge.has_target() ? with.effect(choice, claim) : decltype(with.effect(0, claim))();
+    with.walker.take(choice);
+    if (wanted.first.empty()) continue;  // the claim alone has moved
+    std::uint32_t same = 0;
+    while (same < alone.walker.edges().size() &&
+           (!alone.walker.edges()[same].has_target() || alone.effect(same, claim) != wanted))
+      ++same;
+    alone.walker.take(same);
+    own.choices.push_back(same);
+  }
+  return own;
+}
+
 /// A run as a test whose symbols have no numbers yet.
 struct Witness {
   std::vector<std::string> symbols;
@@ -72,6 +106,10 @@ std::vector<OutsideText> purpose_texts(const Purposes& purposes) {
   add(OutsideText::Kind::condition, "goal", purposes.conditions);
   add(OutsideText::Kind::formula, "witness", purposes.witnesses);
   add(OutsideText::Kind::formula, "trap", purposes.traps);
+  for (std::size_t i = 0; i < purposes.automaton_files.size(); ++i) {
+    const std::string& file = purposes.automaton_files[i];
+    texts.push_back({OutsideText::Kind::automaton, outside_name("purpose", i), read_text_file(file), file});
+  }
   return texts;
 }
 
@@ -90,7 +128,8 @@ PurposeGoals::PurposeGoals(Job& job, const LoadedModel& model, const Options& op
   for (const std::string& name : given.properties) add_trap(name, property(name));
   for (std::size_t i = 0; i < given.claim_files.size(); ++i)
     add_trap(given.claim_files[i], property(outside_name("claim", i)));
-  for (const std::string& file : given.automaton_files) add_automaton(file);
+  for (const OutsideText& text : model.sources.options.outside)
+    if (text.name.starts_with("purpose_")) add_automaton(iolts::read_aut(text.origin, text.text));
   if (options.errors == Errors::goal) purposes_.push_back({"assertion", {Watcher::Kind::assertion}});
 }
 
@@ -135,9 +174,8 @@ void PurposeGoals::add_witness(const std::string& text, TemporalGoal formula) {
   add_trap(text, std::move(formula));
 }
 
-void PurposeGoals::add_automaton(const std::string& file) {
-  const iolts::Automaton text =
-      iolts::read_aut(file, job_.session.on_root([&] { return read_text_file(file); }));
+void PurposeGoals::add_automaton(const iolts::Automaton& text) {
+  const std::string& file = text.file;
   const auto automaton = std::make_shared<PurposeAutomaton>();
   std::map<std::uint32_t, std::uint32_t> nodes;
   const auto node_of = [&](std::uint32_t state) {
@@ -207,7 +245,11 @@ std::optional<Path> PurposeGoals::witness_of(const Purpose& purpose,
     const auto product =
         build_product(*model_.specification, {.claim = purpose.trap->claim}, claim_for(*purpose.trap));
     const std::optional<Path> path = search(purpose.name, *product, engine::Fault::violation);
-    return path ? product->confirm(*path) : std::nullopt;
+    const std::optional<Path> full = path ? product->confirm(*path) : std::nullopt;
+    if (!full || purpose.trap->claim.empty()) return full;
+    return without_claim(
+        *interpreted_model(job_.session, *model_.specification, {.claim = purpose.trap->claim}),
+        purpose.trap->claim, *full, *model);
   }
   const WatchedModel watched(model, {purpose.watcher}, atoms_.size(), WatchedModel::Mode::to_first_goal);
   std::optional<Path> path = search(purpose.name, watched, engine::Fault::violation);

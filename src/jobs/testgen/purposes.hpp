@@ -11,7 +11,7 @@
 
 namespace trawl::testgen {
 
-/// For ReadOptions::outside: the purposes that are written in the model's terms. It runs on the rank that
+/// For ReadOptions::outside: the texts of the goals. It runs on the rank that
 /// reads.
 [[nodiscard]] std::vector<OutsideText> purpose_texts(const Purposes& purposes);
 
@@ -41,7 +41,7 @@ class PurposeGoals {
   std::uint32_t place_of(AtomId atom);
   void add_trap(std::string name, TemporalGoal trap);
   void add_witness(const std::string& text, TemporalGoal formula);
-  void add_automaton(const std::string& file);
+  void add_automaton(const iolts::Automaton& text);
   std::optional<Path> search(const std::string& name, const Model& model, engine::Fault wanted);
   std::optional<Path> witness_of(const Purpose& purpose, const std::shared_ptr<const Model>& model);
   void lead_to_an_end(Path& path, const std::shared_ptr<const Model>& model);

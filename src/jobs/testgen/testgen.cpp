@@ -274,11 +274,21 @@ class Generation {
 
 }  // namespace
 
+ModelOptions model_to_read(const Options& options) {
+  ModelOptions model = options.model;
+  const Purposes& given = options.purposes;
+  model.amend_key = Json(Json::Array{given.conditions, given.witnesses, given.traps, given.claim_files,
+                                     given.automaton_files})
+                        .compact();
+  model.amend = [given](ReadOptions& read) {
+    for (OutsideText& text : purpose_texts(given)) read.outside.push_back(std::move(text));
+  };
+  return model;
+}
+
 int run_testgen(Session& session, Options options) {
   settle(options);
-  const LoadedModel model = load_model(session, options.model, [&](ReadOptions& read) {
-    for (OutsideText& text : purpose_texts(options.purposes)) read.outside.push_back(std::move(text));
-  });
+  const LoadedModel model = load_model(session, model_to_read(options));
   Job job(session);
   return Generation(job, model, options).run();
 }

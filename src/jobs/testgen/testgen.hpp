@@ -80,6 +80,9 @@ void settle(Options& options);
   return options.all || options.criterion == Criterion::traces || options.criterion == Criterion::ioco;
 }
 
+/// The model with the goals that are written in its terms.
+[[nodiscard]] ModelOptions model_to_read(const Options& options);
+
 /// Collective. Writes or counts the suite, prints a summary, and returns the exit code.
 [[nodiscard]] int run_testgen(Session& session, Options options);
 

@@ -19,6 +19,8 @@ using iolts::Symbol;
 /// A run, as a test that can be replayed.
 struct Run {
   std::vector<Action> actions;
+  /// Before each action, a hash of where the specification may be.
+  std::vector<std::uint64_t> sets;
   std::string identities;
   std::string steps;
   TestResult result;
@@ -49,27 +51,34 @@ class OnlineTester {
     });
   }
 
-  /// Deletes stretches of the failing run, long ones first, as long as what is left still fails.
+  /// Deletes stretches of the failing run, as long as what is left still fails.
   Run shrink(Run failing) {
     std::uint64_t tries = 0;
-    for (bool improved = true; std::exchange(improved, false);)
+    const auto fails_without = [&](std::size_t at, std::size_t width) {
+      if (++tries > options_.shrink) return false;
+      Run shorter = play([&](std::size_t done) {
+        const std::size_t next = done < at ? done : done + width;
+        return next < failing.actions.size() ? std::optional(failing.actions[next]) : std::nullopt;
+      });
+      if (shorter.result.outcome != Outcome::fail) return false;
+      failing = std::move(shorter);
+      return true;
+    };
+    const auto may_try = [&](std::size_t end) {
+      return end < failing.actions.size() && tries < options_.shrink;
+    };
+
+    for (std::size_t before = SIZE_MAX; failing.actions.size() < before;) {
+      before = failing.actions.size();
+      // First the cycles of the specification, longest first: without one, the rest is still its trace.
+      for (std::size_t at = 0; may_try(at); ++at)
+        for (std::size_t end = failing.actions.size() - 1; end > at; --end)
+          if (may_try(end) && failing.sets[end] == failing.sets[at] && fails_without(at, end - at)) break;
       for (std::size_t width = failing.actions.size() - 1; width > 0;
            width = width > narrow ? (width + 1) / 2 : width - 1)
-        for (std::size_t at = 0; at + width < failing.actions.size();) {
-          std::vector<Action> script = failing.actions;
-          const auto first = script.begin() + static_cast<std::ptrdiff_t>(at);
-          script.erase(first, first + static_cast<std::ptrdiff_t>(width));
-          if (tries++ == options_.shrink) return failing;
-          Run shorter = play([&](std::size_t done) {
-            return done < script.size() ? std::optional(script[done]) : std::nullopt;
-          });
-          if (shorter.result.outcome == Outcome::fail) {
-            failing = std::move(shorter);
-            improved = true;
-          } else {
-            at += width > narrow ? width / 2 : 1;
-          }
-        }
+        for (std::size_t at = 0; may_try(at + width);)
+          if (!fails_without(at, width)) at += width > narrow ? width / 2 : 1;
+    }
     return failing;
   }
 
@@ -98,6 +107,9 @@ class OnlineTester {
   }
 
   std::optional<Objection> perform(Action action, Run& run) {
+    std::uint64_t& set = run.sets.emplace_back();
+    for (const Configurations::Id id : closed_)
+      set += std::hash<std::string_view>()(configurations_.bytes(id));
     if (action.kind == Action::Kind::offer) {
       const iolts::Exchange& exchange = configurations_.system().menu()[action.index];
       const std::string change = suite::offered_change(configurations_.system(), exchange);

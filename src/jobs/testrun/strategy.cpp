@@ -48,7 +48,7 @@ std::optional<Action> Chooser::choose(const Set& present, Steps steps, bool just
 }
 
 std::uint64_t Chooser::transition_key(Configurations::Id source, const Move& move) const {
-  std::string key = configurations_.symbol_bytes(move.symbol);
+  std::string key(configurations_.symbol_bytes(move.symbol));
   // Baskets may grow without end, and would always offer something new close by.
   for (const Configurations::Id id : {source, move.target})
     if (configurations_.system().automaton)
@@ -80,7 +80,7 @@ std::optional<Action> Chooser::towards_new_transition(const Set& present) {
   for (const Configurations::Id id : present) leads.push_back({id, {}, 0});
   for (std::size_t next = 0; next < std::min(leads.size(), most_configurations_searched); ++next) {
     const Lead lead = leads[next];
-    const std::vector<Move>& moves = configurations_.moves(lead.id);
+    const std::span<const Move> moves = configurations_.moves(lead.id);
     const std::size_t offset = random_();
     for (std::size_t i = 0; i < moves.size(); ++i) {
       const Move& move = moves[(offset % moves.size() + i) % moves.size()];

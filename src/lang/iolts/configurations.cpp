@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <set>
+#include <unordered_map>
 #include <utility>
 
 #include "base/components.hpp"
@@ -11,13 +12,14 @@
 namespace trawl::iolts {
 namespace {
 
-constexpr std::size_t most_remembered_bytes = std::size_t{192} << 20;
-constexpr std::size_t bytes_per_entry = 160;
-
 template <class T>
 void sort_unique(std::vector<T>& values) {
   std::sort(values.begin(), values.end());
   values.erase(std::unique(values.begin(), values.end()), values.end());
+}
+
+bool is_tau(const Configurations::Move& move) {
+  return move.symbol == Configurations::silent && move.exchange == 0;
 }
 
 /// A configuration's bytes are these three. A state has done no events.
@@ -49,23 +51,14 @@ std::uint64_t take_number(std::string_view& in) {
   }
 }
 
-Configurations::Configurations(const System& system)
-    : system_(system), stepper_(system.model->stepper()), symbols_(1) {
+Configurations::Configurations(const System& system) : system_(system), stepper_(system.model->stepper()) {
+  symbols_.number_of("");  // for `silent`
   delta_ = symbol_id(Symbol{.label = delta_label, .kind = Symbol::Kind::quiet}.encode());
 }
 
-Configurations::SymbolId Configurations::symbol_id(std::string_view bytes) {
-  if (const auto found = symbol_ids_.find(bytes); found != symbol_ids_.end()) return found->second;
-  const auto id = static_cast<SymbolId>(symbols_.size());
-  symbol_ids_.emplace(symbols_.emplace_back(bytes), id);
-  return id;
-}
-
 Configurations::Id Configurations::intern(std::string_view bytes) {
-  if (const auto found = ids_.find(bytes); found != ids_.end()) return found->second;
-  const auto id = static_cast<Id>(nodes_.size());
-  ids_.emplace(nodes_.emplace_back(Node{std::string(bytes)}).bytes, id);
-  memory_ += bytes.size() + bytes_per_entry;
+  const Id id = names_.number_of(bytes);
+  if (id == nodes_.size()) nodes_.emplace_back();
   return id;
 }
 
@@ -76,8 +69,8 @@ Configurations::Id Configurations::intern(StateView state, std::uint32_t choice,
   return intern(scratch_ += as_text(state));
 }
 
-StateView Configurations::state(Id id) const { return Point(nodes_[id].bytes).state; }
-bool Configurations::is_between_events(Id id) const { return Point(nodes_[id].bytes).events_done != 0; }
+StateView Configurations::state(Id id) const { return Point(names_[id]).state; }
+bool Configurations::is_between_events(Id id) const { return Point(names_[id]).events_done != 0; }
 
 bool Configurations::is_usable(const Edge& edge, const StateView* source, std::uint32_t choice) const {
   if ((edge.flags & edge_flag::gave_up) != 0)
@@ -107,11 +100,11 @@ Configurations::Set Configurations::initial() {
 }
 
 void Configurations::expand(Id id) {
-  const Point point(nodes_[id].bytes);
+  const Point point(names_[id]);
   successors_.clear();
   const Expansion expansion = stepper_->expand(point.state, successors_);
 
-  std::vector<Move> found;
+  found_moves_.clear();
   for (std::uint32_t choice = 0; choice < successors_.size(); ++choice) {
     const Edge& edge = successors_.edges()[choice];
     if ((point.events_done != 0 && choice != point.choice) || !is_usable(edge, &point.state, choice))
@@ -123,23 +116,29 @@ void Configurations::expand(Id id) {
       move.symbol = symbol_id(events[done].label);
       if (done == point.events_done) break;
       const Id between = intern(point.state, choice, done);
-      if (!std::exchange(nodes_[between].expanded, true)) nodes_[between].moves = {move};
+      if (!nodes_[between].expanded) set_moves(between, {&move, 1});
       move.target = between;
     }
     if (point.events_done == 0) move.choice = choice;
     if (system_.automaton) move.exchange = edge.initiator;
-    found.push_back(move);
+    found_moves_.push_back(move);
   }
-  memory_ += found.capacity() * sizeof(Move);
-  Node& node = nodes_[id];
-  node.moves = std::move(found);
-  node.expanded = true;
-  node.is_end = expansion == Expansion::proper_end || expansion == Expansion::deadlock;
+  set_moves(id, found_moves_);
+  nodes_[id].is_end = expansion == Expansion::proper_end || expansion == Expansion::deadlock;
 }
 
-const std::vector<Configurations::Move>& Configurations::moves(Id id) {
+void Configurations::set_moves(Id id, std::span<const Move> found) {
+  Move* const copy = static_cast<Move*>(move_arena_.allocate(found.size_bytes() + 1, alignof(Move)));
+  std::uninitialized_copy(found.begin(), found.end(), copy);
+  memory_ += found.size_bytes();
+  nodes_[id].moves = copy;
+  nodes_[id].move_count = static_cast<std::uint32_t>(found.size());
+  nodes_[id].expanded = true;
+}
+
+std::span<const Configurations::Move> Configurations::moves(Id id) {
   if (!nodes_[id].expanded) expand(id);
-  return nodes_[id].moves;
+  return {nodes_[id].moves, nodes_[id].move_count};
 }
 
 bool Configurations::is_end(Id id) { return moves(id).empty() && nodes_[id].is_end; }
@@ -148,7 +147,8 @@ Configurations::Set Configurations::closure(const Set& set, Silence silence) {
   Set closed;
   const std::uint64_t visit = ++visits_;
   const auto reach = [&](Id id) {
-    if (std::exchange(nodes_[id].visit, visit) != visit) closed.push_back(id);
+    if (nodes_[id].visit != visit) closed.push_back(id);
+    nodes_[id].visit = visit;
   };
   std::ranges::for_each(set, reach);
   for (std::size_t next = 0; next < closed.size(); ++next) {
@@ -163,7 +163,7 @@ Configurations::Set Configurations::closure(const Set& set, Silence silence) {
 void Configurations::give_up(const Set& closed) const {
   std::set<std::string> exchanges;
   for (const Id id : closed)
-    for (const Move& move : nodes_[id].moves)
+    for (const Move& move : std::span(nodes_[id].moves, nodes_[id].move_count))
       if (move.exchange != 0) exchanges.insert(system_.menu()[move.exchange - 1].name);
   std::string cause;
   for (const std::string& name : exchanges)
@@ -197,7 +197,7 @@ const Configurations::Circle& Configurations::circle(Id id) {
 }
 
 void Configurations::find_circles(Id start) {
-  const auto is_tau = [](const Move& move) { return move.symbol == silent && move.exchange == 0; };
+  if (std::ranges::none_of(moves(start), is_tau)) return add_circle({&start, 1});
   // What `tau` reaches and no earlier call has seen, numbered from 0.
   Set members{start};
   std::unordered_map<Id, Components::Node> numbers{{start, 0}};
@@ -212,26 +212,31 @@ void Configurations::find_circles(Id start) {
     }
   }
 
-  const auto add_circle = [&](std::span<const Components::Node> together) {
-    const auto number = static_cast<std::uint32_t>(circles_.size());
-    for (const auto member : together) nodes_[members[member]].circle = number;
-    Circle& made = circles_.emplace_back();
-    for (const auto member : together)
-      for (const Move& move : nodes_[members[member]].moves) {
-        if (is_tau(move) && nodes_[move.target].circle != number) made.settled = made.quiescent = false;
-        if (move.symbol == silent) continue;
-        if (symbol(move.symbol).kind == Symbol::Kind::input)
-          made.inputs.push_back(move.symbol);
-        else
-          made.quiescent = false;
-      }
-    sort_unique(made.inputs);
-    memory_ += sizeof made + made.inputs.capacity() * sizeof(SymbolId);
+  const auto add = [&](std::span<const Components::Node> together) {
+    Set circle;
+    for (const auto member : together) circle.push_back(members[member]);
+    add_circle(circle);
   };
   Components(members.size())
       .search(
-          0, [&](Components::Node node) { return std::span<const Components::Node>(targets[node]); },
-          add_circle);
+          0, [&](Components::Node node) { return std::span<const Components::Node>(targets[node]); }, add);
+}
+
+void Configurations::add_circle(std::span<const Id> members) {
+  const auto number = static_cast<std::uint32_t>(circles_.size());
+  for (const Id member : members) nodes_[member].circle = number;
+  Circle& made = circles_.emplace_back();
+  for (const Id member : members)
+    for (const Move& move : moves(member)) {
+      if (is_tau(move) && nodes_[move.target].circle != number) made.settled = made.quiescent = false;
+      if (move.symbol == silent) continue;
+      if (symbol(move.symbol).kind == Symbol::Kind::input)
+        made.inputs.push_back(move.symbol);
+      else
+        made.quiescent = false;
+    }
+  sort_unique(made.inputs);
+  memory_ += sizeof made + made.inputs.capacity() * sizeof(SymbolId);
 }
 
 std::vector<Value> Configurations::values(const Set& set, Relation relation) const {
@@ -246,11 +251,11 @@ std::vector<Value> Configurations::values(const Set& set, Relation relation) con
 // number and values of those that are not.
 
 void Configurations::encode(Set set, std::string& out) const {
-  std::ranges::sort(set, [&](Id a, Id b) { return nodes_[a].bytes < nodes_[b].bytes; });
+  std::ranges::sort(set, [&](Id a, Id b) { return names_[a] < names_[b]; });
   append_number(out, set.size());
   std::string_view before;
   for (const Id id : set) {
-    const std::string_view member = nodes_[id].bytes;
+    const std::string_view member = names_[id];
     append_number(out, member.size());
     for (std::size_t at = 0; at < member.size();) {
       const auto kept = [&] { return at < before.size() && member[at] == before[at]; };
@@ -282,10 +287,11 @@ Configurations::Set Configurations::decode(std::string_view& in) {
 }
 
 bool Configurations::trim(Set* kept) {
-  if (memory_ < most_remembered_bytes) return false;
+  if (memory_ + names_.memory() + nodes_.size() * sizeof(Node) < system_.memory_for_sets) return false;
   std::string saved;
   if (kept != nullptr) encode(*kept, saved);
-  ids_.clear();
+  names_.clear();
+  move_arena_.release();
   nodes_.clear();
   circles_.clear();
   memory_ = 0;

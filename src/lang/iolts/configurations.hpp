@@ -5,9 +5,9 @@
 #include <stdexcept>
 #include <string>
 #include <string_view>
-#include <unordered_map>
 #include <vector>
 
+#include "lang/iolts/string_table.hpp"
 #include "lang/iolts/symbol.hpp"
 #include "lang/iolts/system.hpp"
 
@@ -67,8 +67,8 @@ class Configurations {
   /// A move to each initial configuration.
   [[nodiscard]] std::vector<Move> starts();
   [[nodiscard]] Set initial();
-  /// The reference lasts until trim().
-  [[nodiscard]] const std::vector<Move>& moves(Id id);
+  /// The view lasts until trim().
+  [[nodiscard]] std::span<const Move> moves(Id id);
   /// A run may end here: the state has no edge, and nothing but the model has kept it from having one.
   [[nodiscard]] bool is_end(Id id);
   [[nodiscard]] Id id_of(StateView state) { return intern(state, 0, 0); }
@@ -80,19 +80,19 @@ class Configurations {
   [[nodiscard]] Set closure(const Set& set, Silence silence = Silence::with_exchanges);
   /// The visible moves of a closed set, in the order of their symbols' bytes.
   [[nodiscard]] std::vector<Step> steps(const Set& closed, bool with_quiescence);
-  /// Requires a member of a closure.
+  /// Requires a member of a closure. The reference lasts until trim().
   [[nodiscard]] const Circle& circle(Id id);
   /// Sorted, and without repeats; none for Relation::ioco.
   [[nodiscard]] std::vector<Value> values(const Set& set, Relation relation) const;
   /// The value at an observation that leads here.
   [[nodiscard]] Value value(Id id, Relation relation) const { return system_.value(state(id), relation); }
 
-  [[nodiscard]] SymbolId symbol_id(std::string_view bytes);
+  [[nodiscard]] SymbolId symbol_id(std::string_view bytes) { return symbols_.number_of(bytes); }
   [[nodiscard]] SymbolId delta() const noexcept { return delta_; }
-  [[nodiscard]] const std::string& symbol_bytes(SymbolId id) const { return symbols_[id]; }
+  [[nodiscard]] std::string_view symbol_bytes(SymbolId id) const { return symbols_[id]; }
   [[nodiscard]] Symbol symbol(SymbolId id) const { return Symbol::decode(symbols_[id]); }
 
-  [[nodiscard]] std::string_view bytes(Id id) const { return nodes_[id].bytes; }
+  [[nodiscard]] std::string_view bytes(Id id) const { return names_[id]; }
   /// Appends the set's canonical form: its members in order, each as its difference from the one before.
   void encode(Set set, std::string& out) const;
   /// Takes a set from the front of `in`.
@@ -106,29 +106,31 @@ class Configurations {
   static constexpr std::uint32_t no_circle = UINT32_MAX;
 
   struct Node {
-    std::string bytes;
-    std::vector<Move> moves;
-    std::uint64_t visit = 0;
+    const Move* moves = nullptr;
+    std::uint32_t move_count = 0;
     std::uint32_t circle = no_circle;
-    bool expanded = false;
-    bool is_end = false;
+    std::uint64_t visit : 62 = 0;
+    bool expanded : 1 = false;
+    bool is_end : 1 = false;
   };
 
   Id intern(std::string_view bytes);
   Id intern(StateView state, std::uint32_t choice, std::uint32_t events_done);
   void expand(Id id);
+  void set_moves(Id id, std::span<const Move> found);
   bool is_usable(const Edge& edge, const StateView* source, std::uint32_t choice) const;
   void find_circles(Id start);
+  void add_circle(std::span<const Id> members);
   [[noreturn]] void give_up(const Set& closed) const;
 
   const System& system_;
   std::unique_ptr<Stepper> stepper_;
   Successors successors_;
-  // Deques, because the maps' keys and the callers' references point into them.
-  std::deque<Node> nodes_;
-  std::unordered_map<std::string_view, Id> ids_;
-  std::deque<std::string> symbols_;
-  std::unordered_map<std::string_view, SymbolId> symbol_ids_;
+  StringTable names_;
+  std::vector<Node> nodes_;
+  std::pmr::monotonic_buffer_resource move_arena_;
+  std::vector<Move> found_moves_;
+  StringTable symbols_;
   std::deque<Circle> circles_;
   SymbolId delta_ = silent;
   std::uint64_t visits_ = 0;

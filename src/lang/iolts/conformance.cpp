@@ -76,7 +76,7 @@ class ConformanceModel::PairStepper : public SetStepper {
     const Configurations::Step* encoded = nullptr;
     std::string set;
     for (const Option& option : options.edges) {
-      found.push_back({.symbol = implementation_.symbol_bytes(option.symbol)});
+      found.push_back({.symbol = std::string(implementation_.symbol_bytes(option.symbol))});
       if (option.violates) {
         found.back().flags = edge_flag::violation;
         continue;
@@ -105,7 +105,7 @@ class ConformanceModel::PairStepper : public SetStepper {
     std::map<std::string_view, const Configurations::Step*> matches;
     std::vector<SymbolId> stimuli;
     for (const Configurations::Step& step : options.allowed) {
-      const std::string& symbol = specification_.symbol_bytes(step.symbol);
+      const std::string_view symbol = specification_.symbol_bytes(step.symbol);
       matches[symbol] = &step;
       if (Symbol::decode(symbol).kind == Symbol::Kind::input)
         stimuli.push_back(implementation_.symbol_id(symbol));

@@ -49,6 +49,8 @@ struct System {
   /// A failing assertion is a step like any other, and a step with a run-time error is none.
   bool tolerates_errors = false;
   std::uint64_t max_closure = 1'000'000;
+  /// What a thread may spend on remembering configurations, and again on remembering sets.
+  std::size_t memory_for_sets = std::size_t{64} << 20;
 
   [[nodiscard]] std::span<const std::string> resources() const;
   [[nodiscard]] std::span<const Exchange> menu() const;
