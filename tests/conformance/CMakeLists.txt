@@ -9,3 +9,5 @@ foreach(table promela/expected probes/expected promela/properties probes/propert
   trawl_script_test(${name}.reduced_ranks run_conformance.py ${table} --ranks 3 -- --every 29 --reduced "--with=--threads 1")
   set_tests_properties(${name} PROPERTIES COST 100)
 endforeach()
+trawl_script_test(conformance.aut run_conformance.py aut/expected)
+trawl_script_test(conformance.aut.ranks run_conformance.py aut/expected --ranks 3 -- --every 6 "--with=--threads 1")

@@ -144,7 +144,8 @@ class CommandTest(unittest.TestCase):
     def judge(self, *words: str, **settings: Any) -> Run:
         """Runs trawl with `--json result.json`, and reads that."""
         (self.folder / "result.json").unlink(missing_ok=True)
-        run = self.trawl(*words, "--json", "result.json", **settings)
+        end = words.index("--") if "--" in words else len(words)
+        run = self.trawl(*words[:end], "--json", "result.json", *words[end:], **settings)
         run.json = self.read_json("result.json")
         return run
 

@@ -1,0 +1,1 @@
+trawl_test(testgen USES trawl_testgen)
