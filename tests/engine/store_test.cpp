@@ -85,6 +85,23 @@ TEST(Store, FlatOfFixedSizeGrowsUnderRacingThreads) {
   race_to_insert(flat_store, 200'000, 13, {.threads = 4});
 }
 TEST(Store, FlatSurvivesAWeakHash) { race_to_insert(flat_store, 6000, 0, {.threads = 3, .hash_bits = 6}); }
+TEST(Store, TellsApartStatesThatDifferInOneByteAndHaveOneHash) {
+  StateList states;
+  for (std::size_t size = 1; size <= 70; ++size) {
+    for (std::size_t at = 0; at <= size; ++at) {
+      State state(size);
+      if (at < size) state[at] = std::byte{1};
+      states.add(state);
+    }
+  }
+  for (const StoreMaker make : {flat_store, tree_store}) {
+    MemoryBudget budget(16 << 20);
+    const auto store = make(budget, {.hash_bits = 1});
+    insert_all(*store->session(0), candidates_for(states, 1), 1);
+    EXPECT_EQ(store->size(), states.size());
+  }
+}
+
 TEST(Store, TreeGivesRacingThreadsOneIdPerState) { race_to_insert(tree_store, 30'000, 0, {.threads = 4}); }
 TEST(Store, TreeGrowsUnderRacingThreads) { race_to_insert(tree_store, 200'000, 13, {.threads = 4}); }
 

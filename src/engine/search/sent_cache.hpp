@@ -12,8 +12,27 @@ namespace trawl::engine {
 /// its hash would make the search lossy.
 class SentCache {
  public:
-  /// True if the state is known. If not, it is from now on.
+  /// True if the state is known to have been sent. If not, the caller must send it.
   [[nodiscard]] bool seen(const Candidate& state) {
+    // Where repeats are rare, the cache costs more than it saves. It then rests, and has another trial later.
+    if (resting_ > 0) {
+      --resting_;
+      return false;
+    }
+    const bool hit = look_up(state);
+    hits_ += hit ? 1 : 0;
+    if (++tries_ == trial) {
+      if (hits_ < trial / 4) resting_ = 16 * trial;
+      tries_ = hits_ = 0;
+    }
+    return hit;
+  }
+
+  /// For when what was sent may not have been stored.
+  void forget() noexcept { written_ += ring_bytes; }
+
+ private:
+  bool look_up(const Candidate& state) {
     if (state.size > ring_bytes / 64) return false;
     if (entries_.empty()) [[unlikely]] {
       entries_.resize(entry_count);
@@ -32,10 +51,7 @@ class SentCache {
     return false;
   }
 
-  /// For when what was sent may not have been stored.
-  void forget() noexcept { written_ += ring_bytes; }
-
- private:
+  static constexpr std::size_t trial = 1 << 15;
   static constexpr std::size_t entry_count = 1 << 12;
   /// A state that starts in the ring may run over its end.
   static constexpr std::size_t ring_bytes = 1 << 18;
@@ -49,6 +65,9 @@ class SentCache {
   std::vector<Entry> entries_;
   std::vector<std::byte> ring_;
   std::uint64_t written_ = ring_bytes;
+  std::size_t tries_ = 0;
+  std::size_t hits_ = 0;
+  std::size_t resting_ = 0;
 };
 
 }  // namespace trawl::engine

@@ -282,6 +282,9 @@ class KeyTable {
     const Index from = index_;
     const std::uint64_t end = std::min(from.capacity, (part + 1) * part_size);
     std::array<Slot, largest_batch> taken;
+    // Homes come nearly in order, so these tell where the last few lines have room. All before a hint is
+    // taken.
+    std::array<std::uint64_t, 16> hints{};
     for (std::uint64_t at = part * part_size; at < end;) {
       // Whether a slot is taken is a toss-up, so no branch depends on it.
       std::size_t count = 0;
@@ -289,7 +292,11 @@ class KeyTable {
         taken[count] = from.slots[at].load(std::memory_order_relaxed);
         count += from.has_id(taken[count] & from.id_mask) ? 1 : 0;
       }
-      for (std::size_t i = 0; i < count; ++i) to.put(to.home(taken[i]), taken[i]);
+      for (std::size_t i = 0; i < count; ++i) {
+        const std::uint64_t home = to.home(taken[i]);
+        std::uint64_t& hint = hints[home / Index::line % hints.size()];
+        hint = to.next(to.put(hint - home < Index::line ? hint : home, taken[i]));
+      }
     }
     if (end == (part + 1) * part_size)
       memory_->discard(part * part_size * sizeof(Slot), part_size * sizeof(Slot));
@@ -307,7 +314,9 @@ class KeyTable {
         contents[i] = index.tag(hash) | static_cast<Slot>(first + i + 1);
       }
       for (std::size_t i = 0; i < count; ++i) __builtin_prefetch(index.slots + homes[i]);
-      for (std::size_t i = 0; i < count; ++i) index.put(homes[i], contents[i]);
+      for (std::size_t i = 0; i < count; ++i) {
+        index.put(index.skip_in_line(homes[i], contents[i] & ~index.id_mask), contents[i]);
+      }
     }
   }
 

@@ -100,13 +100,12 @@ struct SlotIndex {
     }
   }
 
-  /// For rebuilding, which the table's gate orders before any other use.
-  void put(std::uint64_t at, Slot content) const noexcept {
+  /// For rebuilding, which the table's gate orders before any other use. Returns the slot that it took.
+  std::uint64_t put(std::uint64_t at, Slot content) const noexcept {
     for (;; at = next(at)) {
-      if (at % line == 0) at = skip_in_line(at, content & ~id_mask);
       Slot held = slots[at].load(std::memory_order_relaxed);
       if (held == empty && slots[at].compare_exchange_strong(held, content, std::memory_order_relaxed))
-        return;
+        return at;
     }
   }
 
