@@ -37,6 +37,7 @@ int main(void) {
 @dataclass
 class Measure:
     seconds: float
+    cpu_seconds: float
     mebibytes: float
     result: Any
 
@@ -67,14 +68,14 @@ class Bench:
         process.returncode = os.waitstatus_to_exitcode(status)
         if process.returncode != 0:
             sys.exit(f"trawl {command} exited with {process.returncode}")
-        return Measure(seconds, usage.ru_maxrss / 1024, json.loads((self.folder / "result.json").read_bytes()))
+        return Measure(seconds, usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024, json.loads((self.folder / "result.json").read_bytes()))
 
     def generate(self, name: str, model: str, *words: str) -> Measure:
         measure = self.trawl("testgen", self.write(f"{name}.pml", model), "-o", name, *words)
         size = sum(path.stat().st_size for path in (self.folder / name).iterdir())
         print(
             f"{name}: {int(measure.result['tests']):,} tests, {measure.result['steps']:,} steps, {size / 2**20:,.0f} MiB "
-            f"written in {measure.seconds:.2f} s; peak memory {measure.mebibytes:,.0f} MiB"
+            f"written in {measure.seconds:.2f} s ({measure.cpu_seconds:.2f} s of CPU); peak memory {measure.mebibytes:,.0f} MiB"
         )
         return measure
 
@@ -119,12 +120,12 @@ def runner(bench: Bench) -> None:
 
 
 def spin(bench: Bench) -> None:
-    # The choices stay in the state, or pan would write one trail for all the runs.
+    # The assertion reads the choices, or pan would forget them, and write one trail for all the runs.
     choices = 3 if bench.small else 7
     options = " ".join(f":: made[i] = {value}" for value in (1, 2, 3))
     model = (
         f"byte made[{choices}], i;\ninit {{\n  for (i : 0 .. {choices - 1}) {{\n"
-        f'    if {options} fi;\n    printf("@@@ %d\\n", made[i])\n  }}\n  assert(false)\n}}\n'
+        f'    if {options} fi;\n    printf("@@@ %d\\n", made[i])\n  }}\n  assert(made[0] == 0)\n}}\n'
     )
     ours = bench.generate("choices", model, "--criterion", "ends", "--errors", "goal", "--format", "text")
 
