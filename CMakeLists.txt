@@ -9,6 +9,10 @@ include(cmake/Toolchain.cmake)
 include(cmake/Targets.cmake)
 
 find_package(fmt REQUIRED)
+if(fmt_VERSION VERSION_GREATER_EQUAL 12)
+  # Later versions offer fmt::format through <fmt/core.h> only on request.
+  add_compile_definitions(FMT_DEPRECATED_HEAVY_CORE)
+endif()
 find_package(Threads REQUIRED)
 
 trawl_add_folders(src)

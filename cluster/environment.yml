@@ -1,5 +1,5 @@
-# Tools and libraries for building trawl without root. MPI is left out, so that the site's own is used.
-# docs/cluster.md has the commands.
+# Tools and libraries for building trawl without root. The compiler and MPI are the site's own: conda's compiler
+# cannot link an MPI that was built for the system. docs/cluster.md has the commands.
 name: trawl
 channels: [conda-forge]
 dependencies:
@@ -8,10 +8,8 @@ dependencies:
   - cmake >=3.25
   - fmt
   - gmp
-  - gxx 12.*
   - ninja
   - nlohmann_json
-  - pkg-config
   - re2
   - tbb-devel
   - xxhash
