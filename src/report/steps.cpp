@@ -211,7 +211,8 @@ void print_trace(Console& console, const Trace& trace, Show show, const std::str
   if (path.loop == length) printer.interject("The run ends here, and its last state repeats for ever.");
   printer.print_values("Final values", narrator.variables());
   if (narrator.walker().expansion() == Expansion::deadlock || path.loop)
-    printer.print_positions("Where each process waits", narrator.positions());
+    printer.print_positions(path.loop ? "Where each process is" : "Where each process waits",
+                            narrator.positions());
 }
 
 }  // namespace trawl

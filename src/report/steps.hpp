@@ -18,6 +18,7 @@ class StepPrinter {
 
   /// Widens the columns for a step that is still to come.
   void make_room(std::size_t number, const Step& step);
+  void make_room(const Statement& statement);
   void print(std::size_t number, const Step& step);
   /// A line among the steps that is none of them. It is left out of raw output.
   void interject(std::string_view text);
@@ -29,7 +30,6 @@ class StepPrinter {
                                 std::string_view text) const;
   [[nodiscard]] std::string whole_step(std::size_t number, const Step& step) const;
   [[nodiscard]] std::string messages_of(std::size_t number, const Step& step) const;
-  void make_room(const Statement& statement);
 
   Console& console_;
   Show show_;

@@ -1,9 +1,11 @@
 """Results do not depend on the number of threads or ranks."""
 
+import os
 import re
+import subprocess
 import unittest
 
-from harness import CommandTest, counters
+from harness import PROGRAM, CommandTest, counters, environment, loopback_only
 
 SHAPES = [(1, "1"), (1, "2"), (2, "2"), (3, "1"), (5, "1")]
 # Too deep for breadth first, so only a scout gets there.
@@ -47,6 +49,22 @@ class Ranks(CommandTest):
         model = self.write("m.pml", counters(2, 2))
         self.assertIn("more than there are cores", self.trawl("check", model, "--threads", "600").err)
         self.assertIn("--mpi=pmix", self.trawl("check", model, env={"SLURM_STEP_NUM_TASKS": "2"}, code=2).err)
+
+    @unittest.skipIf(len(os.sched_getaffinity(0)) < 2, "there is only one core")
+    def test_a_pinned_rank_is_pointed_out(self):
+        check = [PROGRAM, "check", self.write("m.pml", counters(2, 2))]
+        for pinning in (["taskset", "-c", str(min(os.sched_getaffinity(0)))], []):
+            command = [*loopback_only(), "mpirun", "--bind-to", "none", "-n", "1", *pinning, *check]
+            run = subprocess.run(
+                command,
+                cwd=self.folder,
+                env=environment(self.cache),
+                capture_output=True,
+                text=True,
+                check=True,
+                timeout=120,
+            )
+            self.assertEqual("pinned to one core" in run.stderr, bool(pinning))
 
 
 unittest.main()

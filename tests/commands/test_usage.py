@@ -66,6 +66,18 @@ class Usage(CommandTest):
         self.assertIn("absent/result.json: error: cannot write", run.err)
         self.assertEqual(run.out, "")
 
+    def test_no_slip_overwrites_the_model(self):
+        model = self.example("lock.pml")
+        text = (self.folder / model).read_bytes()
+        for words in (
+            ["check", "--json", model],
+            ["check", model, "--json", model],
+            ["export", model, "--to", "aut", "-o", model],
+            ["sweep", model, "--toggle", "FIX", "--csv", model],
+        ):
+            self.trawl(*words, code=2)
+            self.assertEqual((self.folder / model).read_bytes(), text)
+
     def test_a_full_disk_is_our_failure_and_no_verdict(self):
         self.assertIn(
             "No space left", self.trawl("check", self.example("lock.pml"), "--json", "/dev/full", code=70).err

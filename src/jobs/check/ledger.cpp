@@ -71,6 +71,11 @@ CheckLedger::CheckLedger(const CheckContext& context, const std::vector<std::str
       folder_(context.options.checkpoint),
       record_{context.session.result().model, meaning_key(context.model),
               options_key(context, search_names)} {
+  const engine::SearchOptions& search = context.session.options().search;
+  if (search.strategy == engine::Strategy::swarm || search.store == engine::StoreKind::fingerprint ||
+      search.store == engine::StoreKind::bitstate)
+    throw InputError("--checkpoint needs a breadth-first search with an exact store",
+                     "leave out --search and --store");
   for (const std::string& name : search_names) record_.searches.push_back({name});
   record_ = record_from(context.session.on_root([&] {
     open();

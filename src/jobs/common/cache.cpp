@@ -60,8 +60,10 @@ std::optional<std::string> Cache::keep(const std::string& name, std::string_view
   if (!problem_.empty()) return std::nullopt;
   std::string path = folder_ + '/' + name;
   try {
+    // Checking the same model again and again should not pay for a look at the whole folder.
+    const bool grows = !file_exists(path) || bytes.size() > most_bytes / most_files;
     write_file(path, bytes, FileWriter::Sync::no);
-    trim(path);
+    if (grows) trim(path);
   } catch (const std::system_error&) {
     ::unlink(path.c_str());
     return std::nullopt;

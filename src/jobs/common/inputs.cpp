@@ -109,11 +109,19 @@ LoadedModel read_model(const ModelOptions& options) {
   return model;
 }
 
+void require_other_file(const std::string& output, const Sources& sources) {
+  for (const Sources::File& file : sources.files)
+    if (is_same_file(output, file.name))
+      throw InputError(Diagnostic{.place = {output},
+                                  .message = "this file is part of the model, and cannot take the output"});
+}
+
 LoadedModel load_model(Session& session, const ModelOptions& options) {
   if (session.result().model.empty()) session.result().model = options.read.paths.at(0);
   LoadedModel model;
   const std::string packed = session.on_root([&] {
     model = read_model(options);
+    require_other_file(session.options().json, model.sources);
     return session.exchange().size() > 1 ? pack(model) : "";
   });
   if (!session.is_root()) model = unpack(packed, "rank 0");

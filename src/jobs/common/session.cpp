@@ -8,6 +8,7 @@
 #include "base/files.hpp"
 #include "base/process.hpp"
 #include "jobs/common/interrupt.hpp"
+#include "jobs/common/stored.hpp"
 #include "report/envelope.hpp"
 #include "report/text.hpp"
 
@@ -115,9 +116,13 @@ void Session::check_result_files() {
 
 void Session::write_result_files() {
   on_root([&] {
+    // After `trawl check --json model.pml`, the error must not replace the model.
+    const auto may_write = [&](const std::string& path, char first) {
+      return !path.empty() && !(result_.error && holds_other_than(path, first));
+    };
     if (options_.json == "-")
       console_.print_data(envelope(result_).indented());
-    else if (!options_.json.empty())
+    else if (may_write(options_.json, '{'))
       write_file(options_.json, envelope(result_).indented(), FileWriter::Sync::no);
     if (!options_.junit.empty()) write_file(options_.junit, junit_xml(result_), FileWriter::Sync::no);
     console_.check_output();

@@ -152,6 +152,7 @@ int export_state_graph(Session& session, const ExportOptions& options) {
     throw InputError("the graph and --json cannot both go to standard output", "name a file with -o");
   if (options.output != "-") require_writable(options.output);
   const LoadedModel loaded = load_model(session, options.model);
+  require_other_file(options.output, loaded.sources);
   const std::unique_ptr<Model> model =
       loaded.specification->build({.events = options.events, .native = wants_native_code(session)});
   SearchRun run(session, *model, "export");

@@ -24,6 +24,8 @@ class Simulation {
         trace_{std::move(model)} {
     trace_.path.initial = draw(Walker(*trace_.model).edges().size());
     rewind(0);
+    for (const CoveredStatement& statement : trace_.model->statements())
+      printer_.make_room({statement.process, 0, statement.place, statement.text});
   }
 
   /// Returns why it has ended, in the words of the JSON.

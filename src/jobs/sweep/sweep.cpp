@@ -102,6 +102,9 @@ class Sweep {
   void start(unsigned threads) {
     require_writable(options_.csv);
     require_consistent(options_.check);
+    for (const std::string& path : options_.check.model.read.paths)
+      for (const std::string& output : {options_.csv, session_.options().json})
+        require_other_file(output, {.files = {{path}}});
     combinations_ = read_combinations(options_, grid_, threads);
     require_some_model();
     if (options_.check.checkpoint.empty() || interrupt_flag()) return;
