@@ -13,10 +13,15 @@ class Components {
  public:
   using Node = std::uint32_t;
 
-  explicit Components(std::size_t nodes) : number_(nodes, unseen) {}
+  explicit Components(std::size_t nodes) : number_(nodes, unseen) {
+    // Only the part that is used takes memory, and nothing is ever copied.
+    path_.reserve(nodes);
+    waiting_.reserve(nodes);
+  }
 
   /// Finds the components that `start` reaches and no earlier call found, each after all that it reaches.
-  /// `targets(node)` gives a span of nodes; `found(members)` may already ask together() about the members.
+  /// `targets(node)` gives a span of nodes, which must last until its next call; `found(members)` may already
+  /// ask together() about the members.
   template <class Targets, class Found>
   void search(Node start, const Targets& targets, const Found& found) {
     if (number_[start] != unseen) return;
@@ -44,8 +49,10 @@ class Components {
 
   [[nodiscard]] bool together(Node a, Node b) const { return number_[a] == number_[b]; }
 
-  /// The most that a search allocates for each node.
-  static constexpr std::size_t bytes_per_node = 36;
+  /// The memory that the search under way needs beside one Node for each node.
+  [[nodiscard]] std::size_t stack_bytes() const {
+    return path_.size() * sizeof(Visit) + waiting_.size() * sizeof(Node);
+  }
 
  private:
   static constexpr Node unseen = 0;

@@ -121,6 +121,15 @@ TEST_F(Temporal, ReplayRefusesARunThatIsNotClosedFairOrBad) {
   EXPECT_THAT(errors, HasSubstr("unfair to process 1"));
 }
 
+TEST_F(Temporal, ResultsOfFormatOneStillReplay) {
+  for (const std::string name : {"result-1.pml", "result-1.json"})
+    save(name, read_file("tests/temporal/fixtures/" + name));
+  for (const char* property :
+       {"soon", "second", "restless", "never_0", "claim_0", "invariant_0", "acceptance", "non-progress"}) {
+    EXPECT_EQ(trawl({"replay", "result-1.pml", "result-1.json", "--property", property}), 10) << errors;
+  }
+}
+
 TEST_F(Temporal, FiniteFailuresEndAtTheBadState) {
   const std::string model = "byte n; active proctype Up() { do :: n = (n + 1) % 9 od }";
   EXPECT_EQ(check(model, {"--invariant", "n < 4", "--shortest"}), "invariant_0=violated");

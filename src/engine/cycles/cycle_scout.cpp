@@ -103,13 +103,17 @@ class CycleScout {
     }
   }
 
-  /// Accepting components come first. Scouts with an even seed then go for sets that the path has not met
-  /// lately, which lets every process move in turn. Chance decides the rest.
+  /// Accepting components come first, and then sets that the path has not met lately, which lets every
+  /// process move in turn. Half of the scouts then mostly take the first or the last edge, which finds the
+  /// cycles of a few processes while the others rest. The others leave it to chance.
   std::uint64_t merit(const Edge& edge, std::uint64_t hash) {
+    const std::uint64_t style = seed_ % 4;
     const bool promising = stepper_.may_recur(edges_.target(edge));
-    const bool fresh = seed_ % 2 == 0 && (edge.marks & acceptance_ & ~recent_marks_) != 0;
-    const std::uint64_t chance = (hash ^ seed_ * 0x9E3779B97F4A7C15) * 0xD6E8FEB86659FD93;
-    return std::uint64_t{promising} << 63 | std::uint64_t{fresh} << 62 | chance >> 2;
+    const bool fresh = style != 3 && (edge.marks & acceptance_ & ~recent_marks_) != 0;
+    const auto index = static_cast<std::uint64_t>(&edge - edges_.edges().data());
+    const bool in_order = style < 2 && mix(count_, seed_) >> 58 != 0;
+    const std::uint64_t rest = !in_order ? mix(hash, seed_) >> 2 : style == 0 ? index : edges_.size() - index;
+    return std::uint64_t{promising} << 63 | std::uint64_t{fresh} << 62 | rest;
   }
 
   void enter(const Edge& edge) {

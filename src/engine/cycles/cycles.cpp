@@ -10,12 +10,12 @@
 namespace trawl::engine {
 namespace {
 
-constexpr std::uint64_t edges_per_scout = std::uint64_t{1} << 17;
+constexpr std::uint64_t edges_per_scout = 100'000;
 /// At each milestone there is a scout for so many states, which keeps their cost at a few percent.
-constexpr std::uint64_t states_per_scout = std::uint64_t{1} << 21;
-constexpr std::uint64_t fewest_scouts = 2;
+constexpr std::uint64_t states_per_scout = std::uint64_t{1} << 20;
+constexpr std::uint64_t fewest_scouts = 4;
 /// Where no cycle search follows, the scouts are all there is.
-constexpr std::uint64_t lossy_factor = 16;
+constexpr std::uint64_t lossy_factor = 8;
 
 Bytes packed(const Path& path) {
   Bytes bytes;

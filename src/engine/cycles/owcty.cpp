@@ -14,23 +14,22 @@ namespace {
 
 /// Up to this many states, one thread is done before the others would have agreed on anything.
 constexpr std::uint64_t few_states = 20'000;
-/// Tarjan's algorithm takes about as long as this many steps would on one thread.
-constexpr std::uint64_t steps_per_tarjan = 4;
+/// Tarjan's algorithm is worth trying after one step that removed little for so many threads. Without kept
+/// edges it expands each state several times, and must wait for a step per thread.
+constexpr std::uint64_t threads_per_poor_step = 4;
 /// An exchange between ranks takes about as long as Tarjan's algorithm does for this many states.
 constexpr std::uint64_t states_per_exchange = 256;
 
 class Owcty {
  public:
   Owcty(Subgraph& graph, const CycleOptions& how)
-      : graph_(graph),
-        how_(how),
-        counts_(graph.allocate((graph.space().size() + 1) * sizeof(std::uint64_t))),
-        queue_(graph.make_queue()),
-        workers_(graph.exchange().reduce(graph.space().threads(), Reduce::sum)) {}
+      : graph_(graph), how_(how), workers_(graph.exchange().reduce(graph.space().threads(), Reduce::sum)) {}
 
   void run() {
+    take_memory();
     keep_edges_if_possible();
-    if ((how_.tarjan == CycleOptions::Tarjan::at_once || graph_.total() <= few_states) && try_tarjan())
+    if ((how_.tarjan == CycleOptions::Tarjan::at_once || graph_.total() <= few_states) &&
+        try_tarjan_between_steps())
       return;
     graph_.follow(graph_.members(), 0, counts(), [&](unsigned, StateId target, bool) { count_up(target); });
     if (eliminate() == Flood::settled_by_tarjan) return;
@@ -42,7 +41,8 @@ class Owcty {
       if (graph_.space().checkpoint_due()) graph_.save();
       if (removed_ * 4 < graph_.total()) ++poor_steps;
       keep_edges_if_possible();
-      if ((poor_steps * steps_per_tarjan >= workers_ || graph_.total() <= few_states) && try_tarjan()) return;
+      const bool overdue = poor_steps * (graph_.edges() != nullptr ? threads_per_poor_step : 1) >= workers_;
+      if ((overdue || graph_.total() <= few_states) && try_tarjan_between_steps()) return;
       const std::uint64_t later = sets & ~(set == 0 ? 0 : 2 * set - 1);
       set = std::uint64_t{1} << std::countr_zero(later != 0 ? later : sets);
       removed_ = 0;
@@ -74,9 +74,27 @@ class Owcty {
       graph_.try_to_keep_edges();
   }
 
-  bool try_tarjan() {
-    return how_.tarjan != CycleOptions::Tarjan::never && graph_.edges() != nullptr &&
-           worth_trying(tarjan_tried_at_) && finish_with_tarjan(graph_);
+  void take_memory() {
+    counts_ = graph_.allocate((graph_.space().size() + 1) * sizeof(std::uint64_t));
+    queue_.emplace(graph_.allocate(graph_.members().size() * sizeof(StateId)), graph_.space().threads());
+  }
+
+  bool may_try_tarjan() {
+    return how_.tarjan != CycleOptions::Tarjan::never && worth_trying(tarjan_tried_at_);
+  }
+
+  /// Between steps the counts and the queue are free, and their memory serves Tarjan's algorithm.
+  bool try_tarjan_between_steps() {
+    if (!may_try_tarjan()) return false;
+    counts_.reset();
+    queue_.reset();
+    if (finish_with_tarjan(graph_)) return true;
+    if (graph_.exchange().size() == 1 && graph_.edges() != nullptr) {
+      graph_.forget_edges();
+      if (finish_with_tarjan(graph_)) return true;
+    }
+    take_memory();
+    return false;
   }
 
   /// Follows the queue, layer by layer, until no rank has anything in it.
@@ -84,10 +102,10 @@ class Owcty {
   Flood flood(const Visit& visit) {
     const bool several_ranks = graph_.exchange().size() > 1;
     const std::uint64_t patience = graph_.total() / states_per_exchange + 64;
-    for (std::uint64_t layers = 0; graph_.follow(queue_.take_layer(), 0, counts(), visit); ++layers) {
+    for (std::uint64_t layers = 0; graph_.follow(queue_->take_layer(), 0, counts(), visit); ++layers) {
       if (!several_ranks || layers != patience) continue;
       // Gathering looks at the members alone, so the flags of this unfinished step do no harm.
-      if (try_tarjan()) return Flood::settled_by_tarjan;
+      if (may_try_tarjan() && finish_with_tarjan(graph_)) return Flood::settled_by_tarjan;
     }
     return Flood::done;
   }
@@ -100,25 +118,25 @@ class Owcty {
 
   /// Leaves in the counts, for each state that stays, its edges from such states.
   Flood keep_reached_from(std::uint64_t set) {
-    queue_.clear();
+    queue_->clear();
     for (const StateId id : graph_.members()) counts()[id] = 0;
     graph_.follow(graph_.members(), set, graph_.flags(), [&](unsigned worker, StateId target, bool marked) {
-      if (marked && graph_.claim(target, Subgraph::reached)) queue_.push(worker, target);
+      if (marked && graph_.claim(target, Subgraph::reached)) queue_->push(worker, target);
     });
     const Flood end = flood([&](unsigned worker, StateId target, bool) {
       count_up(target);
-      if (graph_.claim(target, Subgraph::reached)) queue_.push(worker, target);
+      if (graph_.claim(target, Subgraph::reached)) queue_->push(worker, target);
     });
     if (end == Flood::done) update(Subgraph::alive | Subgraph::reached);
     return end;
   }
 
   Flood eliminate() {
-    queue_.clear();
+    queue_->clear();
     const auto drop = [&](unsigned worker, StateId id) {
       if (graph_.flags()[id] == 0) return;
       graph_.flags()[id] = 0;
-      queue_.push(worker, id);
+      queue_->push(worker, id);
     };
     for (const StateId id : graph_.members()) {
       if (counts()[id] == 0) drop(0, id);
@@ -133,7 +151,7 @@ class Owcty {
   Subgraph& graph_;
   const CycleOptions& how_;
   std::unique_ptr<Region> counts_;
-  StateQueue queue_;
+  std::optional<StateQueue> queue_;
   std::uint64_t workers_;
   std::uint64_t removed_ = 0;  ///< by the last step
   std::uint64_t edges_tried_at_ = ~std::uint64_t{0};

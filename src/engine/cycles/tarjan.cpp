@@ -1,7 +1,8 @@
 #include "engine/cycles/tarjan.hpp"
 
 #include <algorithm>
-#include <cstring>
+#include <deque>
+#include <optional>
 
 #include "base/components.hpp"
 
@@ -16,64 +17,164 @@ constexpr std::size_t gathered_bytes = std::size_t{4} << 20;
 /// A share of the budget, for memory that comes from the heap.
 class Loan {
  public:
-  Loan(MemoryBudget& budget, std::uint64_t bytes)
-      : budget_(budget), bytes_(bytes), granted_(budget.take(bytes)) {}
-  ~Loan() { budget_.give_back(granted_ ? bytes_ : 0); }
+  explicit Loan(MemoryBudget& budget) : budget_(budget) {}
+  ~Loan() { budget_.give_back(bytes_); }
   Loan(const Loan&) = delete;
   Loan& operator=(const Loan&) = delete;
 
-  [[nodiscard]] bool granted() const { return granted_; }
+  [[nodiscard]] bool raise_to(std::uint64_t bytes) {
+    if (bytes <= bytes_) return true;
+    if (!budget_.take(bytes - bytes_)) return false;
+    bytes_ = bytes;
+    return true;
+  }
 
  private:
   MemoryBudget& budget_;
-  std::uint64_t bytes_;
-  bool granted_;
+  std::uint64_t bytes_ = 0;
 };
 
-/// Sets Subgraph::reached on the living nodes that an accepting cycle reaches.
-void mark_from_accepting_cycles(const EdgeTable& table, std::uint8_t* flags) {
-  const auto targets = [&](Node node) {
-    return flags[node] == 0 ? std::span<const Node>() : table.targets(node);
-  };
-  std::vector<Node> pending;
-  const auto reach = [&](Node node) {
-    if (flags[node] != Subgraph::alive) return;
-    flags[node] |= Subgraph::reached;
-    pending.push_back(node);
-  };
-  Components components(std::size_t{table.nodes()} + 1);
-  const auto is_accepting = [&](std::span<const Node> members) {
+/// One node's edges at a time, from a table.
+class KeptEdges {
+ public:
+  explicit KeptEdges(const EdgeTable& table) : table_(table) {}
+
+  std::span<const Node> load(Node node) {
+    first_ = table_.first(node);
+    return table_.targets(node);
+  }
+  [[nodiscard]] std::uint64_t lacking(std::size_t index) const { return table_.lacking(first_ + index); }
+
+ private:
+  const EdgeTable& table_;
+  std::uint64_t first_ = 0;
+};
+
+/// The same by expanding the state, on a single rank.
+class ExpandedEdges {
+ public:
+  explicit ExpandedEdges(Subgraph& graph) : space_(graph.space()), acceptance_(graph.acceptance()) {}
+
+  std::span<const Node> load(Node node) {
+    State state = space_.state(node);
+    state.reserve(state.size() + Successors::slack);
+    edges_.clear();
+    Stepper& stepper = space_.stepper(0);
+    if (stepper.expand(state, edges_) == Expansion::partial) stepper.expand_rest(state, edges_);
+    states_.clear();
+    for (const Edge& edge : edges_.edges()) states_.push_back(edges_.target(edge));
+    ids_.resize(states_.size());
+    space_.find(states_, ids_.data());
+    targets_.clear();
+    for (std::size_t i = 0; i < ids_.size(); ++i) {
+      const bool stored = edges_.edges()[i].has_target() && ids_[i] != no_state;
+      targets_.push_back(static_cast<Node>(stored ? ids_[i] : space_.size()));
+    }
+    return targets_;
+  }
+  [[nodiscard]] std::uint64_t lacking(std::size_t index) const {
+    return acceptance_ & ~edges_.edges()[index].marks;
+  }
+
+ private:
+  StateSpace& space_;
+  std::uint64_t acceptance_;
+  Successors edges_;
+  std::vector<StateView> states_;
+  std::vector<StateId> ids_;
+  std::vector<Node> targets_;
+};
+
+/// Sets Subgraph::reached on the living nodes that an accepting cycle reaches. Number `nodes` stands for
+/// none.
+template <class Edges>
+class Marking {
+ public:
+  Marking(StateSpace& space, Edges& edges, Node nodes, std::uint8_t* flags)
+      : space_(space), edges_(edges), nodes_(nodes), flags_(flags), loan_(space.budget()) {}
+
+  /// If it is cut short, some of the right nodes may have the flag.
+  Stop run() {
+    try {
+      mark_accepting_components();
+      for (std::size_t next = 0; next < pending_.size(); ++next) {
+        for (const Node target : targets(pending_[next])) reach(target);
+      }
+      return Stop::finished;
+    } catch (const CutShort& cut) {
+      return cut.stop;
+    }
+  }
+
+ private:
+  static constexpr std::size_t loads_between_checks = 4096;
+
+  void mark_accepting_components() {
+    check();
+    components_.emplace(std::size_t{nodes_} + 1);
+    for (Node start = 0; start < nodes_; ++start) {
+      if (flags_[start] == 0) continue;
+      components_->search(
+          start, [&](Node node) { return targets(node); },
+          [&](std::span<const Node> members) {
+            if (is_accepting(members)) reach(members[0]);
+          });
+    }
+    components_.reset();
+  }
+
+  void check() {
+    const std::size_t stacks = components_ ? components_->stack_bytes() : 0;
+    if (!loan_.raise_to((nodes_ + pending_.size()) * sizeof(Node) + stacks))
+      throw CutShort{Stop::memory_limit};
+    Subgraph::require(space_.stop_due());
+  }
+
+  std::span<const Node> targets(Node node) {
+    if (++loads_ % loads_between_checks == 0) check();
+    return flags_[node] == 0 ? std::span<const Node>() : edges_.load(node);
+  }
+
+  bool is_accepting(std::span<const Node> members) {
     std::uint64_t lacking = ~std::uint64_t{0};
     bool cyclic = false;
     for (const Node node : members) {
-      for (std::uint64_t edge = table.first(node); edge < table.first(node + 1); ++edge) {
+      const std::span<const Node> next = targets(node);
+      for (std::size_t i = 0; i < next.size(); ++i) {
         // The marks are at hand, and the target's component is a cache miss away.
-        const std::uint64_t fewer = lacking & table.lacking(edge);
-        if ((cyclic && fewer == lacking) || !components.together(node, table.target(edge))) continue;
+        const std::uint64_t fewer = lacking & edges_.lacking(i);
+        if ((cyclic && fewer == lacking) || !components_->together(node, next[i])) continue;
         if (fewer == 0) return true;
         lacking = fewer;
         cyclic = true;
       }
     }
     return false;
-  };
-  for (Node start = 0; start < table.nodes(); ++start) {
-    if (flags[start] == 0) continue;
-    components.search(start, targets, [&](std::span<const Node> members) {
-      if (flags[members[0]] != 0 && is_accepting(members)) reach(members[0]);
-    });
   }
-  for (std::size_t next = 0; next < pending.size(); ++next) {
-    for (const Node target : table.targets(pending[next])) reach(target);
-  }
-}
 
-bool mark_in_place(Subgraph& graph) {
-  const std::uint64_t bytes =
-      graph.space().size() * sizeof(Node) + graph.total() * Components::bytes_per_node;
-  const Loan loan(graph.space().budget(), bytes);
-  if (loan.granted()) mark_from_accepting_cycles(*graph.edges(), graph.flags());
-  return loan.granted();
+  void reach(Node node) {
+    if (flags_[node] != Subgraph::alive) return;
+    flags_[node] |= Subgraph::reached;
+    pending_.push_back(node);
+  }
+
+  StateSpace& space_;
+  Edges& edges_;
+  Node nodes_;
+  std::uint8_t* flags_;
+  Loan loan_;
+  std::optional<Components> components_;
+  std::deque<Node> pending_;
+  std::size_t loads_ = 0;
+};
+
+template <class Edges>
+Stop mark_in_place(Subgraph& graph, Edges&& edges) {
+  if (graph.space().size() > EdgeTable::most_nodes) return Stop::memory_limit;
+  const Stop stop =
+      Marking(graph.space(), edges, static_cast<Node>(graph.space().size()), graph.flags()).run();
+  if (stop != Stop::finished) graph.update();
+  return stop;
 }
 
 /// All ranks' members in one table on rank 0, numbered rank after rank.
@@ -89,31 +190,35 @@ class Gathering {
     }
   }
 
-  bool mark() {
+  Stop mark() {
     const bool is_root = exchange_.rank() == 0;
     const auto [nodes, edges] = starts_.back();
     const std::uint64_t lacking = graph_.sets_in_question();
     MemoryBudget& budget = graph_.space().budget();
-    const Loan loan(budget, is_root ? nodes * (Components::bytes_per_node + sizeof(Node) + 2) : 0);
-    if (is_root && loan.granted()) table_ = EdgeTable::create(budget, nodes, true);
-    if (exchange_.any(is_root && !(table_ && table_->reserve(edges, lacking)))) return false;
+    Loan loan(budget);
+    if (is_root && loan.raise_to(nodes * (sizeof(Node) + 2))) table_ = EdgeTable::create(budget, nodes, true);
+    if (exchange_.any(is_root && !(table_ && table_->reserve(edges, lacking)))) return Stop::memory_limit;
 
     gather();
     std::vector<Bytes> verdicts(starts_.size() - 1);
+    Stop stop = Stop::finished;
     if (is_root) {
       renumber();
       std::vector<std::uint8_t> flags(nodes + 1);
       std::fill_n(flags.begin(), nodes, Subgraph::alive);
-      mark_from_accepting_cycles(*table_, flags.data());
+      KeptEdges kept(*table_);
+      stop = Marking(graph_.space(), kept, table_->nodes(), flags.data()).run();
       for (std::size_t rank = 0; rank < verdicts.size(); ++rank) {
         const auto all = std::as_bytes(std::span(flags));
         verdicts[rank].assign(all.data() + starts_[rank].nodes, all.data() + starts_[rank + 1].nodes);
       }
     }
+    stop = static_cast<Stop>(exchange_.reduce(static_cast<std::uint64_t>(stop), Reduce::greatest));
+    if (stop != Stop::finished) return stop;
     const Bytes mine = std::move(exchange_.all_to_all(std::move(verdicts))[0]);
     for (std::size_t i = 0; i < mine.size(); ++i)
       graph_.flags()[graph_.members()[i]] = static_cast<std::uint8_t>(mine[i]);
-    return true;
+    return stop;
   }
 
  private:
@@ -184,8 +289,13 @@ class Gathering {
 }  // namespace
 
 bool finish_with_tarjan(Subgraph& graph) {
-  if (graph.edges() == nullptr) return false;
-  if (!(graph.exchange().size() == 1 ? mark_in_place(graph) : Gathering(graph).mark())) return false;
+  const bool alone = graph.exchange().size() == 1;
+  if (graph.edges() == nullptr && !alone) return false;
+  const Stop stop = !alone                     ? Gathering(graph).mark()
+                    : graph.edges() != nullptr ? mark_in_place(graph, KeptEdges(*graph.edges()))
+                                               : mark_in_place(graph, ExpandedEdges(graph));
+  if (stop == Stop::memory_limit) return false;
+  Subgraph::require(stop);
   graph.update(Subgraph::alive | Subgraph::reached);
   return true;
 }

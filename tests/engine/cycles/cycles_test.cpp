@@ -15,7 +15,8 @@ using testing::Graph;
 using testing::GraphModel;
 using Tarjan = CycleOptions::Tarjan;
 
-constexpr CycleOptions ways[] = {{Tarjan::never, true}, {Tarjan::never, false}, {Tarjan::at_once, true}, {}};
+constexpr CycleOptions ways[] = {
+    {Tarjan::never, true}, {Tarjan::never, false}, {Tarjan::at_once, true}, {Tarjan::at_once, false}, {}};
 
 /// Mostly forward arcs, so that there are many components, and about half of the graphs have an accepting
 /// one.
@@ -88,7 +89,7 @@ TEST(Cycles, EveryWayAgreesWithTarjanOnRandomGraphs) {
     SCOPED_TRACE(seed);
     const GraphModel model(marked_graph(seed, 40));
     const std::optional<Path> lasso = checked_lasso(model, ways[0]);
-    EXPECT_EQ(checked_lasso(model, ways[1 + seed % 2]), lasso);
+    EXPECT_EQ(checked_lasso(model, ways[1 + seed % 3]), lasso);
     violated += lasso ? 1 : 0;
   }
   EXPECT_GT(violated, 600);
@@ -100,7 +101,7 @@ TEST(Cycles, LassosAreTheSameOnAnyNumberOfRanks) {
     SCOPED_TRACE(seed);
     const GraphModel model(marked_graph(seed, 40));
     constexpr int ranks[] = {2, 3, 5};
-    expect_on_ranks(ranks[seed % 3], model, cycle_test_options(1 + seed / 12 % 2), ways[seed % 4],
+    expect_on_ranks(ranks[seed % 3], model, cycle_test_options(1 + seed / 12 % 2), ways[seed % 5],
                     checked_lasso(model));
   }
 }
@@ -216,6 +217,20 @@ TEST(Cycles, ShortOfMemoryItExpandsAgainOrGivesUp) {
   }
   EXPECT_GT(stopped_in_detection, 0);
   EXPECT_GT(efforts.size(), 1U);
+}
+
+TEST(Cycles, AChainOfComponentsTakesLinearWorkWithoutKeptEdges) {
+  // Each round of OWCTY would peel off one loop.
+  Graph chain{.initial = {{0}}, .nodes = std::vector<Graph::Node>(25'000), .acceptance = 3};
+  for (std::uint32_t node = 0; node + 1 < chain.nodes.size(); ++node)
+    chain.nodes[node].arcs = {{node, 0, 1}, {node + 1, 0, 2}};
+  const GraphModel graph(chain);
+  const Interrupting model(graph, 20 * chain.nodes.size());
+  SearchOptions options = cycle_test_options(1);
+  options.interrupt = &model.interrupt;
+  const CycleResult result = search_cycles(model, *single_rank(), options, {.keep_edges = false});
+  EXPECT_TRUE(result.search.complete);
+  EXPECT_FALSE(result.lasso);
 }
 
 TEST(CycleScout, IsExactWhereItCanSeeEverything) {
