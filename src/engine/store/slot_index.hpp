@@ -53,8 +53,8 @@ struct SlotIndex {
   /// in vectors while other threads write to it. That is safe on every processor that reads an aligned 32-bit
   /// lane whole: another tag that it sees is there for good, and its callers look at the slot where it stops
   /// again.
-  [[nodiscard, gnu::no_sanitize("thread")]] std::uint64_t skip_in_line(std::uint64_t at,
-                                                                       Slot its_tag) const noexcept {
+  [[nodiscard]] __attribute__((no_sanitize("thread"))) std::uint64_t skip_in_line(
+      std::uint64_t at, Slot its_tag) const noexcept {
     using Lanes = std::int32_t __attribute__((vector_size(16), may_alias));
     constexpr int high = 8 * sizeof(Slot) - 32;
     const auto* quarters = reinterpret_cast<const volatile Lanes*>(slots + at);
