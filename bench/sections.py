@@ -289,7 +289,7 @@ def liveness(bench: Bench) -> None:
             claimed.path.write_text(
                 f'#include "{model.path}"\nltl wanted {{ {row["formula"]} }}\n', encoding="utf-8"
             )
-            build = PanBuild(NO_OPTIMISATIONS, ("-O2", "-DNOREDUCE", *(["-DNFAIR=3"] if fair else [])))
+            build = PanBuild(NO_OPTIMISATIONS, ("-O2", "-DNOREDUCE", *(["-DNFAIR=4"] if fair else [])))
             pan_options = [
                 "-a",
                 "-n",
