@@ -68,7 +68,12 @@ class Bench:
         process.returncode = os.waitstatus_to_exitcode(status)
         if process.returncode != 0:
             sys.exit(f"trawl {command} exited with {process.returncode}")
-        return Measure(seconds, usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024, json.loads((self.folder / "result.json").read_bytes()))
+        return Measure(
+            seconds,
+            usage.ru_utime + usage.ru_stime,
+            usage.ru_maxrss / 1024,
+            json.loads((self.folder / "result.json").read_bytes()),
+        )
 
     def generate(self, name: str, model: str, *words: str) -> Measure:
         measure = self.trawl("testgen", self.write(f"{name}.pml", model), "-o", name, *words)
@@ -81,7 +86,9 @@ class Bench:
 
 
 def printers(*lines: int) -> str:
-    bodies = ["; ".join(f'printf("{chr(97 + p)}{i}\\n")' for i in range(count)) for p, count in enumerate(lines)]
+    bodies = [
+        "; ".join(f'printf("{chr(97 + p)}{i}\\n")' for i in range(count)) for p, count in enumerate(lines)
+    ]
     return "".join(f"active proctype p{p}() {{ {body} }}\n" for p, body in enumerate(bodies))
 
 
@@ -93,11 +100,15 @@ def listing(bench: Bench) -> None:
 
 def coverage(bench: Bench) -> None:
     size = 40 if bench.small else 171
-    options = "".join(f'  :: d_step {{ c[{i}] = (c[{i}] + 1) % {size}; printf("tick{i}\\n") }}\n' for i in range(3))
+    options = "".join(
+        f'  :: d_step {{ c[{i}] = (c[{i}] + 1) % {size}; printf("tick{i}\\n") }}\n' for i in range(3)
+    )
     model = f"byte c[3];\nactive proctype counters() {{\n  do\n{options}  od\n}}\n"
     result = bench.generate("coverage", model, "--criterion", "transitions").result
     goals = result["goals"]
-    print(f"coverage: {result['searches'][0]['states']:,} states, {goals['covered']:,} of {goals['total']:,} transitions")
+    print(
+        f"coverage: {result['searches'][0]['states']:,} states, {goals['covered']:,} of {goals['total']:,} transitions"
+    )
 
 
 def runner(bench: Bench) -> None:
@@ -107,7 +118,9 @@ def runner(bench: Bench) -> None:
     bench.run("cc", "-O2", "-o", "adapter", bench.write("adapter.c", TRIVIAL_ADAPTER))
     measure = bench.trawl("test", "tests.jsonl", "--", "./adapter")
 
-    with subprocess.Popen([bench.folder / "adapter"], stdin=subprocess.PIPE, stdout=subprocess.PIPE) as adapter:
+    with subprocess.Popen(
+        [bench.folder / "adapter"], stdin=subprocess.PIPE, stdout=subprocess.PIPE
+    ) as adapter:
         assert adapter.stdin and adapter.stdout
         requests, replies = adapter.stdin.fileno(), adapter.stdout.fileno()
         began = time.perf_counter()
@@ -116,7 +129,9 @@ def runner(bench: Bench) -> None:
             os.read(replies, 64)
         bare = time.perf_counter() - began
     rate = measure.result["summary"]["pass"] * steps / measure.seconds
-    print(f"runner: {rate:,.0f} steps a second, {bare / measure.seconds:.2f} of the rate of bare round trips through the pipes")
+    print(
+        f"runner: {rate:,.0f} steps a second, {bare / measure.seconds:.2f} of the rate of bare round trips through the pipes"
+    )
 
 
 def spin(bench: Bench) -> None:
@@ -141,7 +156,9 @@ def spin(bench: Bench) -> None:
     def annotations(texts: list[str]) -> list[list[str]]:
         return sorted([line for line in text.splitlines() if line.startswith("@@@")] for text in texts)
 
-    if annotations(replays) != annotations([path.read_text() for path in (bench.folder / "choices").glob("*.spn")]):
+    if annotations(replays) != annotations(
+        [path.read_text() for path in (bench.folder / "choices").glob("*.spn")]
+    ):
         sys.exit("the two suites differ")
     print(
         f"spin: the same {trails:,} tests in {seconds:.2f} s, of which {searched:.2f} s to compile and search; "
@@ -149,13 +166,19 @@ def spin(bench: Bench) -> None:
     )
 
 
-BENCHMARKS: dict[str, Callable[[Bench], None]] = {one.__name__: one for one in (listing, coverage, runner, spin)}
+BENCHMARKS: dict[str, Callable[[Bench], None]] = {
+    one.__name__: one for one in (listing, coverage, runner, spin)
+}
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
+    )
     parser.add_argument("names", nargs="*", metavar="NAME", help="by default, all")
-    parser.add_argument("--program", type=Path, default=Path(__file__).resolve().parents[1] / "build" / "trawl")
+    parser.add_argument(
+        "--program", type=Path, default=Path(__file__).resolve().parents[1] / "build" / "trawl"
+    )
     parser.add_argument("--small", action="store_true", help="sizes that only show that the benchmarks work")
     arguments = parser.parse_args()
     if unknown := set(arguments.names) - set(BENCHMARKS):

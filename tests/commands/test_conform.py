@@ -77,12 +77,17 @@ class Shop(ConformTest):
 
     def test_derived_tests_by_depth(self):
         words = [self.write("shop.uio", SHOP), "--criterion", "ioco", "--depth"]
-        self.assertEqual([len(self.generate(*words, str(depth))) for depth in range(9)], [1, 3, 6, 12, 24, 47, 90, 171, 325])
+        self.assertEqual(
+            [len(self.generate(*words, str(depth))) for depth in range(9)],
+            [1, 3, 6, 12, 24, 47, 90, 171, 325],
+        )
         self.assertEqual(self.count(*words, "8", "--minimize", "prefix"), 325 - 171)
 
     def test_mutants(self):
         for name, witnesses in WITNESSES.items():
-            self.assertEqual([self.conform(MUTANTS[name], SHOP, "--relation", r) for r in RELATIONS], witnesses, name)
+            self.assertEqual(
+                [self.conform(MUTANTS[name], SHOP, "--relation", r) for r in RELATIONS], witnesses, name
+            )
 
     def test_witnesses_show_the_values(self):
         def basket(*amounts):
@@ -106,7 +111,19 @@ class Shop(ConformTest):
                 adapter, witness = mock(self.write("mutant.uio", MUTANTS[name])), witnesses[index]
                 if name not in ("erratic", "oversell"):  # one run of a test need not take their faulty branch
                     self.trawl("test", "suite", *adapter, code=10 if witness else 0)
-                online = ["test", "--online", shop, "--relation", relation, "--seed", "5", "--steps", "60", "--runs", "20"]
+                online = [
+                    "test",
+                    "--online",
+                    shop,
+                    "--relation",
+                    relation,
+                    "--seed",
+                    "5",
+                    "--steps",
+                    "60",
+                    "--runs",
+                    "20",
+                ]
                 run = self.judge(*online, *adapter, code=10 if witness else 0)
                 if witness and name not in ("erratic", "oversell"):
                     self.assertEqual(" ".join(run.json["not_passed"][0]["trace"]), witness, name)
@@ -114,7 +131,11 @@ class Shop(ConformTest):
     def test_with_an_exchange(self):
         for name in ("same", "thrifty", "modest"):
             for compare, fails in (("all", RELATIONS[1:]), ("any", ["ioco_u"] if name == "modest" else [])):
-                failing = [r for r in RELATIONS if self.conform(MUTANTS[name], SHOP + RESTOCK, "--relation", r, "--compare", compare)]
+                failing = [
+                    r
+                    for r in RELATIONS
+                    if self.conform(MUTANTS[name], SHOP + RESTOCK, "--relation", r, "--compare", compare)
+                ]
                 self.assertEqual(failing, fails, (name, compare))
         self.assertEqual(self.conform(SHOP, SHOP + RESTOCK, "--relation", "ioco_u"), f"{BUY} !ship delta")
         self.assertEqual(self.found["required"], ["16.5", "17.5", "18.5"])
@@ -122,18 +143,41 @@ class Shop(ConformTest):
 
     def test_a_witness_shows_the_exchanges_taken(self):
         greedy = SHOP.replace("+ stamps", "+ 9*stamps")
-        self.assertEqual(self.conform(SHOP + RESTOCK, greedy + RESTOCK), f"{BUY} !ship {BUY} !ship ?order !quote")
+        self.assertEqual(
+            self.conform(SHOP + RESTOCK, greedy + RESTOCK), f"{BUY} !ship {BUY} !ship ?order !quote"
+        )
         self.assertEqual({exchange["name"] for exchange in self.found["exchanges"]}, {"restock"})
         self.assertIn("exchanges are ignored", self.last.err)
 
     def test_resources_may_be_declared_in_any_order(self):
-        reordered = MUTANTS["stamped"].replace("money = 0, stock = 2, stamps = 2", "stamps = 2, money = 0, stock = 2")
-        self.assertEqual([self.conform(reordered, SHOP, "--relation", r) for r in RELATIONS], WITNESSES["stamped"])
-        run = self.trawl("conform", self.write("other.uio", SHOP.replace("stamps", "ink")), "spec.uio", code=2)
+        reordered = MUTANTS["stamped"].replace(
+            "money = 0, stock = 2, stamps = 2", "stamps = 2, money = 0, stock = 2"
+        )
+        self.assertEqual(
+            [self.conform(reordered, SHOP, "--relation", r) for r in RELATIONS], WITNESSES["stamped"]
+        )
+        run = self.trawl(
+            "conform", self.write("other.uio", SHOP.replace("stamps", "ink")), "spec.uio", code=2
+        )
         self.assertIn("'stamps'", run.err)
 
+    def test_a_purpose_over_suspension_traces(self):
+        purpose = self.write("p.aut", aut([(0, "!ship", 1), (1, "^delta$", 2), (2, "ACCEPT", 2)]))
+        shop = self.write("shop.uio", SHOP)
+        self.assertEqual(
+            self.traces(shop, "--relation", "ioco_u", "--purpose", purpose), [f"{BUY} !ship delta"]
+        )
+        self.trawl("test", "suite", *mock(self.write("m.uio", MUTANTS["wasteful"])), code=10)
+
+    def test_prepared_models_outlive_their_files(self):
+        words = ["--prepared", "kept", "--relation", "ioco_r"]
+        for text in (MUTANTS["wasteful"], SHOP):
+            self.assertEqual(self.conform(text, SHOP, *words), f"{BUY} !ship")
+
     def test_the_same_witness_on_ranks(self):
-        self.assertEqual(self.conform(MUTANTS["erratic"], SHOP, "--relation", "ioco_r", ranks=3), WITNESSES["erratic"][1])
+        self.assertEqual(
+            self.conform(MUTANTS["erratic"], SHOP, "--relation", "ioco_r", ranks=3), WITNESSES["erratic"][1]
+        )
 
 
 class Limits(ConformTest):
@@ -147,7 +191,9 @@ class Limits(ConformTest):
         self.assertEqual(self.conform(spills, self.SAVER, "--depth", "7"), "?give " * 7 + "!full")
 
     def test_endless_exchanges_are_named(self):
-        reason = self.conform(self.SAVER, self.SAVER + "exchange windfall: coins +1\n", "--max-closure", "500")
+        reason = self.conform(
+            self.SAVER, self.SAVER + "exchange windfall: coins +1\n", "--max-closure", "500"
+        )
         self.assertIn("exchange windfall", reason)
 
     def test_a_missing_input_is_a_warning_or_an_error(self):
@@ -175,7 +221,9 @@ class Tretmans(ConformTest):
             "i4": ["?a delta", "?a delta", "?b delta", None],
         }
         for implementation, row in table.items():
-            self.assertEqual([self.witness(implementation, f"s{i}") for i in range(1, 5)], row, implementation)
+            self.assertEqual(
+                [self.witness(implementation, f"s{i}") for i in range(1, 5)], row, implementation
+            )
 
     def test_candy_machines(self):
         holding = {(i, s) for i in "123" for s in "123" if self.witness("k" + i, "k" + s) is None}

@@ -16,7 +16,9 @@ def random_graph(seed, acyclic=False, labels=None):
     states = rng.randint(2, 9)
     pairs = [(rng.randrange(target), target) for target in range(1, states)]
     for _ in range(rng.randint(0, 10)):
-        pairs.append(tuple(sorted(rng.sample(range(states), 2)) if acyclic else rng.choices(range(states), k=2)))
+        pairs.append(
+            tuple(sorted(rng.sample(range(states), 2)) if acyclic else rng.choices(range(states), k=2))
+        )
     rng.shuffle(pairs)
     return [(s, rng.choice(labels) if labels else f"!e{i}", t) for i, (s, t) in enumerate(pairs)]
 
@@ -43,7 +45,9 @@ def all_traces(edges, depth):
     level, found = [()], []
     while level:
         found += [trace for trace in level if trace and (len(trace) == depth or after(edges, trace) & ends)]
-        level = [(*trace, x) for trace in level if len(trace) != depth for x in enabled(edges, after(edges, trace))]
+        level = [
+            (*trace, x) for trace in level if len(trace) != depth for x in enabled(edges, after(edges, trace))
+        ]
     return sorted(found)
 
 
@@ -80,13 +84,17 @@ class Criteria(SuiteTest):
             for how in ("none", "prefix", "greedy"):
                 runs = self.runs(edges, "--minimize", how)
                 self.assertEqual({edge for run in runs for edge in run}, set(edges), seed)
-                self.assertEqual((self.manifest["goals"]["covered"], self.manifest["goals"]["total"]), (len(edges),) * 2)
+                self.assertEqual(
+                    (self.manifest["goals"]["covered"], self.manifest["goals"]["total"]), (len(edges),) * 2
+                )
                 sizes.append(len(runs))
                 if how != "none":
                     self.assertFalse(any(a == b[: len(a)] for a, b in itertools.permutations(runs, 2)), seed)
             self.assertEqual(sizes, sorted(sizes, reverse=True))
             for run in runs:
-                self.assertTrue(set(run) - {edge for other in runs if other is not run for edge in other}, seed)
+                self.assertTrue(
+                    set(run) - {edge for other in runs if other is not run for edge in other}, seed
+                )
 
     def test_an_acyclic_graph_needs_a_test_per_surplus_edge_or_its_widest_cut(self):
         for seed in range(ROUNDS):
@@ -113,22 +121,35 @@ class Criteria(SuiteTest):
             self.assertEqual({0} | {t for run in runs for _, _, t in run}, set(depth), seed)
             self.assertEqual(self.manifest["goals"]["covered"], len(depth))
             ends = self.runs(edges, "--criterion", "ends")
-            self.assertEqual(sorted(run[-1][2] for run in ends), sorted(set(depth) - {s for s, _, _ in edges}), seed)
-            self.assertEqual([len(run) for run in runs + ends], [depth[run[-1][2]] for run in runs + ends], seed)
+            self.assertEqual(
+                sorted(run[-1][2] for run in ends), sorted(set(depth) - {s for s, _, _ in edges}), seed
+            )
+            self.assertEqual(
+                [len(run) for run in runs + ends], [depth[run[-1][2]] for run in runs + ends], seed
+            )
             runs = self.runs(edges, "--criterion", "statements", "--minimize", "none")
-            self.assertEqual({run[-1]: len(run) for run in runs}, {edge: depth[edge[0]] + 1 for edge in edges}, seed)
+            self.assertEqual(
+                {run[-1]: len(run) for run in runs}, {edge: depth[edge[0]] + 1 for edge in edges}, seed
+            )
 
     def test_complete_tests_end_where_nothing_can_move(self):
         for seed in range(ROUNDS):
             edges = random_graph(seed, acyclic=True)
-            for run in self.runs(edges, "--complete") + self.runs(edges, "--complete", "--goal", "state == 1"):
+            for run in self.runs(edges, "--complete") + self.runs(
+                edges, "--complete", "--goal", "state == 1"
+            ):
                 self.assertNotIn(run[-1][2], {s for s, _, _ in edges}, seed)
 
     def test_traces_are_those_of_plain_enumeration(self):
         for seed in range(2 * ROUNDS):
             depth = seed % 2 * 4 or None
             edges = random_graph(seed, acyclic=not depth, labels=["?a", "!x", "!y", "tau"])
-            words = [self.write("m.aut", aut(edges)), "--criterion", "traces", *(["--depth", "4"] if depth else [])]
+            words = [
+                self.write("m.aut", aut(edges)),
+                "--criterion",
+                "traces",
+                *(["--depth", "4"] if depth else []),
+            ]
             expected = all_traces(edges, depth)
             in_label_order = sorted(expected, key=lambda trace: [step[1:] for step in trace])
             self.assertEqual([trace_of(test) for test in self.generate(*words)], in_label_order, seed)

@@ -13,7 +13,9 @@ HEAD = "resources r = 1\ninputs a\noutputs x\ninitial s\ns -> s : ?a\n"
 def random_expression(rng, depth):
     """Its text, and its value where r is 1."""
     if depth == 0:
-        return rng.choice([("r", Fraction(1)), ("1.25", Fraction(5, 4)), ("(2/3)", Fraction(2, 3)), ("7", Fraction(7))])
+        return rng.choice(
+            [("r", Fraction(1)), ("1.25", Fraction(5, 4)), ("(2/3)", Fraction(2, 3)), ("7", Fraction(7))]
+        )
     (a, x), (b, y) = random_expression(rng, depth - 1), random_expression(rng, depth - 1)
     forms = [
         (f"({a} - {b} - 1)", x - y - 1),
@@ -33,7 +35,9 @@ class Reading(SuiteTest):
             self.assertIn(part, error)
 
     def test_aut_as_people_save_it(self):
-        text = '\ufeff\r\n des(1,4 , 3)\r\n\r\n( 1, "?a (b, \\c)", 2 )\r\n(2,!x,0)\t\r\n(0, i, 0)\r\n(0,"tau",0)'
+        text = (
+            '\ufeff\r\n des(1,4 , 3)\r\n\r\n( 1, "?a (b, \\c)", 2 )\r\n(2,!x,0)\t\r\n(0, i, 0)\r\n(0,"tau",0)'
+        )
         self.assertEqual(self.traces(self.write("M.AUT", text)), ["?a (b, \\c) !x"])
 
     def test_bad_aut(self):
@@ -51,15 +55,24 @@ class Reading(SuiteTest):
 
     def test_the_relations_need_every_label_classified(self):
         model = self.write("m.aut", "des (0, 3, 3)\n(0, coin, 1)\n(1, grind, 2)\n(2, tea, 0)\n")
-        self.assertIn("m.aut:3: error: 'grind'", self.trawl("conform", model, model, "--input", "coin", "--output", "tea", code=2).err)
+        self.assertIn(
+            "m.aut:3: error: 'grind'",
+            self.trawl("conform", model, model, "--input", "coin", "--output", "tea", code=2).err,
+        )
         self.trawl("conform", model, model, "--input", "coin", "--output", "tea", "--hide", "grind")
         other = self.write("other.aut", "des (0, 1, 2)\n(0, !a, 1)\n")
-        self.assertIn("an output of other.aut", self.trawl("conform", self.write("a.aut", "des (0,1,1)\n(0,?a,0)"), other, code=2).err)
+        self.assertIn(
+            "an output of other.aut",
+            self.trawl("conform", self.write("a.aut", "des (0,1,1)\n(0,?a,0)"), other, code=2).err,
+        )
 
     def test_the_order_of_lines_does_not_matter(self):
         words = ["--criterion", "ioco", "--depth", "4", "--relation", "ioco_u"]
         backwards = "\r\n".join(reversed(SHOP.splitlines()))
-        self.assertEqual(self.generate(self.write("a.uio", backwards), *words), self.generate(self.write("b.uio", SHOP), *words))
+        self.assertEqual(
+            self.generate(self.write("a.uio", backwards), *words),
+            self.generate(self.write("b.uio", SHOP), *words),
+        )
 
     def test_bad_uio(self):
         for line, *expected in [
@@ -85,7 +98,9 @@ class Reading(SuiteTest):
 
 class Meaning(SuiteTest):
     def utility(self, expression):
-        run = self.trawl("mock", self.write("m.uio", f"{HEAD}utility {expression}\n"), typed='{"op":"observe"}\n')
+        run = self.trawl(
+            "mock", self.write("m.uio", f"{HEAD}utility {expression}\n"), typed='{"op":"observe"}\n'
+        )
         reply = json.loads(run.out)
         return reply.get("utility", reply.get("error"))
 
@@ -94,7 +109,13 @@ class Meaning(SuiteTest):
         for _ in range(40):
             text, value = random_expression(rng, 2)
             self.assertEqual(Fraction(self.utility(text)), value, text)
-        for text, shown in [("0.1 + 0.2", "0.3"), ("-2/6", "-1/3"), ("-1/8", "-0.125"), ("2^62", str(2**62)), ("2^3^2", "512")]:
+        for text, shown in [
+            ("0.1 + 0.2", "0.3"),
+            ("-2/6", "-1/3"),
+            ("-1/8", "-0.125"),
+            ("2^62", str(2**62)),
+            ("2^3^2", "512"),
+        ]:
             self.assertEqual(self.utility(text), shown)
         self.assertIn("overflow", self.utility("(r + 1)^63"))
 
@@ -104,7 +125,11 @@ class Meaning(SuiteTest):
         [found] = self.judge("check", shop, "--invariant", "money < 17", code=10).json["properties"]
         self.assertEqual(found["trace"]["steps"][-1]["changes"]["money"], "18.5")
         self.trawl("replay", shop, "result.json", code=10)
-        self.assertTrue(self.trawl("simulate", shop, "--steps", "2", "--show", "output", code=None).out.startswith("?order\n!quote\n"))
+        self.assertTrue(
+            self.trawl("simulate", shop, "--steps", "2", "--show", "output", code=None).out.startswith(
+                "?order\n!quote\n"
+            )
+        )
         self.trawl("export", shop, "--to", "aut", "-o", "shop.aut")
         self.assertRegex((self.folder / "shop.aut").read_text(), r"^des \(0, \d+, 10\)")
         self.trawl("conform", "shop.aut", "shop.aut", "--depth", "99")

@@ -34,7 +34,19 @@ class Rtems(SuiteTest):
 
     def assert_counts(self, name, trails, traces, per_process, missed):
         model = str(MODELS / name / f"{name}.pml")
-        self.trawl("testgen", model, *ANNOTATIONS, "--criterion", "ends", "--errors", "goal", "--format", "text", "-o", "suite")
+        self.trawl(
+            "testgen",
+            model,
+            *ANNOTATIONS,
+            "--criterion",
+            "ends",
+            "--errors",
+            "goal",
+            "--format",
+            "text",
+            "-o",
+            "suite",
+        )
         ends = [path.read_text().splitlines() for path in (self.folder / "suite").glob(f"{name}-*.spn")]
         self.assertEqual(len(ends), trails)
         self.assertEqual(self.count(model, *TRACES), traces)

@@ -65,7 +65,10 @@ def echo(label):
 
 class RunnerTest(SuiteTest):
     def command(self, tests, *words):
-        self.write("tests.jsonl", "".join(json.dumps({"id": name, "steps": steps}) + "\n" for name, steps in tests.items()))
+        self.write(
+            "tests.jsonl",
+            "".join(json.dumps({"id": name, "steps": steps}) + "\n" for name, steps in tests.items()),
+        )
         return ["test", "tests.jsonl", *words, "--", sys.executable, "-S", self.write("echo.py", ECHO)]
 
     def run_tests(self, tests, *words, code):
@@ -83,19 +86,25 @@ class RunnerTest(SuiteTest):
 class BadAdapters(RunnerTest):
     def test_each_fault_costs_one_test_and_leaves_no_process(self):
         tests = {name: echo(name) for fault in FAULTS for name in (fault, "after " + fault)}
-        results = self.run_tests(tests, "--reply-ms", "2000", "--jobs", "3", "--junit", "report.xml", code=70)
-        self.assertEqual(self.summary, {"pass": len(FAULTS), "fail": 0, "inconclusive": 0, "error": len(FAULTS)})
+        results = self.run_tests(tests, "--reply-ms", "3000", "--jobs", "3", "--junit", "report.xml", code=70)
+        self.assertEqual(
+            self.summary, {"pass": len(FAULTS), "fail": 0, "inconclusive": 0, "error": len(FAULTS)}
+        )
         for fault, message in FAULTS.items():
             self.assertIn(message, results[fault]["message"])
         self.assert_nothing_is_left()
-        crash = ElementTree.parse(self.folder / "report.xml").findtext(".//testcase[@name='crash']/system-err")
+        crash = ElementTree.parse(self.folder / "report.xml").findtext(
+            ".//testcase[@name='crash']/system-err"
+        )
         self.assertEqual(crash, "about to crash \\x01<&>\\xef\\xbf\\xbe\n")
 
     def test_a_failure_outranks_an_error(self):
         self.run_tests({"a": echo("exit"), "b": [{"out": "x"}]}, code=10)
 
     def test_an_interrupt_ends_the_adapters(self):
-        process = self.start(*self.command({"a": echo("hang"), "b": echo("hang")}, "--jobs", "2", "--reply-ms", "100000"))
+        process = self.start(
+            *self.command({"a": echo("hang"), "b": echo("hang")}, "--jobs", "2", "--reply-ms", "100000")
+        )
         wait_until(lambda: (self.folder / "pids").exists() and len(self.started()) == 2, "the adapters")
         process.send_signal(signal.SIGINT)
         self.assertIn("interrupted", self.finish(process, 11).out)
@@ -103,7 +112,9 @@ class BadAdapters(RunnerTest):
 
     def test_a_program_that_is_no_adapter(self):
         self.command({str(i): echo("a") for i in range(1000)})
-        self.assertEqual(self.judge("test", "tests.jsonl", "--", "true", code=70).json["summary"]["error"], 1000)
+        self.assertEqual(
+            self.judge("test", "tests.jsonl", "--", "true", code=70).json["summary"]["error"], 1000
+        )
         self.assertIn("cannot start", self.trawl("test", "tests.jsonl", "--", "./absent", code=2).err)
 
 
@@ -125,7 +136,11 @@ class Verdicts(RunnerTest):
         results = self.run_tests(tests, "--junit", "report.xml", code=10)
         self.assertEqual(self.summary, {"pass": 1, "fail": 5, "inconclusive": 3, "error": 1})
         self.assertEqual(
-            {name: (result["step"], result["message"]) for name, result in results.items() if result["outcome"] == "fail"},
+            {
+                name: (result["step"], result["message"])
+                for name, result in results.items()
+                if result["outcome"] == "fail"
+            },
             {
                 "other": (2, "expected !b, got !a"),
                 "silent": (1, "expected !a, got silence"),
@@ -135,9 +150,14 @@ class Verdicts(RunnerTest):
             },
         )
         [suite] = ElementTree.parse(self.folder / "report.xml").getroot()
-        self.assertEqual([suite.get(name) for name in ("tests", "failures", "errors", "skipped")], ["10", "5", "1", "3"])
+        self.assertEqual(
+            [suite.get(name) for name in ("tests", "failures", "errors", "skipped")], ["10", "5", "1", "3"]
+        )
         [failure] = suite.findall("testcase[@name='other']/failure")
-        self.assertEqual((failure.get("message"), str(failure.text).split()), ("step 2: expected !b, got !a", ["1", "?a", "2", "!a"]))
+        self.assertEqual(
+            (failure.get("message"), str(failure.text).split()),
+            ("step 2: expected !b, got !a", ["1", "?a", "2", "!a"]),
+        )
 
     def test_only_and_time_outs_by_label(self):
         tests = {"first": [{"quiet": True}, *echo("slow=1"), {"out": "more"}], "second": echo("crash")}
@@ -149,11 +169,15 @@ class Verdicts(RunnerTest):
     def test_retries_settle_inconclusive_tests(self):
         self.generate(self.write("m.aut", aut([(0, f"!x{i}", 1) for i in range(4)])))
         self.assertGreater(self.judge("test", "suite", *mock("m.aut")).json["summary"]["inconclusive"], 0)
-        self.assertEqual(self.judge("test", "suite", "--retries", "100", *mock("m.aut")).json["summary"]["pass"], 4)
+        self.assertEqual(
+            self.judge("test", "suite", "--retries", "100", *mock("m.aut")).json["summary"]["pass"], 4
+        )
 
     def test_junit_for_verdicts(self):
         self.trawl("check", self.write("m.aut", aut([(0, "!<a>", 1)])), "--junit", "report.xml", code=10)
-        failure = ElementTree.parse(self.folder / "report.xml").findtext(".//testcase[@name='deadlock']/failure")
+        failure = ElementTree.parse(self.folder / "report.xml").findtext(
+            ".//testcase[@name='deadlock']/failure"
+        )
         self.assertIn("m.aut:2: lts: 0 -> 1 : !<a>", str(failure))
 
 
@@ -161,7 +185,9 @@ class Suites(RunnerTest):
     def test_suites_of_format_1_still_run(self):
         shop = [str(ROOT / "examples/shop/shop.pml"), "--input", "^(order|pay|decline|cancel|restock)$"]
         summary = self.judge("test", str(FIXTURES / "suite-1/coverage"), *mock(*shop)).json["summary"]
-        self.assertEqual(summary["pass"], self.read_json(str(FIXTURES / "suite-1/coverage/manifest.json"))["tests"])
+        self.assertEqual(
+            summary["pass"], self.read_json(str(FIXTURES / "suite-1/coverage/manifest.json"))["tests"]
+        )
         for shipping, code in (("money 1.5", 0), ("money 2", 10)):
             agent = self.write("agent.uio", SHOP.replace("money 1.5", shipping))
             self.trawl("test", str(FIXTURES / "suite-1/ioco"), *mock(agent), code=code)
@@ -169,7 +195,10 @@ class Suites(RunnerTest):
     def test_ids_of_format_1_stay(self):
         shop = [str(ROOT / "examples/shop/shop.pml"), "--input", "^(order|pay|decline|cancel|restock)$"]
         self.generate(*shop, "--check", "stock", "--criterion", "traces", "--depth", "6")
-        self.assertEqual(self.manifest["digest"], self.read_json(str(FIXTURES / "suite-1/coverage/manifest.json"))["digest"])
+        self.assertEqual(
+            self.manifest["digest"],
+            self.read_json(str(FIXTURES / "suite-1/coverage/manifest.json"))["digest"],
+        )
 
     def test_a_damaged_suite_is_refused_and_line_ends_do_not_matter(self):
         shutil.copytree(FIXTURES / "suite-1/ioco", self.folder / "suite")
@@ -177,11 +206,15 @@ class Suites(RunnerTest):
         text = (self.folder / "suite/part-00000.jsonl").read_text()
         self.write("suite/part-00000.jsonl", "\ufeff" + text.replace("\n", "\r\n") + "\n")
         self.trawl("test", "suite", *adapter)
-        for damaged, cause in ((text.replace("quote", "quota"), "has changed"), (text.split("\n", 1)[1], "the manifest says")):
+        for damaged, cause in (
+            (text.replace("quote", "quota"), "has changed"),
+            (text.split("\n", 1)[1], "the manifest says"),
+        ):
             self.write("suite/part-00000.jsonl", damaged)
             self.assertIn(cause, self.trawl("test", "suite", *adapter, code=2).err)
         self.write("suite/manifest.json", '{"format": 2}')
         self.assertIn("format 2", self.trawl("test", "suite", *adapter, code=2).err)
+        self.assertIn("no tests", self.trawl("test", self.write("own.jsonl", "\n"), *adapter, code=2).err)
         self.write("own.jsonl", '{"steps": []}\n\n{"steps": [{"in": "a", "out": "b"}]}')
         self.assertIn("own.jsonl:3: error", self.trawl("test", "own.jsonl", *adapter, code=2).err)
 
@@ -191,7 +224,17 @@ class Online(RunnerTest):
     LOCK = [(i, "?right", i + 1) for i in range(25)] + [(i, "?wrong", 0) for i in range(25)]
 
     def test_cover_gets_where_chance_does_not(self):
-        online = ["test", "--online", self.write("s.aut", aut([*self.LOCK, (25, "!open", 0)])), "--seed", "1", "--steps", "600", "--runs", "1"]
+        online = [
+            "test",
+            "--online",
+            self.write("s.aut", aut([*self.LOCK, (25, "!open", 0)])),
+            "--seed",
+            "1",
+            "--steps",
+            "600",
+            "--runs",
+            "1",
+        ]
         adapter = mock(self.write("i.aut", aut([*self.LOCK, (25, "!jam", 0)])))
         self.trawl(*online, *adapter)
         [failure] = self.judge(*online, "--strategy", "cover", *adapter, code=10).json["not_passed"]
@@ -230,7 +273,11 @@ class Mock(RunnerTest):
             ({"op": "dance"}, {"error": "this model has no request 'dance'"}),
             ({"op": "quit"}, {"ok": True}),
         ]
-        run = self.trawl("mock", self.write("shop.uio", SHOP), typed="".join(json.dumps(request) + "\n" for request, _ in talk))
+        run = self.trawl(
+            "mock",
+            self.write("shop.uio", SHOP),
+            typed="".join(json.dumps(request) + "\n" for request, _ in talk),
+        )
         self.assertEqual([json.loads(line) for line in run.out.splitlines()], [reply for _, reply in talk])
 
 

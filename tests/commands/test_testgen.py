@@ -77,8 +77,16 @@ class Counts(SuiteTest):
     def test_a_sample_is_uniform_over_traces_and_not_over_branches(self):
         comb = [(0, "!rare", 9), (0, "!often", 1)] + [(i, f"!{x}", i + 1) for i in (1, 2) for x in "abc"]
         words = [self.write("m.aut", aut(comb)), *TRACES, "--sample", "5"]
-        drawn = collections.Counter(trace for seed in range(60) for trace in self.traces(*words, "--seed", str(seed)))
+        drawn = collections.Counter(
+            trace for seed in range(60) for trace in self.traces(*words, "--seed", str(seed))
+        )
         self.assertTrue(len(drawn) == 10 and all(17 <= times <= 43 for times in drawn.values()), drawn)
+
+    def test_a_model_that_cannot_move_has_no_tests(self):
+        model = self.write("m.aut", "des (0, 0, 1)")
+        for criterion in ("statements", "states", "transitions", "ends", "traces"):
+            self.assertEqual(self.generate(model, "--criterion", criterion), [])
+        self.assertEqual(self.manifest["empty_traces"], 1)
 
     def test_the_grid_takes_four_tests(self):
         for minimize in ("prefix", "optimal"):
@@ -86,7 +94,9 @@ class Counts(SuiteTest):
 
     def test_a_missing_right_fails_at_that_very_step(self):
         model = self.write("contract.pml", CONTRACT)
-        tests = self.generate(model, "-DGRANTS=true", *TRACES, "--check", "may_offer,may_order,may_pay", "--input", ".")
+        tests = self.generate(
+            model, "-DGRANTS=true", *TRACES, "--check", "may_offer,may_order,may_pay", "--input", "."
+        )
         lengths = collections.Counter(len(test["steps"]) for test in tests)
         self.assertEqual(lengths, {3 + extra: math.comb(3, extra) * 2**extra for extra in range(4)})
         self.assertEqual(len(tests), 27)
@@ -95,7 +105,9 @@ class Counts(SuiteTest):
         run = self.judge("test", "suite", *mock(model, "-DGRANTS=false", "--input", "."), code=10)
         self.assertEqual(run.json["summary"]["fail"], 27)
         for failure in run.json["not_passed"]:
-            self.assertEqual((failure["trace"][-1], failure["message"]), ("?o success", "expected may_pay = 1, got 0"))
+            self.assertEqual(
+                (failure["trace"][-1], failure["message"]), ("?o success", "expected may_pay = 1, got 0")
+            )
 
     def test_runs_are_one_test_if_each_process_does_the_same(self):
         model = """byte x;
@@ -107,7 +119,10 @@ class Counts(SuiteTest):
 
     def test_endless_traces_are_refused_with_their_cycle(self):
         model = self.write("m.aut", aut([(0, "?a", 1), (1, "!x", 2), (2, "!y", 1), (2, "!z", 3)]))
-        self.assertIn("after ?a, the model can repeat !x, !y", self.trawl("testgen", model, *TRACES, "--count", code=2).err)
+        self.assertIn(
+            "after ?a, the model can repeat !x, !y",
+            self.trawl("testgen", model, *TRACES, "--count", code=2).err,
+        )
 
 
 class Events(SuiteTest):
@@ -125,8 +140,13 @@ class Events(SuiteTest):
         [test] = self.generate(self.write("m.pml", PING), "--check", "n,pairs,line")
         pairs = [{"left": 0, "right": 0}, {"left": 0, "right": 5}]
         self.assertEqual(test["init"]["line"], [])
-        self.assertEqual([step.get("state") for step in test["steps"]], [None, {"n": 1, "pairs": pairs, "line": [["ping", 7]]}])
-        self.assertIn("did you mean 'pairs'", self.trawl("testgen", "m.pml", "--check", "pair", "--count", code=2).err)
+        self.assertEqual(
+            [step.get("state") for step in test["steps"]],
+            [None, {"n": 1, "pairs": pairs, "line": [["ping", 7]]}],
+        )
+        self.assertIn(
+            "did you mean 'pairs'", self.trawl("testgen", "m.pml", "--check", "pair", "--count", code=2).err
+        )
 
     def test_labels_that_are_not_utf8_stay_apart(self):
         model = self.write("m.aut", b'des (0,2,2)\n(0,"!caf\xe9",1)\n(0,"!caf\xe8",1)\n')
@@ -147,17 +167,30 @@ class Events(SuiteTest):
 
 class Errors(SuiteTest):
     def test_a_failing_assertion_is_refused_ignored_or_a_goal(self):
-        model = self.write("m.pml", 'byte x; init { if :: x = 1 :: x = 2 :: x = 3 fi; printf("%d", x); assert(x == 2); printf("end") }')
+        model = self.write(
+            "m.pml",
+            'byte x; init { if :: x = 1 :: x = 2 :: x = 3 fi; printf("%d", x); assert(x == 2); printf("end") }',
+        )
         for words in ([], TRACES, ["--goal", "x == 2"]):
             run = self.judge("testgen", model, *words, "-o", "suite", code=10)
             self.assertEqual(len(run.property("assertions")["trace"]["steps"]), 3)
             self.assertFalse((self.folder / "suite").exists())
-        self.assertEqual(self.traces(model, "--criterion", "ends", "--errors", "ignore"), ["!1 !end", "!2 !end", "!3 !end"])
+        self.assertEqual(
+            self.traces(model, "--criterion", "ends", "--errors", "ignore"), ["!1 !end", "!2 !end", "!3 !end"]
+        )
         self.assertEqual(self.traces(model, "--criterion", "ends", "--errors", "goal"), ["!1", "!3"])
-        self.assertEqual(self.traces(model, "--criterion", "purpose", "--errors", "goal", "--all"), ["!1 !end", "!3 !end"])
+        self.assertEqual(
+            self.traces(model, "--criterion", "purpose", "--errors", "goal", "--all"), ["!1 !end", "!3 !end"]
+        )
 
     def test_options_that_do_not_go_together(self):
-        for words in (["--depth", "3"], ["--all"], ["--criterion", "ioco"], ["--criterion", "purpose"], ["--hide", "("]):
+        for words in (
+            ["--depth", "3"],
+            ["--all"],
+            ["--criterion", "ioco"],
+            ["--criterion", "purpose"],
+            ["--hide", "("],
+        ):
             self.trawl("testgen", self.write("grid.aut", GRID), *words, "--count", code=2)
 
 
@@ -174,9 +207,14 @@ class Purposes(SuiteTest):
 
     def test_all_complete_runs_that_meet_a_goal(self):
         twice = "!on !off !on !off"
-        self.assertEqual(self.traces(self.model, "--goal", "uses == 2", "--all"), [f"{twice} !on", f"{twice} !stop"])
+        self.assertEqual(
+            self.traces(self.model, "--goal", "uses == 2", "--all"), [f"{twice} !on", f"{twice} !stop"]
+        )
         self.assertEqual(self.traces(self.model, "--witness", "<> [] lit", "--all"), [f"{twice} !on"])
-        self.assertEqual(self.traces(self.model, "--trap", "<> [] lit", "--all", "--depth", "3"), ["!on !off !stop", "!stop"])
+        self.assertEqual(
+            self.traces(self.model, "--trap", "<> [] lit", "--all", "--depth", "3"),
+            ["!on !off !stop", "!stop"],
+        )
 
     def test_a_witness_is_not_vacuous(self):
         words = [self.model, "--witness", "[] (lit -> <> !lit)", "--all"]
@@ -196,7 +234,9 @@ class Purposes(SuiteTest):
         self.assertEqual((trace[0], sorted(trace[loop:])), ("?a", ["!x", "!y"]))
 
     def test_a_purpose_automaton_takes_its_first_matching_edge(self):
-        purpose = self.write("p.aut", aut([(0, "^off", 1), (1, "stop", 2), (1, ".", 3), (2, "ACCEPT", 2), (3, "REFUSE", 3)]))
+        purpose = self.write(
+            "p.aut", aut([(0, "^off", 1), (1, "stop", 2), (1, ".", 3), (2, "ACCEPT", 2), (3, "REFUSE", 3)])
+        )
         self.assertEqual(self.traces(self.model, "--purpose", purpose), ["!on !off !stop"])
         self.assertEqual(self.traces(self.model, "--purpose", purpose, "--all"), ["!on !off !stop"])
 
@@ -211,23 +251,43 @@ class Files(SuiteTest):
         words = [self.write("m.pml", printers(2, 2)), *TRACES, "--hide", "a1"]
         by_id = [trace_of(test) for test in self.generate(*words, "--merge")]
         self.trawl("testgen", *words, "--format", "text", "-o", "suite")
-        self.assertEqual(sorted(path.name for path in (self.folder / "suite").iterdir()), ["m-0.spn", "m-1.spn", "m-2.spn", "manifest.json"])
+        self.assertEqual(
+            sorted(path.name for path in (self.folder / "suite").iterdir()),
+            ["m-0.spn", "m-1.spn", "m-2.spn", "manifest.json"],
+        )
         for number, trace in enumerate(by_id):
             lines = (self.folder / f"suite/m-{number}.spn").read_text().split()
             lines.remove("a1")
             self.assertEqual(tuple(f"!{line}" for line in lines), trace)
 
     def test_itf(self):
-        self.trawl("testgen", self.write("m.pml", PING), "--observe", "chan=line", "--observe", "change=n", "--format", "itf", "-o", "suite")
+        self.trawl(
+            "testgen",
+            self.write("m.pml", PING),
+            "--observe",
+            "chan=line",
+            "--observe",
+            "change=n",
+            "--format",
+            "itf",
+            "-o",
+            "suite",
+        )
         [path] = (self.folder / "suite").glob("*.itf.json")
         trace = json.loads(path.read_text())
         self.assertEqual(trace["#meta"], {"format": "ITF", "source": "m.pml"})
-        self.assertEqual([state["mbt::actionTaken"] for state in trace["states"]], ["init", "line!ping,7", "n=1", "line?ping,7"])
+        self.assertEqual(
+            [state["mbt::actionTaken"] for state in trace["states"]],
+            ["init", "line!ping,7", "n=1", "line?ping,7"],
+        )
         for index, state in enumerate(trace["states"]):
             self.assertEqual((state.pop("#meta"), set(state)), ({"index": index}, set(trace["vars"])))
         seven, none = {"#bigint": "7"}, {"tag": "None", "value": {"#tup": []}}
         sent, changed = trace["states"][1:3]
-        self.assertEqual(sent["mbt::nondetPicks"], {"arg1": {"tag": "Some", "value": "ping"}, "arg2": {"tag": "Some", "value": seven}})
+        self.assertEqual(
+            sent["mbt::nondetPicks"],
+            {"arg1": {"tag": "Some", "value": "ping"}, "arg2": {"tag": "Some", "value": seven}},
+        )
         self.assertEqual((sent["line"], changed["pairs"][1]["right"]), ([["ping", seven]], {"#bigint": "5"}))
         self.assertEqual(changed["mbt::nondetPicks"], {"arg1": none, "arg2": none})
 
@@ -237,13 +297,23 @@ class Files(SuiteTest):
         self.trawl("testgen", "grid.aut", *TRACES, "--max-tests", "5", "-o", "suite", code=2)
         self.assertEqual(self.read_suite(), tests)
         self.generate("grid.aut")
-        self.assertEqual(sorted(path.name for path in (self.folder / "suite").iterdir()), ["manifest.json", "notes.jsonl", "part-00000.jsonl"])
+        self.assertEqual(
+            sorted(path.name for path in (self.folder / "suite").iterdir()),
+            ["manifest.json", "notes.jsonl", "part-00000.jsonl"],
+        )
         self.write("other/manifest.json", '{"name": "an app"}')
         self.trawl("testgen", "grid.aut", "-o", "other", code=2)
         self.assertEqual(self.read_json("other/manifest.json"), {"name": "an app"})
 
     def test_an_interrupted_generation_is_never_complete(self):
-        endless = [self.write("m.aut", aut([(0, "!a", 0), (0, "!b", 0)])), *TRACES, "--depth", "40", "--max-tests", "1e13"]
+        endless = [
+            self.write("m.aut", aut([(0, "!a", 0), (0, "!b", 0)])),
+            *TRACES,
+            "--depth",
+            "40",
+            "--max-tests",
+            "1e13",
+        ]
         for ending, code in ((signal.SIGINT, 11), (signal.SIGKILL, -signal.SIGKILL)):
             self.generate(self.write("grid.aut", GRID))
             process = self.start("testgen", *endless, "-o", "suite")
@@ -254,7 +324,9 @@ class Files(SuiteTest):
             self.assertIn("did not finish", self.trawl("test", "suite", *mock("m.aut"), code=2).err)
 
     def test_a_limit_gives_unknown(self):
-        run = self.judge("testgen", self.write("m.pml", counters(4, 100)), "--max-states", "1000", "-o", "suite", code=11)
+        run = self.judge(
+            "testgen", self.write("m.pml", counters(4, 100)), "--max-states", "1000", "-o", "suite", code=11
+        )
         self.assertIn("limit", run.property("suite")["reason"])
         self.assertFalse(self.read_json("suite/manifest.json")["complete"])
 

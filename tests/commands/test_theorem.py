@@ -43,10 +43,18 @@ class Agent:
     exchange: tuple[int, int] | None
 
     def text(self):
-        lines = ["resources p = 1, q = 1", "inputs a, b", "outputs x, y", "initial s0", *(t.text() for t in self.transitions)]
+        lines = [
+            "resources p = 1, q = 1",
+            "inputs a, b",
+            "outputs x, y",
+            "initial s0",
+            *(t.text() for t in self.transitions),
+        ]
         used = {end for t in self.transitions for end in (t.source, t.target)}
         lines += [f"utility in s{state}: p + {self.weights[state]} * q" for state in used]
-        return "\n".join(lines + ([f"exchange swap: p {self.exchange[0]}, q {self.exchange[1]}"] if self.exchange else []))
+        return "\n".join(
+            lines + ([f"exchange swap: p {self.exchange[0]}, q {self.exchange[1]}"] if self.exchange else [])
+        )
 
     def utility(self, configuration):
         state, (p, q) = configuration
@@ -84,7 +92,9 @@ class Agent:
 
 
 def random_transition(rng, labels, source=None):
-    guard = (rng.randrange(2), rng.choice(list(COMPARISONS)), rng.randint(1, 2)) if rng.random() < 0.3 else None
+    guard = (
+        (rng.randrange(2), rng.choice(list(COMPARISONS)), rng.randint(1, 2)) if rng.random() < 0.3 else None
+    )
     source = rng.randrange(3) if source is None else source
     return Transition(source, rng.choice(labels), rng.randrange(3), guard, tuple(rng.choices(AMOUNTS, k=2)))
 
@@ -93,7 +103,9 @@ def random_pair(seed):
     rng = random.Random(seed)
     labels = ["?a", "?b", "!x", "!y"] + ["tau"] * (seed % 2)
     transitions = [random_transition(rng, labels, None if i else 0) for i in range(rng.randint(2, 6))]
-    specification = Agent(tuple(transitions), tuple(rng.choices([0, 2, 2], k=3)), (-1, 1) if seed % 4 >= 2 else None)
+    specification = Agent(
+        tuple(transitions), tuple(rng.choices([0, 2, 2], k=3)), (-1, 1) if seed % 4 >= 2 else None
+    )
     changed = rng.randrange(len(transitions))
     transitions[changed] = random_transition(rng, labels, None if changed else 0)
     return replace(specification, transitions=tuple(transitions)), specification
@@ -107,7 +119,10 @@ def is_allowed(agent, observation, allow, relation, compare):
     if relation == "ioco_u":
         reached = [agent.utility(configuration) >= Fraction(bound) for bound in bounds]
     else:
-        reached = [all(have >= Fraction(bound[name]) for name, have in zip(RESOURCES, configuration[1])) for bound in bounds]
+        reached = [
+            all(have >= Fraction(bound[name]) for name, have in zip(RESOURCES, configuration[1]))
+            for bound in bounds
+        ]
     return all(reached) if compare == "all" else any(reached)
 
 
@@ -127,7 +142,9 @@ def can_fail(agent, test, relation, compare):
             ignoring = {one for one in runs if agent.settled_without(one, label)}
             runs = ignoring | {target for one in runs for _, target in agent.steps(one, label)}
         else:
-            runs = {target for label, target in seen if label == ("!" + step["out"] if "out" in step else "delta")}
+            runs = {
+                target for label, target in seen if label == ("!" + step["out"] if "out" in step else "delta")
+            }
     return False
 
 

@@ -48,13 +48,20 @@ class SuiteTest(CommandTest):
 
     def read_suite(self, folder: str = "suite") -> list[Any]:
         self.manifest = self.read_json(f"{folder}/manifest.json")
-        texts = [(self.folder / folder / shard["file"]).read_text(encoding="utf-8") for shard in self.manifest["shards"]]
+        texts = [
+            (self.folder / folder / shard["file"]).read_text(encoding="utf-8")
+            for shard in self.manifest["shards"]
+        ]
         tests = [json.loads(line) for text in texts for line in text.split("\n") if line]
         self.assertTrue(self.manifest["complete"])
         self.assertEqual(self.manifest["tests"], len({test["id"] for test in tests}))
         self.assertEqual(self.manifest["steps"], sum(len(test["steps"]) for test in tests))
-        self.assertEqual(int(self.manifest["digest"], 16), sum(int(test["id"], 16) for test in tests) % 2**128)
-        self.assertEqual(self.manifest["goals"]["covered"], len({goal for test in tests for goal in test["covers"]}))
+        self.assertEqual(
+            int(self.manifest["digest"], 16), sum(int(test["id"], 16) for test in tests) % 2**128
+        )
+        self.assertEqual(
+            self.manifest["goals"]["covered"], len({goal for test in tests for goal in test["covers"]})
+        )
         return tests
 
     def generate(self, *words: str, **settings: Any) -> list[Any]:

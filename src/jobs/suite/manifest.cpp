@@ -4,7 +4,6 @@
 #include <xxhash.h>
 
 #include "base/files.hpp"
-#include "jobs/suite/steps.hpp"
 
 namespace trawl::suite {
 
@@ -60,12 +59,6 @@ Manifest Manifest::read(const std::string& path) {
     throw InputError(
         Diagnostic{{path}, fmt::format("this is no manifest of a test suite: {}", error.what())});
   }
-}
-
-std::string model_hash(const Sources& sources) {
-  return TestId::of(sources.prepared.empty() && !sources.files.empty() ? sources.files.front().text
-                                                                       : sources.prepared)
-      .text();
 }
 
 Checksum::Checksum() : state_(XXH3_createState(), XXH3_freeState) {

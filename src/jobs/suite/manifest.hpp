@@ -8,7 +8,6 @@
 #include <vector>
 
 #include "lang/iolts/system.hpp"
-#include "model/specification.hpp"
 #include "report/json.hpp"
 
 struct XXH3_state_s;
@@ -53,9 +52,6 @@ struct Manifest {
   /// What a runner needs of it. Throws InputError, also for a later format.
   [[nodiscard]] static Manifest read(const std::string& path);
 };
-
-/// Of the text that the language parses, so it does not depend on comments in Promela.
-[[nodiscard]] std::string model_hash(const Sources& sources);
 
 /// Shard::checksum: XXH3 of the lines, each ending in "\n".
 class Checksum {

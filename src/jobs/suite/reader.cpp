@@ -79,6 +79,7 @@ std::uint64_t ShardReader::verify() {
     if (shard_.checksum.empty()) static_cast<void>(parse(*line));
     checksum.add(line->text += '\n');
   }
+  if (shard_.checksum.empty() && lines == 0) throw InputError(Diagnostic{{path_}, "this file has no tests"});
   if (!shard_.checksum.empty() && (lines != shard_.lines || checksum.text() != shard_.checksum))
     throw InputError(
         {.place = {path_},

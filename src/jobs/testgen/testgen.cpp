@@ -29,7 +29,7 @@ class Generation {
     if (!options.count)
       writer_.emplace(job.exchange, options.folder,
                       suite::Manifest{.model = source_.system.file,
-                                      .model_hash = suite::model_hash(model.sources),
+                                      .model_hash = meaning_key(model),
                                       .layout = layout_names[static_cast<std::size_t>(options.layout)],
                                       .options = recorded(options),
                                       .relation = options.relation,

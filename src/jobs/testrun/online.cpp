@@ -200,7 +200,7 @@ int run_online(Session& session, const OnlineOptions& options, const RunnerOptio
   if (!options.log.empty())
     log.emplace(session, options.log,
                 suite::Manifest{.model = system.file,
-                                .model_hash = suite::model_hash(model.sources),
+                                .model_hash = meaning_key(model),
                                 .options = Json::Object{{"online", true}, {"seed", std::to_string(seed)}},
                                 .relation = options.relation,
                                 .compare = options.compare});
