@@ -19,7 +19,7 @@ MUTANTS = {
     "broke": SHOP.replace("money 1.5", "money 11"),
 }
 # Per relation, the shortest witness.
-WITNESSES = {
+WITNESSES: dict[str, list[str | None]] = {
     "same": [None] * 3,
     "thrifty": [None] * 3,
     "shifted": [None] * 3,
@@ -34,11 +34,11 @@ WITNESSES = {
 
 def machine(*branches, always=None):
     """A choice among sequences of labels. Branches share a common start, unless a prime sets a label apart."""
-    edges, states = [], {(): 0}
+    edges, states = [], {"": 0}
     for branch in branches:
-        path = ()
+        path = ""
         for label in branch.split():
-            longer = (*path, label)
+            longer = f"{path} {label}"
             if longer not in states:
                 states[longer] = len(states)
                 edges.append((states[path], label.rstrip("'"), states[longer]))

@@ -5,7 +5,7 @@ import os
 import random
 import unittest
 
-from suites import SuiteTest, aut, mock, trace_of
+from suites import SuiteTest, Trace, aut, mock, trace_of
 
 ROUNDS = int(os.environ.get("TRAWL_ROUNDS", "15"))
 
@@ -16,9 +16,8 @@ def random_graph(seed, acyclic=False, labels=None):
     states = rng.randint(2, 9)
     pairs = [(rng.randrange(target), target) for target in range(1, states)]
     for _ in range(rng.randint(0, 10)):
-        pairs.append(
-            tuple(sorted(rng.sample(range(states), 2)) if acyclic else rng.choices(range(states), k=2))
-        )
+        source, target = sorted(rng.sample(range(states), 2)) if acyclic else rng.choices(range(states), k=2)
+        pairs.append((source, target))
     rng.shuffle(pairs)
     return [(s, rng.choice(labels) if labels else f"!e{i}", t) for i, (s, t) in enumerate(pairs)]
 
@@ -42,7 +41,8 @@ def enabled(edges, states):
 
 def all_traces(edges, depth):
     ends = {t for _, _, t in edges} - {s for s, _, _ in edges}
-    level, found = [()], []
+    level: list[Trace] = [()]
+    found = []
     while level:
         found += [trace for trace in level if trace and (len(trace) == depth or after(edges, trace) & ends)]
         level = [

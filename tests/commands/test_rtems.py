@@ -16,7 +16,7 @@ TRACES = [*ANNOTATIONS, "--hide", r"^@@@ \d+ LOG", "--errors", "ignore", "--crit
 def by_process(lines):
     """An annotation names its process. The sort is stable, so each process keeps its order."""
     words = [line.split() for line in lines if line.startswith("@@@")]
-    return tuple(" ".join(line) for line in sorted(words, key=lambda line: line[1]) if line[2] != "LOG")
+    return tuple(" ".join(line) for line in sorted(words, key=lambda line: int(line[1])) if line[2] != "LOG")
 
 
 class Rtems(SuiteTest):

@@ -127,7 +127,9 @@ class Verdicts(RunnerTest):
             "silent": [{"out": "a", "alt": ["b"]}],
             "early": [{"in": "a"}, {"in": "b"}],
             "snapshot": [{"in": "a", "state": {"n": 3}}],
-            "rights": [{**rights, "expect": {"rop": {"buyer": {"rights": ["pay", "ship"]}}}}],
+            "rights": [
+                {"request": {"op": "event"}, "expect": {"rop": {"buyer": {"rights": ["pay", "ship"]}}}}
+            ],
             "allowed": [{"in": "a"}, {"out": "b", "alt": ["a"]}],
             "allowed early": [{"in": "a"}, {"in": "b", "alt": ["a"]}],
             "allowed snapshot": [{"in": "a", "state": {"n": 3}, "alt_state": [{"n": 2}]}],

@@ -129,7 +129,7 @@ class Events(SuiteTest):
     def test_each_source_of_events(self):
         model = self.write("m.pml", PING)
         for words, expected in [
-            ([], "!n=1 !@ seen"),
+            (["--criterion", "ends"], "!n=1 !@ seen"),
             (["--observe", "print=^@"], "!@ seen"),
             (["--observe", "chan=li*", "--input", r"\?"], "!line!ping,7 ?line?ping,7"),
             (["--observe", "change=n", "--observe", "print=^@", "--hide", "seen"], "!n=1"),
@@ -171,7 +171,7 @@ class Errors(SuiteTest):
             "m.pml",
             'byte x; init { if :: x = 1 :: x = 2 :: x = 3 fi; printf("%d", x); assert(x == 2); printf("end") }',
         )
-        for words in ([], TRACES, ["--goal", "x == 2"]):
+        for words in (["--criterion", "transitions"], TRACES, ["--goal", "x == 2"]):
             run = self.judge("testgen", model, *words, "-o", "suite", code=10)
             self.assertEqual(len(run.property("assertions")["trace"]["steps"]), 3)
             self.assertFalse((self.folder / "suite").exists())
@@ -332,7 +332,7 @@ class Files(SuiteTest):
 
     def test_digests_agree_on_any_ranks_and_threads(self):
         model = self.write("m.pml", printers(3, 3))
-        for words in ([], TRACES):
+        for words in (["--criterion", "transitions"], TRACES):
             seen = set()
             for ranks, threads in [(1, "1"), (1, "2"), (2, "1"), (2, "2"), (5, "1")]:
                 tests = self.generate(model, *words, "--threads", threads, ranks=ranks)

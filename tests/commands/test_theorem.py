@@ -81,7 +81,7 @@ class Agent:
         return all(configuration in self.silently(one) and not any(self.steps(one, wanted)) for one in around)
 
     def traded(self, configuration):
-        after = (configuration[0], tuple(map(operator.add, configuration[1], self.exchange)))
+        after = (configuration[0], tuple(map(operator.add, configuration[1], self.exchange or (0, 0))))
         pays = min(after[1]) >= 0 and self.utility(after) > self.utility(configuration)
         return after if pays and self.settled_without(configuration, "!") else None
 
@@ -150,7 +150,7 @@ def can_fail(agent, test, relation, compare):
 
 class Theorem(SuiteTest):
     def test_conformance_is_passing_all_derived_tests(self):
-        verdicts = collections.Counter()
+        verdicts: collections.Counter[bool] = collections.Counter()
         for seed in range(ROUNDS):
             implementation, specification = random_pair(seed)
             self.write("i.uio", implementation.text())
