@@ -25,6 +25,7 @@ struct TestId {
     high += other.high + (low < other.low ? 1 : 0);
     return *this;
   }
+  // NOLINTNEXTLINE(modernize-use-nullptr): it takes the generated comparison with 0 for a pointer's
   friend auto operator<=>(const TestId&, const TestId&) = default;
 };
 

@@ -35,6 +35,7 @@ struct Merit {
   suite::TestId id;
   std::uint64_t index = 0;
 
+  // NOLINTNEXTLINE(modernize-use-nullptr): it takes the generated comparison with 0 for a pointer's
   friend auto operator<=>(const Merit&, const Merit&) = default;
 };
 

@@ -37,13 +37,13 @@ void SetModel::add_remark(Remark kind, const std::string& text) const {
 
 std::unique_ptr<Describer> SetModel::describer() const { return std::make_unique<SetDescriber>(*this); }
 
-void SetStepper::initial_states(Successors& out) { write(nullptr, out); }
+void SetStepper::initial_states(Successors& out) { add_edges(nullptr, out); }
 
 Expansion SetStepper::expand(StateView state, Successors& out) {
-  return write(&state, out) == 0 ? Expansion::proper_end : Expansion::complete;
+  return add_edges(&state, out) == 0 ? Expansion::proper_end : Expansion::complete;
 }
 
-std::size_t SetStepper::write(const StateView* state, Successors& out) {
+std::size_t SetStepper::add_edges(const StateView* state, Successors& out) {
   std::vector<Successor> found;
   const auto failed = [&](SetModel::Remark kind, const std::exception& cause) {
     model_.add_remark(kind, cause.what());

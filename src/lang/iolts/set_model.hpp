@@ -51,7 +51,7 @@ class SetStepper : public Stepper {
 
  private:
   /// Null stands before the start. Returns the number of edges.
-  std::size_t write(const StateView* state, Successors& out);
+  std::size_t add_edges(const StateView* state, Successors& out);
 
   const SetModel& model_;
 };
