@@ -111,7 +111,8 @@ class Results(CommandTest):
 
     def test_expectations(self):
         model = self.example("lock.pml")
-        self.trawl("check", model, "--expect", "assertions=violated")
+        self.trawl("check", model, "--expect", "assertions=violated", "--junit", "r.xml")
+        self.assertNotIn("<failure", (self.folder / "r.xml").read_text(encoding="utf-8"))
         self.assertIn(
             "no violation of assertions",
             self.trawl("check", model, "-DFIX", "--expect", "assertions=violated", code=10).out,

@@ -127,6 +127,11 @@ class Export(CommandTest):
         self.trawl("export", model, "--to", "aut", "--threads", "2", "-o", "m.aut", ranks=2)
         self.assertEqual((self.folder / "m.aut").read_text(), text)
 
+    def test_an_aut_file_keeps_its_labels(self):
+        text = 'des (0, 3, 2)\n(0, "?a(1, 2)", 1)\n(1, "tau", 0)\n(1, "!b", 1)\n'
+        exported = self.trawl("export", self.write("M.AUT", text), "--to", "aut").out
+        self.assertEqual(sorted(exported.splitlines()), sorted(text.splitlines()))
+
     def test_dot_keeps_text_as_text_and_marks_deadlock(self):
         text = self.trawl(
             "export",

@@ -5,6 +5,7 @@ import shlex
 import shutil
 import signal
 import unittest
+from xml.etree import ElementTree
 
 from harness import ROOT, CommandTest, wait_until
 
@@ -36,6 +37,17 @@ class Sweep(CommandTest):
             [row[key] for key in ("N", "verdict", "deadlock", "states")],
             ["2", "violated", "violated", str(alone.counts()[0][0])],
         )
+
+    def test_junit_has_a_case_for_each_run_and_heeds_expectations(self):
+        for more, failing in [([], "FIX undefined"), (["--expect", "assertions=violated"], "FIX=1")]:
+            self.trawl(
+                "sweep", self.example("lock.pml"), "--toggle", "FIX", "--junit", "r.xml", *more, code=10
+            )
+            cases = ElementTree.parse(self.folder / "r.xml").findall(".//testcase")
+            self.assertEqual(len(cases), 2)
+            self.assertEqual(
+                [case.get("name") for case in cases if case.find("failure") is not None], [failing]
+            )
 
     def test_toggles_and_brackets(self):
         run = self.judge("sweep", self.example("lock.pml"), "--toggle", "FIX", code=10)

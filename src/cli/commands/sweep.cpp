@@ -23,7 +23,7 @@ class SweepCommand : public Subcommand {
     arguments.group("Sweeping (beside -D NAME=2..6 and -D NAME=a,b,c)");
     arguments.texts("--toggle", "NAME", options_.toggles, "Sweep this macro undefined and defined");
     declare_check(arguments, options_.check, run);
-    declare_output(arguments, run);
+    declare_verdict_output(arguments, run);
     arguments.text("--csv", "FILE", options_.csv, "Write the table as CSV");
   }
 

@@ -79,6 +79,11 @@ int judge_expectations(Session& session, const std::vector<std::string>& expecte
   }
   Console& console = session.console();
   session.result().extra.emplace_back("as_expected", surprises.empty());
+  // A violation that was meant must not turn a CI run red.
+  session.result().test_suites = {{"trawl check",
+                                   {{session.result().model, "expectations", 0,
+                                     surprises.empty() ? JunitCase::End::passed : JunitCase::End::failure,
+                                     "not as expected" + surprises}}}};
   console.print(surprises.empty() ? fmt::format("\n{}\n", console.paint(Tone::good, "As expected."))
                                   : fmt::format("\n{}{}.\n", console.paint(Tone::bad, "Not as expected:"),
                                                 printable(surprises.substr(1))));

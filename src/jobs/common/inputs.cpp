@@ -121,7 +121,8 @@ LoadedModel load_model(Session& session, const ModelOptions& options) {
   LoadedModel model;
   const std::string packed = session.on_root([&] {
     model = read_model(options);
-    require_other_file(session.options().json, model.sources);
+    for (const std::string& output : {session.options().json, session.options().junit})
+      require_other_file(output, model.sources);
     return session.exchange().size() > 1 ? pack(model) : "";
   });
   if (!session.is_root()) model = unpack(packed, "rank 0");

@@ -124,7 +124,7 @@ void Session::write_result_files() {
       console_.print_data(envelope(result_).indented());
     else if (may_write(options_.json, '{'))
       write_file(options_.json, envelope(result_).indented(), FileWriter::Sync::no);
-    if (!options_.junit.empty()) write_file(options_.junit, junit_xml(result_), FileWriter::Sync::no);
+    if (may_write(options_.junit, '<')) write_file(options_.junit, junit_xml(result_), FileWriter::Sync::no);
     console_.check_output();
     return "";
   });

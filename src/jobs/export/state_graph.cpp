@@ -108,9 +108,7 @@ class GraphWriter {
     std::string label;
     for (const Event& event : successors_.events(successors_.edges()[choice]))
       label.append(label.empty() ? "" : "; ").append(event.label);
-    const Observation& events = options_.events;
-    if (label.empty() && !events.prints && events.channels.empty() && events.changes.empty())
-      label = one_line(describer_->step(source, choice));
+    if (label.empty()) label = one_line(describer_->step(source, choice));
     return label.empty() ? "tau" : label;
   }
 
@@ -153,8 +151,7 @@ int export_state_graph(Session& session, const ExportOptions& options) {
   if (options.output != "-") require_writable(options.output);
   const LoadedModel loaded = load_model(session, options.model);
   require_other_file(options.output, loaded.sources);
-  const std::unique_ptr<Model> model =
-      loaded.specification->build({.events = options.events, .native = wants_native_code(session)});
+  const std::unique_ptr<Model> model = loaded.specification->build({.native = wants_native_code(session)});
   SearchRun run(session, *model, "export");
   run.options().scout = false;
   run.options().reactions.values.fill(engine::Reaction::ignore);

@@ -13,12 +13,10 @@ struct ExportOptions {
   ModelOptions model;
   GraphFormat format = GraphFormat::aut;
   std::string output = "-";
-  /// The events that label the edges. Without any, a step's statements do.
-  Observation events;
 };
 
 /// Writes the full state graph, or nothing if a limit ends the search. States are numbered breadth first, in
-/// the order of their edges. For one rank.
+/// the order of their edges. An edge's label is its events, or else its statements. For one rank.
 [[nodiscard]] int export_state_graph(Session& session, const ExportOptions& options);
 
 }  // namespace trawl

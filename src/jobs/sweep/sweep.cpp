@@ -103,7 +103,7 @@ class Sweep {
     require_writable(options_.csv);
     require_consistent(options_.check);
     for (const std::string& path : options_.check.model.read.paths)
-      for (const std::string& output : {options_.csv, session_.options().json})
+      for (const std::string& output : {options_.csv, session_.options().json, session_.options().junit})
         require_other_file(output, {.files = {{path}}});
     combinations_ = read_combinations(options_, grid_, threads);
     require_some_model();
@@ -233,6 +233,7 @@ class Sweep {
     }
     print_conclusion(rows, undisturbed);
     if (!options_.csv.empty()) write_file(options_.csv, sweep_csv(grid_, rows));
+    result.test_suites = {sweep_suite(grid_, rows, !options_.check.expected.empty())};
     result.extra.emplace_back("summary", summary());
     result.extra.emplace_back("runs", sweep_runs_json(grid_, rows));
 

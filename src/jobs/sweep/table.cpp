@@ -124,6 +124,21 @@ std::string sweep_csv(const Grid& grid, const std::vector<const SweepRow*>& rows
   return text;
 }
 
+JunitSuite sweep_suite(const Grid& grid, const std::vector<const SweepRow*>& rows, bool has_expectations) {
+  JunitSuite suite{"trawl sweep"};
+  for (std::size_t combination = 0; combination < rows.size(); ++combination) {
+    const SweepRow& row = *rows[combination];
+    const Verdict verdict = row.result.verdict();
+    const bool passed = has_expectations ? row.as_expected : verdict == Verdict::holds;
+    suite.cases.push_back({row.result.model, grid.describe(combination), summed_searches(row.result).seconds,
+                           passed                        ? JunitCase::End::passed
+                           : verdict == Verdict::unknown ? JunitCase::End::error
+                                                         : JunitCase::End::failure,
+                           fmt::format("{} {}", row.verdict_word(), row.detail())});
+  }
+  return suite;
+}
+
 Json sweep_runs_json(const Grid& grid, const std::vector<const SweepRow*>& rows) {
   Json::Array runs;
   for (std::size_t combination = 0; combination < rows.size(); ++combination) {

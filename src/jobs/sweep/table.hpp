@@ -44,8 +44,11 @@ class SweepTable {
   bool has_heading_ = false;
 };
 
-/// Both take a row for each combination.
+/// These take a row for each combination.
 [[nodiscard]] std::string sweep_csv(const Grid& grid, const std::vector<const SweepRow*>& rows);
 [[nodiscard]] Json sweep_runs_json(const Grid& grid, const std::vector<const SweepRow*>& rows);
+
+[[nodiscard]] JunitSuite sweep_suite(const Grid& grid, const std::vector<const SweepRow*>& rows,
+                                     bool has_expectations);
 
 }  // namespace trawl
