@@ -53,7 +53,7 @@ class Ranks(CommandTest):
     @unittest.skipIf(len(os.sched_getaffinity(0)) < 2, "there is only one core")
     def test_a_pinned_rank_is_pointed_out(self):
         check = [PROGRAM, "check", self.write("m.pml", counters(2, 2))]
-        for pinning in (["taskset", "-c", str(min(os.sched_getaffinity(0)))], []):
+        for pinning in (["taskset", "-c", str(min(os.sched_getaffinity(0)))], ["env"]):
             command = [*loopback_only(), "mpirun", "--bind-to", "none", "-n", "1", *pinning, *check]
             run = subprocess.run(
                 command,
@@ -64,7 +64,7 @@ class Ranks(CommandTest):
                 check=True,
                 timeout=120,
             )
-            self.assertEqual("pinned to one core" in run.stderr, bool(pinning))
+            self.assertEqual("pinned to one core" in run.stderr, "taskset" in pinning)
 
 
 unittest.main()

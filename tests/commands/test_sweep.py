@@ -39,7 +39,10 @@ class Sweep(CommandTest):
         )
 
     def test_junit_has_a_case_for_each_run_and_heeds_expectations(self):
-        for more, failing in [([], "FIX undefined"), (["--expect", "assertions=violated"], "FIX=1")]:
+        for more, failing in [
+            (["--safety"], "FIX undefined"),
+            (["--expect", "assertions=violated"], "FIX=1"),
+        ]:
             self.trawl(
                 "sweep", self.example("lock.pml"), "--toggle", "FIX", "--junit", "r.xml", *more, code=10
             )

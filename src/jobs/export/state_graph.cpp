@@ -32,10 +32,12 @@ std::string dot_label(std::string_view text) {
 /// Numbers the states of a complete search, and writes each with its edges.
 class GraphWriter {
  public:
-  GraphWriter(Session& session, const ExportOptions& options, const Model& model, engine::StateSpace& space)
+  GraphWriter(Session& session, const ExportOptions& options, const Model& model, engine::StateSpace& space,
+              bool has_labels)
       : session_(session),
         options_(options),
         space_(space),
+        has_labels_(has_labels),
         describer_(model.describer()),
         numbers_(space.side_array<std::uint64_t>()),
         queue_(space.side_array<engine::StateId>()) {
@@ -108,7 +110,7 @@ class GraphWriter {
     std::string label;
     for (const Event& event : successors_.events(successors_.edges()[choice]))
       label.append(label.empty() ? "" : "; ").append(event.label);
-    if (label.empty()) label = one_line(describer_->step(source, choice));
+    if (!has_labels_) label = one_line(describer_->step(source, choice));
     return label.empty() ? "tau" : label;
   }
 
@@ -133,6 +135,7 @@ class GraphWriter {
   Session& session_;
   const ExportOptions& options_;
   engine::StateSpace& space_;
+  bool has_labels_;  ///< of its own, so that an edge without one is silent
   std::unique_ptr<Describer> describer_;
   std::optional<engine::SideArray<std::uint64_t>> numbers_;  ///< positions in the queue, from 1
   std::optional<engine::SideArray<engine::StateId>> queue_;
@@ -159,7 +162,8 @@ int export_state_graph(Session& session, const ExportOptions& options) {
   engine::SearchResult found = space.explore();
   session.result().searches.push_back(run.finish(found));
 
-  if (found.complete) found.stop = GraphWriter(session, options, *model, space).write(found);
+  const bool has_labels = loaded.language->name != "promela";
+  if (found.complete) found.stop = GraphWriter(session, options, *model, space, has_labels).write(found);
   if (found.complete && found.stop == engine::Stop::finished) {
     if (options.output != "-")
       session.console().print(fmt::format("Wrote {} and {} to {}\n", show_count(found.states, "state"),
