@@ -58,7 +58,9 @@ std::string spelling_hint(std::string_view name, const std::vector<std::string_v
   std::string hint;
   for (const std::string_view candidate : candidates) {
     if (candidate.size() > longest_name) continue;
-    const std::size_t distance = edit_distance(name, candidate);
+    // Swapped letters are one slip, not two.
+    const std::size_t edits = edit_distance(name, candidate);
+    const std::size_t distance = edits == 2 && std::ranges::is_permutation(name, candidate) ? 1 : edits;
     if (distance == 0 || distance >= best) continue;
     best = distance;
     hint = fmt::format("did you mean '{}'?", candidate);

@@ -85,6 +85,13 @@ bool may_block(const Step& step) {
   return !step.guard.is_true() || step.uses_channel() || step.kind == Step::Kind::removal;
 }
 
+bool can_fail(const Step& step) {
+  bool fallible = step.uses_channel() || step.spawn || step.kind == Step::Kind::set_priority ||
+                  step.kind == Step::Kind::c_code;
+  for_each_expr(step, [&](const Expr& expr, Use) { fallible = fallible || can_fail(expr); });
+  return fallible;
+}
+
 std::vector<bool> resting_points(const Program& program) {
   std::vector<bool> resting(program.points.size());
   for (const Proctype& proctype : program.proctypes) resting[proctype.start] = true;

@@ -19,6 +19,9 @@ void mark_predecessors(const Graph& graph, std::vector<bool>& marked);
 /// False only if the step is always executable.
 [[nodiscard]] bool may_block(const Step& step);
 
+/// False only if the step never has a run-time error.
+[[nodiscard]] bool can_fail(const Step& step);
+
 /// The points at which a stored state may find a process.
 [[nodiscard]] std::vector<bool> resting_points(const Program& program);
 

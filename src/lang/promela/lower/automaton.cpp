@@ -100,6 +100,23 @@ class AutomatonBuilder {
     return landings_[start];
   }
 
+  /// Inside an atomic SPIN keeps the jump that leads out of it, or to its last statement, as a step. That
+  /// shows only where the process can be stopped in front of the jump, and is left out elsewhere.
+  Landing land_after(const FlowNode& source) {
+    const auto is_within = [](const FlowNode& node) { return node.around.atomic && !node.ends_atomic; };
+    const bool may_be_stopped =
+        source.kind == FlowNode::Kind::jump || nodes_[source.next].around.unless != none ||
+        program_.has_priorities || !program_.proctypes[graph_.proctype].provided.is_true() ||
+        (program_.steps[source.step].kind == Step::Kind::send && program_.has_rendezvous());
+    if (may_be_stopped && is_within(source) && source.around.d_step == none) {
+      for (Id id = source.next;
+           nodes_[id].kind == FlowNode::Kind::jump && !nodes_[id].is_step && nodes_[id].around.atomic;
+           id = nodes_[id].next)
+        if (!is_within(nodes_[nodes_[id].next])) return {id, true};
+    }
+    return land(source.next);
+  }
+
   Id point_of(Id node) {
     if (points_[node] == none) {
       points_[node] = static_cast<Id>(program_.points.size());
@@ -182,7 +199,7 @@ class AutomatonBuilder {
   void connect(const Offer& offer, Id from) {
     const FlowNode& source = nodes_[offer.node];
     if (source.kind == FlowNode::Kind::end) return;
-    const Landing landing = land(source.next);
+    const Landing landing = land_after(source);
     const Id target = point_of(landing.node);
     Step& step = program_.steps[source.step];
     step.target = target;

@@ -28,6 +28,7 @@ struct FlowNode {
   bool is_step = false;
   bool is_skip = false;
   bool opens_d_step = false;
+  bool ends_atomic = false;  ///< it is the last in the text of an outermost atomic
   std::uint8_t marks = 0;
   Id step = none;
   Id next = none;

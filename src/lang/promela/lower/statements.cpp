@@ -28,6 +28,13 @@ bool is_skip(const Stmt& stmt) {
 
 bool is_bare_skip(const Stmt& stmt) { return stmt.labels.empty() && is_skip(stmt); }
 
+bool branches(const Stmt& stmt) {
+  using enum Stmt::Kind;
+  const Stmt::Kind kind = stmt.kind;
+  return kind == choice || kind == loop || kind == unless || kind == for_range || kind == for_in ||
+         kind == select;
+}
+
 /// Fills in FlowNodes. Each rule is given the node that stands for its statement, and the one that follows.
 class BodyLowerer {
  public:
@@ -125,6 +132,22 @@ class BodyLowerer {
 
   void statement(const Stmt& stmt, Id self, Id next) {
     for (const syntax::Name& label : stmt.labels) add_label(label, self);
+    const bool ends_atomic = around_.atomic && next == atomic_exit_;
+    if (branches(stmt) && around_.atomic && around_.d_step == none) {
+      // Where the ways meet again. A process that loses control inside an atomic can come to rest here.
+      next = jump_node(new_node(),
+                       stmt.kind == Stmt::Kind::choice   ? "fi"
+                       : stmt.kind == Stmt::Kind::unless ? "}"
+                                                         : "od",
+                       stmt.where, next);
+      graph_.nodes[next].ends_atomic = ends_atomic;
+    }
+    lower_statement(stmt, self, next);
+    if ((stmt.sequences.empty() && !branches(stmt)) || stmt.kind == Stmt::Kind::d_step)
+      graph_.nodes[self].ends_atomic = ends_atomic;
+  }
+
+  void lower_statement(const Stmt& stmt, Id self, Id next) {
     switch (stmt.kind) {
       case Stmt::Kind::jump:
         jump_node(self, stmt.text, stmt.name.where, none, stmt.name.text);
@@ -255,6 +278,7 @@ class BodyLowerer {
       context_.fail(inside.front().labels[0].where, "a label cannot open a block, atomic or d_step",
                     "put it in front of the block");
     const bool opens_d_step = stmt.kind == Stmt::Kind::d_step && around_.d_step == none;
+    if (!around_.atomic) atomic_exit_ = next;
     const Id first = in_braces([&] {
       around_.atomic = around_.atomic || (stmt.kind == Stmt::Kind::atomic && around_.d_step == none);
       if (opens_d_step) {
@@ -384,6 +408,7 @@ class BodyLowerer {
   LowerContext& context_;
   FlowGraph graph_;
   Surroundings around_;
+  Id atomic_exit_ = none;
   Id loop_exit_ = none;
   Id loop_d_step_ = none;
 };

@@ -312,16 +312,16 @@ std::string CFunctions::d_step(Id first_point) {
       if (const Step& step = program_.steps[option.step]; step.then == Step::Then::d_step)
         inside[local(id)].push_back(local(step.target));
   }
-  code += " default: __builtin_unreachable(); }";
+  code += " }";
 
   const std::vector<bool> loop_heads = cycle_breakers(inside);
   for (const Id id : points) {
     code += fmt::format("\n p{}: ", id);
     if (loop_heads[local(id)])
       code += fmt::format(
-          "if (RARELY(++rounds % {0} == 0) && (g = c->sample_d_step(c, s, c->frame[np], {1}, rounds / {0}))) "
+          "if (RARELY(++rounds > {0}) && (g = c->sample_d_step(c, s, c->frame[np], {1}, rounds - {0}))) "
           "{{ tw_fail(c, g); return; }} ",
-          RepeatDetector::rounds_per_sample, id);
+          RepeatDetector::unwatched_rounds, id);
     for (const Option& option : program_.points[id].options) {
       const Step& step = program_.steps[option.step];
       code += fmt::format("if ((g = {})) {{ if (RARELY(g != 1)) goto fail; {}{} }} ", test(option.step),

@@ -20,6 +20,7 @@ struct Independence {
     bool is_local = false;
     bool uses_channels = false;
     bool owns_channels = false;
+    bool may_fail = false;
   };
   /// Both by code.
   std::vector<Brief> briefs;
@@ -84,6 +85,8 @@ class IndependenceFinder {
         if (footprint.is_visible || shakes_hands) return false;
         detail.now |= footprint.now;
         detail.is_local = detail.is_local && footprint.is_local;
+        detail.may_fail = detail.may_fail || can_fail(step) || step.then == Step::Then::d_step ||
+                          program_.points[start].may_loop || program_.proctypes[step.proctype].deterministic;
         detail.uses_channels = detail.uses_channels || step.uses_channel();
       }
     }
@@ -183,6 +186,8 @@ std::uint32_t AmpleChooser::next() {
     if (const std::uint32_t pid = candidates_[--untried_]; is_ample(pid)) return pid;
   return none;
 }
+
+bool AmpleChooser::may_fail(std::uint32_t pid) const { return independence_.details[codes_[pid]].may_fail; }
 
 Machine& AmpleChooser::machine() {
   if (!std::exchange(opened_, true)) machine_.open(state_);

@@ -27,6 +27,8 @@ class AmpleChooser {
   /// Both return none when there are no more.
   std::uint32_t first(StateView state);
   std::uint32_t next();
+  /// Whether a transition of this process may end in a run-time error.
+  [[nodiscard]] bool may_fail(std::uint32_t pid) const;
 
  private:
   bool is_ample(std::uint32_t pid);

@@ -242,18 +242,27 @@ class FootprintFinder {
     }
     if (system_.request.fair) tested.set();
     for (Id id = 0; id < program_.steps.size(); ++id) {
-      if (program_.steps[id].target == none) continue;
-      proctype_ = program_.steps[id].proctype;
-      current_ = {};
-      for (const Option& option : program_.points[program_.steps[id].target].options) {
-        const Step& next = program_.steps[option.step];
-        if (next.kind == Step::Kind::receive && program_.may_shake_hands(next))
-          add_channel(next.channel, {.receives = true});
-      }
-      if ((result_.widest(current_, proctype_).writes & tested).none()) continue;
-      result_.steps[id].now |= current_;
+      const Step& step = program_.steps[id];
+      if (step.target == none) continue;
+      Footprint listening = listening_at(step.target);
+      if (step.spawn)
+        listening.fixed |= result_.widest(listening_at(program_.proctypes[step.spawn->proctype].start),
+                                          step.spawn->proctype);
+      if ((result_.widest(listening, step.proctype).writes & tested).none()) continue;
+      result_.steps[id].now |= listening;
       result_.steps[id].is_local = false;
     }
+  }
+
+  Footprint listening_at(Id point) {
+    proctype_ = program_.points[point].proctype;
+    current_ = {};
+    for (const Option& option : program_.points[point].options) {
+      const Step& step = program_.steps[option.step];
+      if (step.kind == Step::Kind::receive && program_.may_shake_hands(step))
+        add_channel(step.channel, {.receives = true});
+    }
+    return current_;
   }
 
   Footprints::OfStep of_step(Id id) {

@@ -9,11 +9,7 @@
 namespace trawl::promela {
 namespace {
 
-bool is_fallible(const Step& step) {
-  bool fallible = step.kind == Step::Kind::assertion;
-  for_each_expr(step, [&](const Expr& expr, Use) { fallible = fallible || can_fail(expr); });
-  return fallible;
-}
+bool is_fallible(const Step& step) { return step.kind == Step::Kind::assertion || can_fail(step); }
 
 class Merger {
  public:

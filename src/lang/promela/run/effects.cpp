@@ -4,13 +4,14 @@
 
 #include <algorithm>
 #include <bit>
+#include <set>
 
 #include "lang/promela/run/printing.hpp"
 
 namespace trawl::promela {
 
 RepeatDetector::Verdict RepeatDetector::sample(StateView state, Id point) {
-  constexpr std::uint64_t most_samples = (std::uint64_t{1} << 32) / rounds_per_sample;
+  constexpr std::uint64_t most_samples = std::uint64_t{1} << 31;
   if (samples_ != 0 && point == kept_point_ && std::ranges::equal(state, kept_)) return Verdict::repeats;
   if (std::has_single_bit(++samples_)) {
     kept_.assign(state.begin(), state.end());
@@ -168,6 +169,8 @@ void Effects::shake_hands(const Move& move, Run& run) {
 }
 
 void Effects::finish_d_step(const Step* step, Run& run) {
+  constexpr std::uint64_t fully_logged_steps = 1000;
+  std::set<const Step*> logged;
   repeats_.reset();
   for (std::uint64_t steps = 1; step->then == Step::Then::d_step; ++steps) {
     const Point& here = program_.points[step->target];
@@ -178,7 +181,7 @@ void Effects::finish_d_step(const Step* step, Run& run) {
     begin(*step, run);
     if (inner_moves_.empty()) throw RunTimeError{"a d_step blocks"};
     if (!inner_moves_.front().error.empty()) throw RunTimeError{inner_moves_.front().error};
-    if (steps % RepeatDetector::rounds_per_sample == 0) {
+    if (steps > RepeatDetector::unwatched_rounds) {
       const RepeatDetector::Verdict verdict = repeats_.sample(run.state, point);
       if (verdict == RepeatDetector::Verdict::repeats) throw RunTimeError{"a d_step loops for ever"};
       if (verdict == RepeatDetector::Verdict::too_long) {
@@ -187,6 +190,9 @@ void Effects::finish_d_step(const Step* step, Run& run) {
       }
     }
     execute(*step, run);
+    // Of a long loop, a trace shows what it prints and passes, and each other statement once more.
+    const bool is_quiet = step->kind == Step::Kind::condition || step->kind == Step::Kind::assignment;
+    if (logging_ && steps > fully_logged_steps && is_quiet && !logged.insert(step).second) log_.pop_back();
   }
 }
 

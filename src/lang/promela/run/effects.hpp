@@ -35,8 +35,8 @@ struct Run {
 /// Tells whether a deterministic sequence of states repeats, by Brent's method.
 class RepeatDetector {
  public:
-  /// A d_step that loops looks at its state each time that it has gone round this often.
-  static constexpr std::uint32_t rounds_per_sample = 1024;
+  /// A d_step is watched only once it has gone round this often.
+  static constexpr std::uint32_t unwatched_rounds = 1 << 16;
   enum class Verdict : std::uint8_t { go_on, repeats, too_long };
 
   void reset() noexcept { samples_ = 0; }

@@ -75,9 +75,18 @@ bool SystemStepper::expand_system(StateView state, std::uint64_t marks, Successo
          (system_.has_timeout && chosen.expand(state, {.timeout = true, .marks = marks}, out));
 }
 
+bool SystemStepper::leads_somewhere(StateView state, std::uint32_t pid) {
+  scratch_.clear();
+  executor().expand(state, {.only = pid}, scratch_);
+  return std::ranges::any_of(scratch_.edges(), &Edge::has_target);
+}
+
 std::uint32_t SystemStepper::expand_ample(StateView state, Successors& out) {
-  for (std::uint32_t pid = ample_->first(state); pid != none; pid = ample_->next())
+  for (std::uint32_t pid = ample_->first(state); pid != none; pid = ample_->next()) {
+    // A search for cycles never asks for the rest, so a process that can only fail must not stand for all.
+    if (system_.request.cycles && ample_->may_fail(pid) && !leads_somewhere(state, pid)) continue;
     if (executor().expand(state, {.only = pid}, out)) return pid;
+  }
   return none;
 }
 

@@ -36,6 +36,7 @@ class SystemStepper final : public Stepper {
   Expansion expand_with_claim(StateView state, Successors& out);
   /// Returns the process whose edges it wrote, or none.
   std::uint32_t expand_ample(StateView state, Successors& out);
+  bool leads_somewhere(StateView state, std::uint32_t pid);
   /// The state without the note that the transition into it passed an `accept` label.
   StateView without_passed_accept(StateView state);
   [[nodiscard]] Id claim_point(StateView state) const;

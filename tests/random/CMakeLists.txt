@@ -1,0 +1,1 @@
+trawl_script_test(random.programs compare.py --programs 40)
