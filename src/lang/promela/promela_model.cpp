@@ -1,7 +1,5 @@
 #include "lang/promela/promela_model.hpp"
 
-#include <algorithm>
-
 #include "lang/promela/run/describer.hpp"
 #include "lang/promela/run/unreduce.hpp"
 
@@ -35,18 +33,8 @@ class PromelaModel final : public Model {
 
   [[nodiscard]] ModelTraits traits() const override {
     const Program& program = system_.program;
-    const bool spawns =
-        std::ranges::any_of(program.steps, [](const Step& step) { return step.spawn.has_value(); });
     ModelTraits traits{.single_threaded = program.has_c(),
                        .expands_partially = independence_ != nullptr && !system_.request.cycles};
-    if (!spawns && !program.has_c()) {
-      traits.largest_state = system_.layout.globals_size;
-      // Processes leave from the top, so one there that cannot end keeps them all.
-      for (const Proctype& proctype : program.proctypes) {
-        traits.largest_state += std::size_t{proctype.instances} * proctype.frame_size;
-        if (proctype.instances > 0) traits.fixed_size = proctype.end == none;
-      }
-    }
     for (const Point& point : program.points)
       if (point.proctype == system_.claim && (point.marks & mark::accept) != 0) traits.acceptance = 1;
     return traits;

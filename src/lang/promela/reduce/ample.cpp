@@ -90,8 +90,7 @@ class IndependenceFinder {
         detail.uses_channels = detail.uses_channels || step.uses_channel();
       }
     }
-    // Any other step could change who is able to move, and so which runs are fair.
-    return detail.is_local || !system_.request.fair;
+    return true;
   }
 
   /// Trying a candidate costs time in every state. One that conflicts with what a process that never ends can

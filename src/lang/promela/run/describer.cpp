@@ -37,11 +37,12 @@ std::vector<Account> SystemDescriber::accounts(StateView source, const Wanted& w
         .push_back({next_index(), run.flags, run.state, {happenings.begin(), happenings.end()}, run.error});
   };
   stepper_.on_claim_move = [&](std::size_t move) { claim_moves_[move].index = next_index(); };
+  const std::uint32_t ample = stepper_.ample_process(source);
   stepper_.interpreter().listen(listener);
-  if (stepper_.expand(source, out) == Expansion::partial) {
-    stepper_.interpreter().listen(nullptr);
-    const std::uint32_t ample = stepper_.ample_process(source);
-    stepper_.interpreter().listen(listener);
+  if (ample == none) {
+    stepper_.expand_fully(source, out);
+  } else {
+    stepper_.interpreter().expand(source, {.only = ample}, out);
     stepper_.interpreter().expand(source, {.except = ample}, out);
   }
   stepper_.interpreter().listen(nullptr);

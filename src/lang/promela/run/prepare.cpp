@@ -134,6 +134,9 @@ void limit_reductions(System& system) {
   if (const std::string feature = order_sensitive_feature(system); !feature.empty()) {
     reductions.merging = reductions.partial_order = false;
     system.notes.push_back("statement merging and partial-order reduction are off, since " + feature);
+  } else if (system.request.fair && std::exchange(reductions.partial_order, false)) {
+    system.notes.emplace_back(
+        "partial-order reduction is off, since fairness depends on every process that can move");
   }
 }
 

@@ -60,10 +60,13 @@ bool SystemStepper::evaluate(StateView state, std::span<std::uint64_t> values) {
 }
 
 Expansion SystemStepper::expand(StateView state, Successors& out) {
+  if (ample_ == nullptr || expand_ample(state, out) == none) return expand_fully(state, out);
+  return system_.request.cycles ? Expansion::complete : Expansion::partial;
+}
+
+Expansion SystemStepper::expand_fully(StateView state, Successors& out) {
   if (system_.has_inner_accept) state = without_passed_accept(state);
   if (system_.claim != none) return expand_with_claim(state, out);
-  if (ample_ != nullptr && expand_ample(state, out) != none)
-    return system_.request.cycles ? Expansion::complete : Expansion::partial;
   if (expand_system(state, 0, out)) return Expansion::complete;
   interpreter_.machine().open(state);
   return interpreter_.machine().all_may_stop() ? Expansion::proper_end : Expansion::deadlock;
@@ -92,7 +95,7 @@ std::uint32_t SystemStepper::expand_ample(StateView state, Successors& out) {
 
 std::uint32_t SystemStepper::ample_process(StateView state) {
   scratch_.clear();
-  return expand_ample(state, scratch_);
+  return ample_ == nullptr ? none : expand_ample(state, scratch_);
 }
 
 void SystemStepper::expand_rest(StateView state, Successors& out) {

@@ -25,7 +25,8 @@ class SystemStepper final : public Stepper {
   std::span<std::uint8_t> coverage() override { return coverage_; }
 
   [[nodiscard]] Interpreter& interpreter() noexcept { return interpreter_; }
-  /// The process whose edges a partial expansion writes.
+  Expansion expand_fully(StateView state, Successors& out);
+  /// The process whose edges expand() takes for an ample set, or none.
   std::uint32_t ample_process(StateView state);
   /// Called, for describing, before the edges that follow the claim's move number `index`.
   std::function<void(std::size_t index)> on_claim_move;
