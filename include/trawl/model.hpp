@@ -87,10 +87,6 @@ class NativeCode {
 
 /// Fixed facts that help a search. None changes a result.
 struct ModelTraits {
-  /// No state is longer; 0 if there is no useful bound.
-  std::size_t largest_state = 0;
-  /// Every state has exactly `largest_state` bytes.
-  bool fixed_size = false;
   /// Steppers share data, so a rank may use only one at a time.
   bool single_threaded = false;
   /// Stepper::expand() may answer Expansion::partial.

@@ -324,7 +324,7 @@ std::unique_ptr<Describer> Product::describer() const {
 
 ModelTraits Product::traits() const {
   ModelTraits traits = system_->traits();
-  if (traits.largest_state != 0 || traits.fixed_size) traits.largest_state += layout_->width;
+
   traits.expands_partially = traits.expands_partially && layout_->passes_partial;
   traits.acceptance = layout_->claim_marks | layout_->actor_marks;
   return traits;

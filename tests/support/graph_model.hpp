@@ -101,9 +101,7 @@ class GraphModel final : public Model {
     return std::make_unique<BlankDescriber>();
   }
   [[nodiscard]] ModelTraits traits() const override {
-    ModelTraits traits{.largest_state = graph_.varying_sizes ? 300U : 4U,
-                       .fixed_size = !graph_.varying_sizes,
-                       .acceptance = graph_.acceptance};
+    ModelTraits traits{.acceptance = graph_.acceptance};
     for (const Graph::Node& node : graph_.nodes)
       traits.expands_partially |= ample_of(node) < node.arcs.size();
     return traits;

@@ -182,10 +182,7 @@ class AutomatonModel : public Model {
   std::unique_ptr<Describer> describer() const override {
     return std::make_unique<AutomatonDescriber>(*automaton_);
   }
-  ModelTraits traits() const override {
-    return {.largest_state = Configuration{0, automaton_->initial_basket}.encode().size(),
-            .fixed_size = true};
-  }
+
   std::vector<CoveredStatement> statements() const override {
     std::vector<CoveredStatement> all;
     for (const Transition& transition : automaton_->transitions) {
