@@ -89,7 +89,7 @@ std::string CStep::test_offer() const {
 std::string CStep::make_offer(const std::string& sent_function) const {
   const CQueue queue(system_, step_.channel, step_.proctype, arity());
   const std::string unheard = "if (!(c->heard & CHANNEL_BIT(number))) return 0; ";
-  const bool fallible = std::ranges::any_of(step_.values, can_fail);
+  const bool fallible = std::ranges::any_of(step_.values, [](const auto& value) { return can_fail(value); });
   std::string code = fmt::format("{} if (q.type->arity != {}) goto fail; {} {}int v[{}]; ", queue.look_up(),
                                  arity(), queue.assume_arity(), fallible ? "" : unheard, arity());
   for (std::size_t i = 0; i < arity(); ++i)

@@ -58,10 +58,11 @@ void align_columns(std::span<Token> tokens, const SourceMap& sources) {
     const auto length = static_cast<std::size_t>(end - tokens.begin());
     auto [file, is_new] = written.try_emplace(start.file);
     if (is_new) file->second = Lexer(sources.text(start.file), start.file, promela_rules()).all();
-    const auto line = std::ranges::equal_range(file->second.begin(), file->second.end() - 1, start.line, {},
-                                               [](const Token& token) { return token.where.line; });
+    const auto [first, last] =
+        std::equal_range(file->second.begin(), file->second.end() - 1, tokens.front(),
+                         [](const Token& a, const Token& b) { return a.where.line < b.where.line; });
     const std::size_t ours = tokens.front().is(outside_keyword) ? std::min<std::size_t>(2, length) : 0;
-    align_line(tokens.subspan(ours, length - ours), {line.begin(), line.end()});
+    align_line(tokens.subspan(ours, length - ours), {first, last});
     tokens = tokens.subspan(length);
   }
 }
