@@ -1,4 +1,4 @@
-"""The README's commands do what it shows."""
+"""The README's commands do what it shows, and the manual's links lead somewhere."""
 
 import re
 import shlex
@@ -27,6 +27,21 @@ class Manual(CommandTest):
         for line in lines:
             run = self.trawl(*shlex.split(line), code=None)
             self.assertIn(run.code, (0, 10), f"{line}\n{run.err}")
+
+    def test_links(self):
+        for page in [ROOT / "README.md", *(ROOT / "docs").glob("*.md")]:
+            for name, anchor in re.findall(
+                r"\]\(([\w./-]*)(?:#([\w-]+))?\)", page.read_text(encoding="utf-8")
+            ):
+                with self.subTest(page=page.name, link=f"{name}#{anchor}"):
+                    target = page.parent / name if name else page
+                    self.assertTrue(target.exists())
+                    if anchor:
+                        headings = re.findall(r"^#+ (.*)", target.read_text(encoding="utf-8"), re.MULTILINE)
+                        self.assertIn(
+                            anchor,
+                            [re.sub(r"[^\w -]", "", each.lower()).replace(" ", "-") for each in headings],
+                        )
 
 
 unittest.main()
