@@ -4,6 +4,7 @@ project(trawl VERSION 0.1.0 DESCRIPTION "A parallel, distributed state-space exp
 option(TRAWL_TESTS "Build the tests" ON)
 option(TRAWL_WERROR "Treat compiler warnings as errors" OFF)
 set(TRAWL_SANITIZE "" CACHE STRING "Sanitizers to build with, such as thread or address,undefined")
+set(TRAWL_EDITING "" CACHE STRING "Targets to compile file by file, which rebuilds faster after an edit")
 
 include(cmake/Toolchain.cmake)
 include(cmake/Targets.cmake)
@@ -22,4 +23,8 @@ if(TRAWL_TESTS)
   find_package(Python3 3.9 REQUIRED COMPONENTS Interpreter)
   include(GoogleTest)
   trawl_add_folders(tests)
+endif()
+
+if(TRAWL_EDITING)
+  set_target_properties(${TRAWL_EDITING} PROPERTIES UNITY_BUILD OFF)
 endif()

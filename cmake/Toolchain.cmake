@@ -9,10 +9,10 @@ endif()
 # Assertions state what we guarantee, and stay on.
 set(CMAKE_CXX_FLAGS_RELEASE "-O2")
 
-add_compile_options(-Wall -Wextra -Wshadow -Wno-missing-field-initializers)
+add_compile_options(-Wall -Wextra -Wno-missing-field-initializers)
 if(CMAKE_CXX_COMPILER_ID STREQUAL GNU)
   # g++ 12 raises these inside std::string, std::vector and std::optional for correct code.
-  add_compile_options(-Wno-restrict -Wno-stringop-overflow -Wno-maybe-uninitialized)
+  add_compile_options(-Wshadow=local -Wno-restrict -Wno-stringop-overflow -Wno-maybe-uninitialized)
 endif()
 if(TRAWL_WERROR)
   add_compile_options(-Werror)
@@ -21,6 +21,11 @@ if(TRAWL_SANITIZE)
   add_compile_options(-fsanitize=${TRAWL_SANITIZE} -fno-sanitize-recover=all -O1 -g1)
   add_link_options(-fsanitize=${TRAWL_SANITIZE})
 endif()
+
+# Reading headers is most of the compiler's work, so a target's sources are compiled several at a time.
+set(CMAKE_UNITY_BUILD ON)
+set(CMAKE_UNITY_BUILD_BATCH_SIZE 16)
+add_compile_options(-fmacro-prefix-map=${PROJECT_SOURCE_DIR}/=)
 
 find_program(CCACHE ccache)
 if(CCACHE)

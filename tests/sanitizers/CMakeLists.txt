@@ -20,7 +20,4 @@ target_compile_options(test_tsan PRIVATE -O1)
 sanitized_test(asan address,undefined
   src/base/*.cpp src/model/successors.cpp src/model/replay.cpp src/lang/promela/*.cpp src/lang/promela/*/*.cpp
   tests/lang/promela/*text_test.cpp)
-# As one file, the language compiles in a fraction of the time.
-file(GLOB promela CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/src/lang/promela/*.cpp ${PROJECT_SOURCE_DIR}/src/lang/promela/*/*.cpp)
-set_source_files_properties(${promela} PROPERTIES UNITY_GROUP promela)
-set_target_properties(test_asan PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
+set_target_properties(test_asan PROPERTIES UNITY_BUILD_BATCH_SIZE 32)
