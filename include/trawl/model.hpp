@@ -63,9 +63,10 @@ struct Path {
 struct CoveredStatement {
   enum class Kind : std::uint8_t {
     ordinary,
-    trivial,      ///< a jump, `skip` or `else`; not worth listing when unreached
-    end,          ///< the end of a process's text
-    must_not_run  ///< such as `assert(false)`
+    trivial,       ///< a jump, `skip` or `else`; not worth listing when unreached
+    end,           ///< the end of a process's text
+    must_not_run,  ///< such as `assert(false)`
+    remark,        ///< no statement: if it is covered, a search's notes give its text
   };
   std::string process;
   Place place;

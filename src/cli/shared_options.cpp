@@ -72,6 +72,18 @@ void declare_reading(Arguments& arguments, ModelOptions& model) {
   arguments.custom("--language", "NAME", "The language, if not the one of the file's extension",
                    [&model](const std::string& name) { model.language = &language_named(name); });
   arguments.flag("--allow-c", model.read.allow_c, "Run the model's embedded C code");
+  for (const Language* const language : languages()) {
+    for (const Setting& setting : language->settings) {
+      if (arguments.has(setting.option)) continue;
+      arguments
+          .custom(setting.option, setting.value_name, setting.help,
+                  [&model, &setting](const std::string& value) {
+                    model.read.outside.push_back(
+                        {OutsideText::Kind::setting, setting.option, value, '<' + setting.option + '>'});
+                  })
+          .repeatable();
+    }
+  }
 }
 
 void declare_prepared(Arguments& arguments, ModelOptions& model) {

@@ -20,6 +20,7 @@ struct OutsideText {
     claim,      ///< a claim in the language's own notation; gives a Property of kind `claim`
     condition,  ///< gives an atom, which Specification::named_atom() finds
     automaton,  ///< a claim in the HOA format, which languages pass over; its atoms come as conditions
+    setting,    ///< `name` is an option of Language::settings, and `text` its value
   };
   Kind kind = Kind::formula;
   std::string name;
@@ -67,6 +68,18 @@ struct Property {
   bool from_outside = false;
 };
 
+/// How `check` speaks of a language's models, and which of their runs it counts.
+struct CheckTerms {
+  /// The names of the properties that edge_flag::assertion and edge_flag::error violate.
+  std::string assertions = "assertions";
+  std::string errors = "errors";
+  /// What edge_flag::gave_up means, and what to do about it. Empty for a step that is too long.
+  std::string gave_up;
+  std::string gave_up_advice;
+  /// Weak fairness is part of the language's meaning.
+  bool fair = false;
+};
+
 /// A model as it was written, from which each search builds the Model that it needs.
 class Specification {
  public:
@@ -81,6 +94,7 @@ class Specification {
   /// An OutsideText of kind `condition`, or one of the standard atoms below if the model has such places.
   [[nodiscard]] virtual std::optional<AtomId> named_atom(const std::string& /*name*/) const { return {}; }
   [[nodiscard]] virtual std::vector<Diagnostic> warnings() const { return {}; }
+  [[nodiscard]] virtual CheckTerms terms() const { return {}; }
 };
 
 /// Names for Specification::named_atom().
@@ -90,12 +104,21 @@ inline constexpr const char* progress = "@progress";  ///< some process is at a 
 inline constexpr const char* may_stop = "@end";       ///< every process has finished or is at an `end` label
 }  // namespace standard_atom
 
+/// An option that belongs to a language. Every command that reads a model takes it, and refuses it for
+/// other languages. It may repeat.
+struct Setting {
+  std::string option;      ///< "--wsdl"
+  std::string value_name;  ///< "FILE"
+  std::string help;
+};
+
 /// An input language. Both functions throw InputError.
 struct Language {
   std::string name;
   std::vector<std::string> extensions;  ///< in lower case, with the dot
   Sources (*read)(const ReadOptions&);
   std::unique_ptr<Specification> (*load)(const Sources&);
+  std::vector<Setting> settings;
 };
 
 }  // namespace trawl

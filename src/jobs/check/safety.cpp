@@ -41,7 +41,8 @@ std::vector<CoveredStatement> unreached_statements(const Model& model,
   std::vector<CoveredStatement> unreached;
   const std::vector<CoveredStatement> statements = model.statements();
   for (std::size_t i = 0; i < std::min(statements.size(), coverage.size()); ++i)
-    if (coverage[i] == 0 && statements[i].kind != CoveredStatement::Kind::trivial)
+    if (coverage[i] == 0 && statements[i].kind != CoveredStatement::Kind::trivial &&
+        statements[i].kind != CoveredStatement::Kind::remark)
       unreached.push_back(statements[i]);
   return unreached;
 }

@@ -1,5 +1,6 @@
 #include "jobs/common/inputs.hpp"
 
+#include <algorithm>
 #include <cereal/archives/portable_binary.hpp>
 #include <cereal/types/common.hpp>
 #include <cereal/types/string.hpp>
@@ -101,6 +102,10 @@ LoadedModel read_model(const ModelOptions& options) {
   ReadOptions read = options.read;
   if (options.amend) options.amend(read);
   const Language& language = options.language != nullptr ? *options.language : language_of(read.paths.at(0));
+  for (const OutsideText& text : read.outside)
+    if (text.kind == OutsideText::Kind::setting &&
+        std::ranges::count(language.settings, text.name, &Setting::option) == 0)
+      throw InputError(text.name + " does not apply to the language " + language.name);
   LoadedModel model{&language, language.read(read)};
   if (!kept.empty()) {
     make_folder(options.prepared);

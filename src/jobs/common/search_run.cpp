@@ -129,6 +129,11 @@ SearchReport SearchRun::finish(const engine::SearchResult& found) {
                       .resumed_states = found.resumed_states,
                       .backend = native ? "native" : "interpreter",
                       .notes = model_.notes()};
+  const std::vector<CoveredStatement> statements =
+      found.coverage.empty() ? std::vector<CoveredStatement>() : model_.statements();
+  for (std::size_t i = 0; i < std::min(statements.size(), found.coverage.size()); ++i)
+    if (found.coverage[i] != 0 && statements[i].kind == CoveredStatement::Kind::remark)
+      report.notes.push_back(statements[i].text);
   report.extra.emplace_back("store", store_name(found.store));
   if (!found.exact && options_.strategy == engine::Strategy::breadth_first) {
     report.extra.emplace_back("expected_misses", found.expected_misses);
