@@ -221,7 +221,7 @@ Json envelope(const Result& result, StepDetail detail) {
     Json::Object error = to_json(*result.error).object();
     put(error, "exit_code", result.error_code);
     put(json, "error", std::move(error));
-  } else {
+  } else if (result.judged) {
     put(json, "verdict", name_of(result.verdict()));
   }
   put(json, "threads", result.threads);
@@ -269,7 +269,8 @@ Result result_from(const Json& json) {
     result.error = diagnostic_from(*error);
     result.error_code = static_cast<int>((*error)["exit_code"].count(255));
   }
-  result.at_best = result.error ? Verdict::unknown : verdict_from(json["verdict"]);
+  result.judged = json.find("verdict") != nullptr;
+  result.at_best = result.judged ? verdict_from(json["verdict"]) : Verdict::unknown;
   for (const Json& property : json["properties"].array())
     result.properties.push_back(property_from(property));
   for (const Json& search : json["searches"].array()) result.searches.push_back(search_from(search));

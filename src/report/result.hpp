@@ -79,6 +79,8 @@ struct Result {
   int error_code = 0;  ///< the exit code that goes with `error`
   /// For a command whose verdict does not come from `properties` alone.
   Verdict at_best = Verdict::holds;
+  /// False if the command read the model or ran it once, and so has no verdict.
+  bool judged = true;
   /// For `--junit`, where a case is not a property.
   std::vector<JunitSuite> test_suites;
   Json::Object extra;

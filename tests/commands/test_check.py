@@ -107,7 +107,9 @@ class Results(CommandTest):
         self.assertIn("No such file", self.judge("check", "absent.pml", code=2).json["error"]["message"])
 
     def test_syntax_only_searches_nothing(self):
-        self.assertEqual(self.judge("check", self.example("lock.pml"), "--syntax-only").json["searches"], [])
+        result = self.judge("check", self.example("lock.pml"), "--syntax-only").json
+        self.assertEqual(result["searches"], [])
+        self.assertNotIn("verdict", result)
 
     def test_expectations(self):
         model = self.example("lock.pml")

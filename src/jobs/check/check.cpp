@@ -133,6 +133,7 @@ int run_check(Session& session, const CheckOptions& options) {
   require_expected_names(options, plan);
   if (options.syntax_only) {
     (void)interpreted_model(session, *model.specification);
+    session.result().judged = false;
     session.console().print(fmt::format("{}: no errors in the text\n", printable(session.result().model)));
     return exit_code::holds;
   }
