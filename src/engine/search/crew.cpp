@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <utility>
 
+#include "model/impatience.hpp"
+
 namespace trawl::engine {
 namespace {
 
@@ -97,6 +99,12 @@ Crew::Outcome Crew::sweep(const Sweep& sweep) {
 
 void Crew::work(Worker& worker, const Sweep& sweep, Dealer& dealer) try {
   worker.begin(sweep);
+  // A pass must see every edge that the search saw. A level that is halted is done again.
+  const Impatience impatience([this, &sweep] {
+    const Stop due = sweep.kind == Sweep::Kind::pass ? Stop::finished : stop_due();
+    if (due != Stop::finished) post_.halt(due);
+    return due != Stop::finished;
+  });
   const Clock::time_point start = Clock::now();
   Clock::time_point now = start;
   for (dealer.join(); !post_.halted(); now = Clock::now()) {

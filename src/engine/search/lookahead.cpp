@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "engine/search/tracer.hpp"
+#include "model/impatience.hpp"
 
 namespace trawl::engine {
 namespace {
@@ -31,6 +32,8 @@ Lookahead::Stretch Lookahead::run(const Bounds& bounds) {
 
   StateList frontier = std::move(gather_levels(crew_, levels, depth, depth + 1).front());
   for (std::size_t i = 0; i < frontier.size(); ++i) note(frontier[i], depth, nullptr);
+  bool impatient = false;
+  const Impatience impatience([&] { return impatient = crew_.stop_due() != Stop::finished; });
   while (stretch.steps.size() < std::min(reach_, bounds.levels) && stretch.states.size() < bounds.states &&
          stretch.states.bytes() < most_known_bytes && frontier.size() > 0 &&
          frontier.size() <= widest_frontier) {
@@ -38,6 +41,13 @@ Lookahead::Stretch Lookahead::run(const Bounds& bounds) {
     if (!expand_level(frontier, bounds.sought, stretch)) break;
     frontier.truncate(0);
     for (std::size_t i = first; i < stretch.states.size(); ++i) frontier.add(stretch.states[i]);
+  }
+
+  if (crew_.exchange().any(impatient)) {
+    // The ranks got unequally far. The ordinary sweep that follows will stop.
+    known_.clear();
+    known_bytes_ = 0;
+    return {};
   }
 
   const std::size_t right = steps_guessed_right(stretch);

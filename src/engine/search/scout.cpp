@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <array>
 
+#include "model/impatience.hpp"
+
 namespace trawl::engine {
 namespace {
 
@@ -37,6 +39,7 @@ SortieReport send_scouts(Crew& crew, const Sortie& first, std::uint64_t count, b
     const std::uint64_t index = task * ranks + rank;
     Sortie sortie = first;
     sortie.number += index;
+    const Impatience impatience([&] { return crew.stop_due() != Stop::finished; });
     SortieReport report = run_sortie(crew.worker(worker).scanner(), sortie, [&] {
       return lowest.load(std::memory_order_relaxed) < (any_sighting ? no_sortie : index) ||
              crew.stop_due() != Stop::finished;

@@ -83,8 +83,8 @@ void explain_stop(PropertyResult& property, const engine::SearchResult& found, c
       property.advice = {"Run it again, to the end."};
       break;
     case engine::Stop::gave_up:
-      property.reason = "a single step of the model needed more memory than it may take";
-      property.advice = {"Split the longest atomic sequence, or raise --memory."};
+      property.reason = "a single step of the model was too long to finish";
+      property.advice = {"Split the longest atomic sequence or d_step, or raise --memory."};
       break;
     case engine::Stop::finished:
       property.reason = "no violation was found, but this search may have missed states";

@@ -1,5 +1,7 @@
 #include "lang/promela/promela_model.hpp"
 
+#include <fmt/core.h>
+
 #include "lang/promela/run/describer.hpp"
 #include "lang/promela/run/unreduce.hpp"
 
@@ -57,7 +59,13 @@ class PromelaModel final : public Model {
   }
 
   [[nodiscard]] NativeCode* native_code() const override { return library_.get(); }
-  [[nodiscard]] std::vector<std::string> notes() const override { return system_.notes; }
+  [[nodiscard]] std::vector<std::string> notes() const override {
+    std::vector<std::string> notes = system_.notes;
+    for (const auto& [file, line] : system_.abandoned->places())
+      notes.push_back(
+          fmt::format("the atomic or d_step at {}:{} was still running when it was given up", file, line));
+    return notes;
+  }
 
  private:
   std::shared_ptr<const Program> written_;

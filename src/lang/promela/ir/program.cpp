@@ -14,7 +14,7 @@ void add_leaves(const Program& program, Type type, const std::string& name, std:
       add_leaves(program, type, fmt::format("{}[{}]", name, i), offset + i * program.element_size(type),
                  found);
   } else if (type.structure == none) {
-    found.push_back({name, type.scalar, offset});
+    found.push_back({name, type.scalar, offset, type.widened_bit});
   } else {
     for (const Structure::Field& field : program.structures[type.structure].fields)
       add_leaves(program, field.type, name + '.' + field.name, offset + field.offset, found);

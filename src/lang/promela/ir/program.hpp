@@ -21,6 +21,7 @@ struct Type {
   Scalar scalar;
   Id structure = none;
   std::uint32_t length = 0;  ///< 0 unless it is an array
+  bool widened_bit = false;  ///< declared as an array of bits, and stored as bytes
 };
 
 struct Structure {
@@ -259,6 +260,7 @@ struct Leaf {
   std::string name;
   Scalar scalar;
   std::uint32_t offset = 0;
+  bool widened_bit = false;
 };
 
 [[nodiscard]] std::vector<Leaf> leaves(const Program& program, const Type& type, const std::string& name);

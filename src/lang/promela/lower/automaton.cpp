@@ -150,9 +150,14 @@ class AutomatonBuilder {
       return;
     }
     if (node.opens_d_step) offer.d_step = id;
-    for (const Id option : node.options)
+    const auto outer = std::ssize(ranks_);
+    for (const Id option : node.options) {
+      const auto earlier = std::ssize(ranks_);
       gather(option, {none, offer.d_step, static_cast<std::uint8_t>(offer.marks | nodes_[option].marks)},
              rank);
+      // As in SPIN, the escape of a later option outranks that of an earlier one.
+      std::rotate(ranks_.begin() + outer, ranks_.begin() + earlier, ranks_.end());
+    }
   }
 
   void add_options(Id node) {
@@ -213,7 +218,10 @@ class AutomatonBuilder {
       program_.points[marked].marks |= offer.marks;
     }
 
-    if (source.is_skip && landing.node == from && source.around.d_step == none &&
+    const FlowNode& next = nodes_[source.next];
+    const bool jumps_out_of_atomic =
+        next.kind == FlowNode::Kind::jump && next.around.atomic && !landing.atomic;
+    if (source.is_skip && landing.node == from && source.around.d_step == none && !jumps_out_of_atomic &&
         program_.proctypes[graph_.proctype].kind == Proctype::Kind::process)
       context_.fail(source.where,
                     "this step does nothing and leads back to itself, so the process could idle for ever",

@@ -12,6 +12,7 @@ namespace {
 constexpr std::size_t most_mtype_values = 255;
 constexpr std::size_t most_message_fields = 4096;
 constexpr std::size_t deepest_structure = 64;
+constexpr Scalar bit_scalar{1, false};
 
 ExpressionLowerer passive(LowerContext& context) { return {context, ExpressionLowerer::Setting::passive}; }
 
@@ -30,7 +31,7 @@ Id mtype_set(LowerContext& context, std::string_view name, Location where) {
 
 Type base_type(LowerContext& context, const syntax::Type& written) {
   const std::string_view word = written.name.text;
-  if (word == "bit" || word == "bool") return {{1, false}};
+  if (word == "bit" || word == "bool") return {bit_scalar};
   if (word == "byte" || word == "pid") return {byte_scalar};
   if (word == "short") return {{16, true}};
   if (word == "int" || word == "unsigned") return {};
@@ -55,7 +56,8 @@ Type declared_type(LowerContext& context, const syntax::Declaration& declaration
     type.length = static_cast<std::uint32_t>(passive(context).size(
         *declaration.length, 1, static_cast<std::int32_t>(longest), "the array's length"));
     // SPIN gives each element of a bit array a whole byte, and models' counts depend on it.
-    if (type.scalar.bits == 1 && !declaration.width) type.scalar = byte_scalar;
+    type.widened_bit = type.scalar.bits == 1 && !declaration.width;
+    if (type.widened_bit) type.scalar = byte_scalar;
   }
   if (declaration.buffer && type.scalar.meaning != Scalar::Meaning::channel)
     context.fail(where, "only a chan can be given a buffer");
@@ -96,13 +98,15 @@ Id channel_type(LowerContext& context, const syntax::Buffer& buffer) {
     if (field.name.text == "unsigned")
       context.fail(field.name.where, "a message's field cannot be an unsigned");
     for (const Leaf& leaf : leaves(context.program, base_type(context, field), "")) {
-      type.fields.push_back(leaf.scalar);
+      type.fields.push_back(leaf.widened_bit ? bit_scalar : leaf.scalar);
       type.offsets.push_back(type.message_size);
       type.message_size += leaf.scalar.bytes();
     }
     if (type.fields.size() > most_message_fields)
       context.fail(field.name.where, fmt::format("a message has more than {} fields", most_message_fields));
   }
+  // SPIN packs bits only beside other fields.
+  if (type.fields == std::vector{bit_scalar}) type.fields = {byte_scalar};
   type.capacity = static_cast<std::uint32_t>(passive(context).size(
       buffer.capacity, 0, static_cast<std::int32_t>(largest_storage / type.message_size),
       "the channel's capacity"));

@@ -95,6 +95,9 @@ void add_property(LowerContext& context, Property property, Location where) {
   std::vector<Property>& properties = context.result.properties;
   if (std::ranges::find(properties, property.name, &Property::name) != properties.end())
     context.fail(where, fmt::format("there is already a property '{}'", property.name));
+  for (const char* const taken : {"safety", "assertions", "deadlock", "errors", "acceptance"})
+    if (property.name == taken)
+      context.fail(where, fmt::format("'{}' is the name of a built-in check", taken), "rename the property");
   property.place = context.sources.place(where);
   properties.push_back(std::move(property));
 }

@@ -24,9 +24,9 @@ constexpr std::size_t trial_stack = 512 << 10;
 
 class NativeExecutor final : public Executor {
  public:
-  NativeExecutor(NativeLibrary::EntryPoints entry_points, Interpreter& interpreter,
+  NativeExecutor(const System& system, NativeLibrary::EntryPoints entry_points, Interpreter& interpreter,
                  std::span<std::uint8_t> coverage)
-      : entry_points_(entry_points), interpreter_(interpreter) {
+      : system_(system), entry_points_(entry_points), interpreter_(interpreter) {
     context_ = {.coverage = coverage.data(),
                 .fuel = unlimited_fuel,
                 .host = this,
@@ -52,8 +52,8 @@ class NativeExecutor final : public Executor {
                                 selection.only, selection.except) != 0;
   }
 
-  bool evaluate(StateView state, std::span<std::uint64_t> values) override {
-    context_.timeout = 0;
+  bool evaluate(StateView state, bool timeout, std::span<std::uint64_t> values) override {
+    context_.timeout = timeout ? 1 : 0;
     return entry_points_.evaluate(&context_, state.data(), static_cast<std::uint32_t>(state.size()),
                                   values.data()) != 0;
   }
@@ -125,7 +125,10 @@ class NativeExecutor final : public Executor {
     if (sample == 1) repeats_.reset();
     const RepeatDetector::Verdict verdict = repeats_.sample({state, size}, point);
     if (verdict == RepeatDetector::Verdict::go_on) return 0;
-    return verdict == RepeatDetector::Verdict::repeats ? edge_flag::error : edge_flag::gave_up;
+    if (verdict == RepeatDetector::Verdict::repeats) return edge_flag::error;
+    const Program& program = system_.program;
+    system_.abandoned->add(program.steps[program.points[point].options.front().step].place);
+    return edge_flag::gave_up;
   }
 
   Machine& machine_at(const std::byte* state, std::uint32_t size) {
@@ -148,6 +151,7 @@ class NativeExecutor final : public Executor {
   }
 
   NativeContext context_{};
+  const System& system_;
   NativeLibrary::EntryPoints entry_points_;
   Interpreter& interpreter_;
   Successors* out_ = nullptr;
@@ -192,7 +196,7 @@ void NativeLibrary::adopt(const std::string& shared_object_path) {
 
 std::unique_ptr<Executor> NativeLibrary::executor(Interpreter& interpreter,
                                                   std::span<std::uint8_t> coverage) const {
-  return std::make_unique<NativeExecutor>(entry_points_, interpreter, coverage);
+  return std::make_unique<NativeExecutor>(system_, entry_points_, interpreter, coverage);
 }
 
 }  // namespace trawl::promela

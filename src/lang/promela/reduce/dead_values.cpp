@@ -9,6 +9,21 @@ namespace {
 /// Liveness takes a bit per point and variable of a proctype.
 constexpr std::size_t largest_liveness_problem = std::size_t{1} << 26;
 
+/// A loop inside a transition is an error once it repeats a state. Without its counter it would do so sooner
+/// than the full model, in which the error must be shown.
+void need_counters_of_inner_loops(const Program& program, std::vector<bool>& needed) {
+  const Graph graph = continuations(program);
+  std::vector<bool> looping = cycle_breakers(graph);
+  mark_predecessors(graph, looping);
+  for (Id id = 0; id < program.steps.size(); ++id) {
+    if (!looping[id]) continue;
+    for (const Store& store : program.steps[id].stores)
+      for_each_node(store.value, [&](const Expr& node) {
+        if (node.reads_variable() && node.ref == store.target.ref) needed[node.ref] = true;
+      });
+  }
+}
+
 /// A variable is needed if it decides something, can cause an error, is watched, or flows into one that is
 /// needed.
 std::vector<bool> needed_variables(const System& system) {
@@ -26,6 +41,7 @@ std::vector<bool> needed_variables(const System& system) {
       if (use == Use::assigned) flows_into[node.ref].push_back(target);
     });
   });
+  need_counters_of_inner_loops(program, needed);
   for (const Watched& watched : system.variables) needed[watched.load.ref] = true;
   for (const Watched& watched : system.changes) needed[watched.load.ref] = true;
   mark_predecessors(flows_into, needed);

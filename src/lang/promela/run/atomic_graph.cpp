@@ -2,11 +2,14 @@
 
 #include <fmt/core.h>
 
+#include "model/impatience.hpp"
+
 namespace trawl::promela {
 namespace {
 
 /// The table's node, the edges, and a level of the walk, which may hold another copy of the state.
 constexpr std::size_t bookkeeping_per_node = 400;
+constexpr Id nodes_between_polls = 4096;
 
 std::string key_of(StateView state, std::uint32_t pid, std::uint16_t flags) {
   return fmt::format("{} {} {}", pid, flags,
@@ -25,7 +28,7 @@ bool AtomicGraph::enter(Run& run) {
     return false;
   }
   const std::size_t cost = 2 * run.state.size() + bookkeeping_per_node;
-  stopped = cost > memory_left_;
+  stopped = cost > memory_left_ || (node % nodes_between_polls == 0 && Impatience::says_give_up());
   memory_left_ -= cost;
   successors_.emplace_back();
   exits_.push_back(false);

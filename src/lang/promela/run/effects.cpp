@@ -8,6 +8,8 @@
 
 #include "lang/promela/run/printing.hpp"
 
+#include "model/impatience.hpp"
+
 namespace trawl::promela {
 
 RepeatDetector::Verdict RepeatDetector::sample(StateView state, Id point) {
@@ -17,7 +19,9 @@ RepeatDetector::Verdict RepeatDetector::sample(StateView state, Id point) {
     kept_.assign(state.begin(), state.end());
     kept_point_ = point;
   }
-  return samples_ > most_samples ? Verdict::too_long : Verdict::go_on;
+  const bool gives_up =
+      samples_ > most_samples || (samples_ % unwatched_rounds == 0 && Impatience::says_give_up());
+  return gives_up ? Verdict::too_long : Verdict::go_on;
 }
 
 Run Effects::start() {
@@ -186,6 +190,7 @@ void Effects::finish_d_step(const Step* step, Run& run) {
       if (verdict == RepeatDetector::Verdict::repeats) throw RunTimeError{"a d_step loops for ever"};
       if (verdict == RepeatDetector::Verdict::too_long) {
         run.flags |= edge_flag::gave_up;
+        system_.abandoned->add(step->place);
         return;
       }
     }

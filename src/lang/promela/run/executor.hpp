@@ -23,7 +23,7 @@ class Executor {
   /// Returns whether it wrote an edge.
   virtual bool expand(StateView state, const Selection& selection, Successors& out) = 0;
   /// As Stepper::evaluate().
-  virtual bool evaluate(StateView state, std::span<std::uint64_t> values) = 0;
+  virtual bool evaluate(StateView state, bool timeout, std::span<std::uint64_t> values) = 0;
 };
 
 }  // namespace trawl::promela

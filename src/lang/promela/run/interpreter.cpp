@@ -7,6 +7,7 @@
 
 #include "lang/promela/run/atomic_graph.hpp"
 #include "lang/promela/run/printing.hpp"
+#include "model/impatience.hpp"
 
 namespace trawl::promela {
 namespace {
@@ -18,11 +19,15 @@ constexpr std::size_t steps_without_visited_set = 4096;
 class EveryPath final : public WalkVisitor {
  public:
   explicit EveryPath(std::function<void(Run&)> write) : write_(std::move(write)) {}
-  bool enter(Run& /*run*/) override { return true; }
+  bool enter(Run& /*run*/) override {
+    stopped = ++steps_ % steps_without_visited_set == 0 && Impatience::says_give_up();
+    return true;
+  }
   void arrive(Run& run) override { write_(run); }
 
  private:
   std::function<void(Run&)> write_;
+  std::size_t steps_ = 0;
 };
 
 class StepCounter final : public WalkVisitor {
@@ -53,9 +58,10 @@ Interpreter::Interpreter(const System& system, std::span<std::uint8_t> coverage)
   effects_.keep_log(system.observes());
 }
 
-void Interpreter::listen(Listener listener) {
-  listener_ = std::move(listener);
+Interpreter::Listener Interpreter::listen(Listener listener) {
+  std::swap(listener_, listener);
   effects_.keep_log(listener_ != nullptr || system_.observes());
+  return listener;
 }
 
 void Interpreter::initial_state(Successors& out) {
@@ -79,9 +85,10 @@ bool Interpreter::expand(StateView state, const Selection& selection, Successors
   return moved;
 }
 
-bool Interpreter::evaluate(StateView state, std::span<std::uint64_t> values) {
+bool Interpreter::evaluate(StateView state, bool timeout, std::span<std::uint64_t> values) {
   const std::vector<Expr>& atoms = system_.program.atoms;
   machine_.open(state);
+  machine_.timeout = timeout;
   std::ranges::fill(values, 0);
   try {
     for (std::size_t i = 0; i < atoms.size(); ++i)
@@ -103,7 +110,9 @@ bool Interpreter::expand_process(std::uint32_t pid) {
     }
   }
   EveryPath paths([this, pid](Run& run) { write(run, pid); });
-  return walk(pid, paths);
+  const bool moved = walk(pid, paths);
+  if (paths.stopped) give_up(pid);
+  return moved;
 }
 
 void Interpreter::expand_looping(std::uint32_t pid) {
@@ -111,8 +120,7 @@ void Interpreter::expand_looping(std::uint32_t pid) {
   AtomicGraph graph(system_.request.step_memory);
   walk(pid, graph);
   if (graph.stopped) {
-    Run given_up{.pid = pid, .flags = edge_flag::gave_up};
-    write_edge(given_up);
+    give_up(pid);
   } else if (graph.has_cycle()) {
     met_cycle_ = true;
     DistinctExits exits(graph, system_, machine_, write_edge);
@@ -120,7 +128,15 @@ void Interpreter::expand_looping(std::uint32_t pid) {
   } else {
     EveryPath paths(write_edge);
     walk(pid, paths);
+    if (paths.stopped) give_up(pid);
   }
+}
+
+void Interpreter::give_up(std::uint32_t pid) {
+  machine_.view(source_.data(), processes_);
+  system_.abandoned->add(system_.program.steps[machine_.point(pid).options.front().step].place);
+  Run given_up{.pid = pid, .flags = edge_flag::gave_up};
+  write(given_up, pid);
 }
 
 Interpreter::Level& Interpreter::level(std::size_t depth) {

@@ -30,10 +30,10 @@ class Interpreter final : public Executor {
 
   void initial_state(Successors& out);
   bool expand(StateView state, const Selection& selection, Successors& out) override;
-  bool evaluate(StateView state, std::span<std::uint64_t> values) override;
+  bool evaluate(StateView state, bool timeout, std::span<std::uint64_t> values) override;
 
-  /// Has `listener` told how each edge came about, just before it is written.
-  void listen(Listener listener);
+  /// Has `listener` told how each edge came about, just before it is written. Returns the one before.
+  Listener listen(Listener listener);
   /// Whether an atomic sequence has been found to have a cycle.
   [[nodiscard]] bool met_cycle() const noexcept { return met_cycle_; }
   /// For looking at a state between expansions.
@@ -49,6 +49,7 @@ class Interpreter final : public Executor {
 
   bool expand_process(std::uint32_t pid);
   void expand_looping(std::uint32_t pid);
+  void give_up(std::uint32_t pid);
   /// Returns whether the process has a move.
   bool walk(std::uint32_t pid, WalkVisitor& visitor);
   Level& level(std::size_t depth);

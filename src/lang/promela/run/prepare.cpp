@@ -111,10 +111,22 @@ bool claim_writes_to_model(const System& system) {
   });
 }
 
+bool property_reads_timeout(const System& system) {
+  bool reads = false;
+  const auto note = [&](const Expr& whole, Use) {
+    reads = reads || any_node(whole, [](const Expr& node) { return node.op == Op::timeout; });
+  };
+  for (const Expr& atom : system.program.atoms) note(atom, Use::read);
+  for (const Step& step : system.program.steps)
+    if (step.proctype == system.claim) for_each_expr(step, note);
+  return reads;
+}
+
 /// What makes the order of independent steps matter; empty if nothing does.
 std::string order_sensitive_feature(const System& system) {
   const Program& program = system.program;
   if (system.claim != none) return "a never claim may count steps";
+  if (system.watches_timeout) return "the property reads timeout";
   if (system.has_inner_accept) return "an accept label is inside an atomic or d_step";
   if (program.has_last) return "the model uses _last";
   if (program.has_priorities) return "the model uses priorities";
@@ -149,6 +161,7 @@ System prepare(const Program& program, const Request& request) {
   if (request.temporal) count_claim_as_process(system);
   watch_inner_accept_labels(system);
   if (claim_writes_to_model(system)) system.assertion_flag = edge_flag::violation;
+  system.watches_timeout = property_reads_timeout(system);
   limit_reductions(system);
   system.has_timeout = system.program.uses(Op::timeout);
 

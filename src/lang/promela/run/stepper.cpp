@@ -56,7 +56,17 @@ bool SystemStepper::evaluate(StateView state, std::span<std::uint64_t> values) {
     scratch_.clear();
     if (!expand_system(state, 0, scratch_)) state = without_passed_accept(state);
   }
-  return executor().evaluate(state, values);
+  return executor().evaluate(state, timeout_for_property(state), values);
+}
+
+bool SystemStepper::timeout_for_property(StateView state) {
+  if (!system_.watches_timeout) return false;
+  // Only a look ahead: a describer must not hear of these steps.
+  Interpreter::Listener listener = interpreter_.listen(nullptr);
+  scratch_.clear();
+  const bool moves = executor().expand(state, {}, scratch_);
+  interpreter_.listen(std::move(listener));
+  return !moves;
 }
 
 Expansion SystemStepper::expand(StateView state, Successors& out) {
@@ -110,8 +120,10 @@ Id SystemStepper::claim_point(StateView state) const {
 Expansion SystemStepper::expand_with_claim(StateView state, Successors& out) {
   const std::vector<Point>& points = system_.program.points;
   const std::uint64_t marks = (points[claim_point(state)].marks & mark::accept) != 0 ? 1 : 0;
+  const bool timeout = timeout_for_property(state);
   scratch_.clear();
-  if (!executor().expand(state, {.only = claim_pid}, scratch_)) return Expansion::dead_end;
+  if (!executor().expand(state, {.only = claim_pid, .timeout = timeout}, scratch_))
+    return Expansion::dead_end;
 
   for (std::size_t index = 0; index < scratch_.size(); ++index) {
     if (on_claim_move) on_claim_move(index);
@@ -121,7 +133,7 @@ Expansion SystemStepper::expand_with_claim(StateView state, Successors& out) {
         (move.has_target() && points[claim_point(watched)].is_final)) {
       out.add({}).flags = edge_flag::violation;
     } else if (!move.has_target()) {
-      out.add({}).flags = move.flags;
+      out.add({}).flags = move.flags & ~edge_flag::timeout;
     } else if (!expand_system(watched, marks, out)) {
       Edge& repeat = out.add(watched);
       repeat.flags = edge_flag::stutter;

@@ -32,6 +32,8 @@ class SystemStepper final : public Stepper {
   std::function<void(std::size_t index)> on_claim_move;
 
  private:
+  /// To a property, `timeout` is true where no process can move without it.
+  bool timeout_for_property(StateView state);
   Executor& executor();
   bool expand_system(StateView state, std::uint64_t marks, Successors& out);
   Expansion expand_with_claim(StateView state, Successors& out);

@@ -1,6 +1,9 @@
 #pragma once
 
 #include <cstring>
+#include <memory>
+#include <mutex>
+#include <set>
 #include <span>
 #include <string>
 #include <vector>
@@ -45,6 +48,23 @@ struct Watched {
   Expr load;
 };
 
+/// Where the steps start that were too long to finish. Any thread may add to it.
+class AbandonedSteps {
+ public:
+  void add(const Place& place) {
+    const std::scoped_lock lock(mutex_);
+    places_.emplace(place.file, place.line);
+  }
+  [[nodiscard]] auto places() const {
+    const std::scoped_lock lock(mutex_);
+    return places_;
+  }
+
+ private:
+  mutable std::mutex mutex_;
+  std::set<std::pair<std::string, std::uint32_t>> places_;
+};
+
 /// A program as one search runs it.
 struct System {
   Program program;
@@ -52,6 +72,8 @@ struct System {
   Layout layout;
   Id claim = none;
   bool has_timeout = false;
+  /// An atom or the claim reads `timeout`.
+  bool watches_timeout = false;
   /// An atom asks for `accept` labels, and one of them is inside an atomic or d_step.
   bool has_inner_accept = false;
   /// What a false assertion gives. Under a claim that writes to the model it is that claim's doing, and no
@@ -61,6 +83,7 @@ struct System {
   std::vector<Watched> changes;    ///< Observation::changes
   EmbeddedC c;
   std::vector<std::string> notes;
+  std::shared_ptr<AbandonedSteps> abandoned = std::make_shared<AbandonedSteps>();
 
   [[nodiscard]] bool passes_accept(const Step& step) const noexcept {
     return has_inner_accept && step.then != Step::Then::anyone && step.proctype != claim &&
