@@ -21,6 +21,7 @@ struct OutsideText {
     condition,  ///< gives an atom, which Specification::named_atom() finds
     automaton,  ///< a claim in the HOA format, which languages pass over; its atoms come as conditions
     setting,    ///< `name` is an option of Language::settings, and `text` its value
+    audit,      ///< an audit file, which languages pass over; its expressions come as conditions
   };
   Kind kind = Kind::formula;
   std::string name;

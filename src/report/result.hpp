@@ -83,6 +83,8 @@ struct Result {
   bool judged = true;
   /// For `--junit`, where a case is not a property.
   std::vector<JunitSuite> test_suites;
+  /// For `--report`: the name and text of each file of the model.
+  std::vector<std::pair<std::string, std::string>> sources;
   Json::Object extra;
 
   /// The worst of the properties' verdicts and `at_best`.

@@ -96,6 +96,12 @@ void Explorer::search_levels() {
   result_.states = levels_.states();
   result_.transitions = ledger_.transitions;
   result_.depth = progress().depth;
+  constexpr std::uint64_t most_sums = 200;
+  result_.levels_per_sum = std::max<std::uint64_t>(1, (levels_.count() + most_sums - 1) / most_sums);
+  for (std::uint64_t depth = 0; depth < levels_.count(); ++depth) {
+    if (depth % result_.levels_per_sum == 0) result_.level_sums.push_back(0);
+    result_.level_sums.back() += levels_.width(depth);
+  }
   result_.findings = ledger_.findings;
 }
 

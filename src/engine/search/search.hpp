@@ -129,6 +129,9 @@ struct SearchResult {
   std::uint64_t states = 0;
   std::uint64_t transitions = 0;
   std::uint64_t depth = 0;
+  /// The states of each level, summed over `levels_per_sum` levels so that the list stays short.
+  std::vector<std::uint64_t> level_sums;
+  std::uint64_t levels_per_sum = 1;
   PerFault<std::optional<Finding>> findings;
   /// A byte per entry of Model::statements(), 1 if any thread of any rank executed it. Empty unless the
   /// model records coverage.

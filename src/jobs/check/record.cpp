@@ -14,8 +14,8 @@ namespace trawl {
 namespace {
 
 /// In the order of OutsideText::Kind.
-constexpr std::array<std::string_view, 6> outside_kind_names{"formula",   "invariant", "claim",
-                                                             "condition", "automaton", "setting"};
+constexpr std::array<std::string_view, 7> outside_kind_names{"formula",   "invariant", "claim", "condition",
+                                                             "automaton", "setting",   "audit"};
 
 OutsideText outside_text_from(const Json& json) {
   const auto* const kind = std::ranges::find(outside_kind_names, json["kind"].string());

@@ -135,6 +135,8 @@ SearchReport SearchRun::finish(const engine::SearchResult& found) {
     if (found.coverage[i] != 0 && statements[i].kind == CoveredStatement::Kind::remark)
       report.notes.push_back(statements[i].text);
   report.extra.emplace_back("store", store_name(found.store));
+  report.extra.emplace_back("level_sums", Json::Array(found.level_sums.begin(), found.level_sums.end()));
+  report.extra.emplace_back("levels_per_sum", found.levels_per_sum);
   if (!found.exact && options_.strategy == engine::Strategy::breadth_first) {
     report.extra.emplace_back("expected_misses", found.expected_misses);
     report.notes.push_back(loss_note(found));

@@ -26,6 +26,7 @@ struct RunOptions {
   bool quiet = false;
   std::string json;  ///< a file name, or "-" for standard output
   std::string junit;
+  std::string report;
   /// For a command that another runs, and reports on.
   bool silent = false;
 };
