@@ -17,6 +17,7 @@ endif()
 find_package(Threads REQUIRED)
 
 trawl_add_folders(src)
+include(cmake/Install.cmake)
 if(TRAWL_TESTS)
   enable_testing()
   find_package(GTest REQUIRED)

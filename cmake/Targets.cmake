@@ -7,6 +7,9 @@ function(trawl_add_folders root)
   endforeach()
 endfunction()
 
+# All that the commands stand on.
+add_library(trawl_parts INTERFACE)
+
 # trawl_library(NAME [FOLDERS sub...] [USES target...] [PRIVATE target...])
 # The library trawl_NAME, from the sources of this folder and of the named subfolders.
 function(trawl_library name)
@@ -16,6 +19,9 @@ function(trawl_library name)
   add_library(trawl_${name} STATIC ${sources})
   target_include_directories(trawl_${name} PUBLIC ${PROJECT_SOURCE_DIR}/include ${PROJECT_SOURCE_DIR}/src)
   target_link_libraries(trawl_${name} PUBLIC ${arg_USES} PRIVATE ${arg_PRIVATE})
+  if(NOT name STREQUAL cli)
+    target_link_libraries(trawl_parts INTERFACE trawl_${name})
+  endif()
 endfunction()
 
 # For a target that no search spends its time in: it builds faster with less optimisation.

@@ -1,18 +1,10 @@
 find_package(CLI11 REQUIRED)
 
-file(GLOB sources CONFIGURE_DEPENDS *.cpp commands/*.cpp)
-add_executable(trawl ${sources})
-target_link_libraries(trawl PRIVATE
-  CLI11::CLI11
-  trawl_check
-  trawl_conform
-  trawl_export
-  trawl_simulate
-  trawl_submit
-  trawl_sweep
-  trawl_testgen
-  trawl_testrun
-)
-target_compile_definitions(trawl PRIVATE TRAWL_VERSION="${PROJECT_VERSION}")
-target_compile_options(trawl PRIVATE -O0)
+trawl_library(cli FOLDERS commands USES trawl_parts PRIVATE CLI11::CLI11)
+target_compile_definitions(trawl_cli PRIVATE TRAWL_VERSION="${PROJECT_VERSION}")
+target_compile_options(trawl_cli PRIVATE -O0)
+
+# One file that can be copied to a cluster, so it does not use the shared library.
+add_executable(trawl main/main.cpp)
+target_link_libraries(trawl PRIVATE trawl_cli)
 set_target_properties(trawl PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})

@@ -99,6 +99,9 @@ class Arguments {
   /// After parse(): each option that was given, with its value, in order. A flag's value is empty.
   [[nodiscard]] const std::vector<std::pair<const Option*, std::string>>& given() const { return given_; }
 
+  [[nodiscard]] const std::deque<Option>& options() const { return options_; }
+  [[nodiscard]] const std::string& trailing_name() const { return trailing_name_; }
+
   /// Whether an option of this long name is declared, and its last value if it was given.
   [[nodiscard]] bool has(const std::string& name) const;
   [[nodiscard]] std::optional<std::string> value_of(const std::string& name) const;

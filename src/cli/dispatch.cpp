@@ -2,18 +2,22 @@
 
 #include <cstdio>
 
+#include "base/process.hpp"
 #include "cli/invocation.hpp"
+#include "jobs/common/own_model.hpp"
 
 namespace trawl::cli {
 namespace {
 
 std::string overview() {
-  std::string text =
+  std::string text = fmt::format(
       "trawl explores every state of a concurrent model, on all cores and on clusters.\n\n"
-      "Usage: trawl COMMAND [OPTIONS] ...\n\nCommands:\n";
+      "Usage: {} COMMAND [OPTIONS] ...\n\nCommands:\n",
+      program_name());
   for (const auto& subcommand : all_subcommands())
     text += fmt::format("  {:<10}{}\n", subcommand->usage().command, subcommand->usage().summary);
-  return text + "\nExample:\n  trawl check model.pml\n\n`trawl COMMAND --help` lists a command's options.\n";
+  return text + fmt::format("\nExample:\n  {}\n\n`{} COMMAND --help` lists a command's options.\n",
+                            shell_quoted(command_on_model("check", "model.pml")), program_name());
 }
 
 /// A script that reads the result file must never find an older run's verdict there.
@@ -81,6 +85,11 @@ int dispatch(std::vector<std::string> words, engine::Exchange& exchange) {
   const std::string name = words[0];
   if (name == "--help" || name == "-h" || name == "help" || name == "--version") {
     console.print(name == "--version" ? "trawl " TRAWL_VERSION "\n" : overview());
+    return 0;
+  }
+
+  if (name == "--man-page") {
+    console.print(man_page());
     return 0;
   }
 

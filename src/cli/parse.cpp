@@ -11,6 +11,7 @@
 #include "base/diagnostic.hpp"
 #include "base/process.hpp"
 #include "cli/arguments.hpp"
+#include "jobs/common/own_model.hpp"
 
 namespace trawl::cli {
 namespace {
@@ -55,7 +56,7 @@ std::optional<std::string> Arguments::parse(const Usage& usage, std::vector<std:
     trailing_->assign(dashes + 1, words.end());
     words.erase(dashes, words.end());
   }
-  CLI::App app(usage.summary, "trawl " + usage.command);
+  CLI::App app(usage.summary, program_name() + ' ' + usage.command);
   app.formatter(std::make_shared<HelpFormatter>(trailing_name_));
   app.allow_extras();
   app.set_help_flag();
@@ -63,7 +64,7 @@ std::optional<std::string> Arguments::parse(const Usage& usage, std::vector<std:
   for (const Option& option : options_) ours[declare_to(app, option)] = &option;
   app.set_help_flag("-h,--help", "Show this help")->group(options_.empty() ? group_ : options_.back().group);
 
-  const std::string see_help = fmt::format("see `trawl {} --help`", usage.command);
+  const std::string see_help = fmt::format("see `{} --help`", app.get_name());
   std::optional<InputError> first_error;
   try {
     std::ranges::reverse(words);

@@ -1,6 +1,7 @@
 #include "cli/shared_options.hpp"
 
 #include "jobs/common/languages.hpp"
+#include "jobs/common/own_model.hpp"
 
 namespace trawl::cli {
 namespace {
@@ -58,11 +59,14 @@ void declare_search(Arguments& arguments, CheckOptions& check, RunOptions& run) 
 
 }  // namespace
 
-Option& declare_model_path(Arguments& arguments, ModelOptions& model) {
-  return arguments
-      .custom("MODEL", "FILE", "The model",
-              [&model](const std::string& path) { model.read.paths.push_back(path); })
-      .required();
+void declare_model_path(Arguments& arguments, ModelOptions& model, Files files) {
+  if (own_model() != nullptr) {
+    model.read.paths = {own_model()->name};
+    return;
+  }
+  Option& option = arguments.custom("MODEL", "FILE", "The model",
+                                    [&model](const std::string& path) { model.read.paths.push_back(path); });
+  option.required().is_repeatable = files == Files::several;
 }
 
 void declare_reading(Arguments& arguments, ModelOptions& model) {
@@ -130,7 +134,7 @@ void declare_show(Arguments& arguments, Show& show) {
 }
 
 void declare_check(Arguments& arguments, CheckOptions& check, RunOptions& run) {
-  declare_model_path(arguments, check.model).repeatable();
+  declare_model_path(arguments, check.model, Files::several);
   declare_selection(arguments, check);
   declare_reading(arguments, check.model);
   declare_prepared(arguments, check.model);

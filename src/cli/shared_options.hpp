@@ -13,7 +13,8 @@ void declare_reading(Arguments& arguments, ModelOptions& model);
 /// --prepared, for a command with Subcommand::prepare().
 void declare_prepared(Arguments& arguments, ModelOptions& model);
 /// The positional argument MODEL.
-Option& declare_model_path(Arguments& arguments, ModelOptions& model);
+enum class Files : bool { one, several };
+void declare_model_path(Arguments& arguments, ModelOptions& model, Files files = Files::one);
 /// --threads, --memory, --time, --max-states and --backend.
 void declare_resources(Arguments& arguments, RunOptions& run);
 /// --json and --quiet.

@@ -29,5 +29,10 @@ class Subcommand {
 
 /// Runs a command line, less the program's name, and reports any error. Returns the exit code.
 [[nodiscard]] int dispatch(std::vector<std::string> words, engine::Exchange& exchange);
+/// dispatch(), with all that a process must do around it.
+[[nodiscard]] int run_command_line(int argc, char** argv);
+
+/// The man page, in roff.
+[[nodiscard]] std::string man_page();
 
 }  // namespace trawl::cli

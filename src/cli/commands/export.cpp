@@ -15,7 +15,7 @@ class ExportCommand : public Subcommand {
   }
 
   void declare(Arguments& arguments, RunOptions& run) override {
-    declare_model_path(arguments, options_.model).repeatable();
+    declare_model_path(arguments, options_.model, Files::several);
     arguments
         .choice("--to", options_.format, {{"aut", GraphFormat::aut}, {"dot", GraphFormat::dot}},
                 "Aldebaran or Graphviz")

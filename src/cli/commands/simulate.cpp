@@ -15,7 +15,7 @@ class SimulateCommand : public Subcommand {
   }
 
   void declare(Arguments& arguments, RunOptions& run) override {
-    declare_model_path(arguments, options_.model).repeatable();
+    declare_model_path(arguments, options_.model, Files::several);
     arguments.custom(
         "--seed", "N", "The same seed gives the same run; by default, a new one",
         [this](const std::string& text) { options_.seed = Arguments::read_number(text, 0, UINT64_MAX); });

@@ -10,6 +10,7 @@
 #include "jobs/check/safety.hpp"
 #include "jobs/check/temporal.hpp"
 #include "jobs/common/interrupt.hpp"
+#include "jobs/common/own_model.hpp"
 #include "report/text.hpp"
 
 namespace trawl {
@@ -96,7 +97,7 @@ void present(Session& session, const CheckOptions& options) {
   const bool kept = options.model.prepared.empty() && keep_as_latest(result);
   const std::string& json = session.options().json;
   print_details(session.console(), result, [&](const PropertyResult& property) {
-    std::vector<std::string> words{"trawl", "replay", result.model};
+    std::vector<std::string> words = command_on_model("replay", result.model);
     if (!json.empty()) words.push_back(json);
     words.insert(words.end(), {"--property", property.name});
     if (options.model.read.allow_c) words.emplace_back("--allow-c");

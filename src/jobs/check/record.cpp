@@ -8,6 +8,7 @@
 #include "jobs/check/safety.hpp"
 #include "jobs/common/cache.hpp"
 #include "jobs/common/languages.hpp"
+#include "jobs/common/own_model.hpp"
 #include "report/envelope.hpp"
 
 namespace trawl {
@@ -85,8 +86,8 @@ std::string latest_result_file(const std::string& model) {
   throw InputError(Diagnostic{
       .place = {model},
       .message = "no result is kept for this model" + (cache.problem().empty() ? "" : ": " + cache.problem()),
-      .hint =
-          "run `" + shell_quoted({"trawl", "check", model}) + "` first, or name a file that --json wrote"});
+      .hint = "run `" + shell_quoted(command_on_model("check", model)) +
+              "` first, or name a file that --json wrote"});
 }
 
 bool goes_by(const PropertyResult& property, const std::string& name) {

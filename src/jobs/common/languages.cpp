@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cctype>
 
+#include "jobs/common/own_model.hpp"
 #include "lang/iolts/languages.hpp"
 #include "lang/promela/promela.hpp"
 
@@ -23,6 +24,7 @@ const std::vector<const Language*>& languages() {
 }
 
 const Language& language_of(const std::string& path) {
+  if (own_model() != nullptr && path == own_model()->name) return own_language();
   const std::string name = in_lower_case(path);
   for (const Language* const language : languages())
     if (std::ranges::any_of(language->extensions,
@@ -32,6 +34,7 @@ const Language& language_of(const std::string& path) {
 }
 
 const Language& language_named(const std::string& name) {
+  if (own_model() != nullptr && name == own_language().name) return own_language();
   std::string known;
   for (const Language* const language : languages()) {
     if (in_lower_case(language->name) == in_lower_case(name)) return *language;

@@ -14,6 +14,7 @@
 #include "base/process.hpp"
 #include "jobs/check/check.hpp"
 #include "jobs/common/interrupt.hpp"
+#include "jobs/common/own_model.hpp"
 #include "jobs/sweep/farm.hpp"
 #include "jobs/sweep/ledger.hpp"
 #include "jobs/sweep/runs.hpp"
@@ -258,7 +259,8 @@ class Sweep {
       if (rows[i]->result.verdict() == Verdict::violated && (!smallest || grid_.is_smaller(i, *smallest)))
         smallest = i;
     if (!smallest) return;
-    const std::string command = "trawl " + shell_quoted(check_words(options_, grid_, *smallest));
+    const std::string command =
+        shell_quoted({program_name()}) + ' ' + shell_quoted(check_words(options_, grid_, *smallest));
     console.print(fmt::format("The smallest that fails is {}. To see its trace:\n  {}\n",
                               printable(grid_.describe(*smallest)), printable(command)));
     session_.result().extra.emplace_back("smallest_failure",

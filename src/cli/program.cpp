@@ -6,10 +6,12 @@
 #include "base/process.hpp"
 #include "cli/subcommand.hpp"
 #include "jobs/common/interrupt.hpp"
+#include "jobs/common/own_model.hpp"
 #include "jobs/sweep/sweep.hpp"
 
-int main(int argc, char** argv) {
-  using namespace trawl;
+namespace trawl {
+
+int cli::run_command_line(int argc, char** argv) {
   // A reader that leaves early, or a limit on file size, must not cost the results: the write fails instead.
   std::signal(SIGPIPE, SIG_IGN);
   std::signal(SIGXFSZ, SIG_IGN);
@@ -31,3 +33,11 @@ int main(int argc, char** argv) {
     return exit_code::failure;
   }
 }
+
+int run_program(int argc, char** argv, const std::string& model_name,
+                std::function<Definition(Parameters&)> define) {
+  adopt_own_model({.name = model_name, .program = argv[0], .define = std::move(define)});
+  return cli::run_command_line(argc, argv);
+}
+
+}  // namespace trawl

@@ -1,0 +1,120 @@
+#pragma once
+
+#include <cstring>
+#include <functional>
+#include <memory>
+#include <string>
+#include <string_view>
+#include <type_traits>
+#include <utility>
+#include <vector>
+
+#include "trawl/program.hpp"
+
+namespace trawl {
+
+/// Takes the moves from one state.
+template <class Struct>
+class Moves {
+ public:
+  explicit Moves(Successors& out) : out_(out) {}
+
+  /// `label` names the move in traces, and is its event in tests. Fairness goes by `actor`.
+  void add(std::string_view label, const Struct& next, std::uint16_t actor = 0) {
+    Edge& edge = out_.add(std::as_bytes(std::span(&next, 1)));
+    edge.initiator = actor;
+    edge.actors = actor_bit(actor);
+    out_.add_event({label, actor});
+    any_ = true;
+  }
+  [[nodiscard]] bool any() const noexcept { return any_; }
+
+ private:
+  Successors& out_;
+  bool any_ = false;
+};
+
+/// A model whose state is one struct. The functions are called on many threads at once.
+template <class Struct>
+struct Rules {
+  static_assert(
+      std::has_unique_object_representations_v<Struct>,
+      "states are compared by their bytes, so the struct may have no padding and no floating point");
+
+  Struct initial{};
+  /// Gives the same moves, in the same order, whenever it gets the same state.
+  std::function<void(const Struct&, Moves<Struct>&)> moves;
+  /// Whether it is right to have no move here. By default that is a deadlock.
+  std::function<bool(const Struct&)> may_stop = [](const Struct&) { return false; };
+  /// What a trace shows of a state.
+  std::function<std::vector<Variable>(const Struct&)> variables = [](const Struct&) {
+    return std::vector<Variable>();
+  };
+  std::vector<std::pair<std::string, std::function<bool(const Struct&)>>> conditions;
+  /// The actors' names, by number.
+  std::vector<std::string> actors;
+};
+
+template <class Struct>
+class StructModel final : public Model {
+ public:
+  explicit StructModel(Rules<Struct> rules) : rules_(std::move(rules)) {}
+
+  [[nodiscard]] std::unique_ptr<Stepper> stepper() const override { return std::make_unique<Walker>(rules_); }
+  [[nodiscard]] std::unique_ptr<Describer> describer() const override {
+    return std::make_unique<Walker>(rules_);
+  }
+
+  [[nodiscard]] static Struct unpack(StateView state) {
+    Struct value;
+    std::memcpy(&value, state.data(), sizeof value);
+    return value;
+  }
+
+ private:
+  class Walker final : public Stepper, public Describer {
+   public:
+    explicit Walker(const Rules<Struct>& rules) : rules_(rules) {}
+
+    void initial_states(Successors& out) override { out.add(std::as_bytes(std::span(&rules_.initial, 1))); }
+
+    Expansion expand(StateView state, Successors& out) override {
+      const Struct source = unpack(state);
+      Moves<Struct> moves(out);
+      rules_.moves(source, moves);
+      if (moves.any()) return Expansion::complete;
+      return rules_.may_stop(source) ? Expansion::proper_end : Expansion::deadlock;
+    }
+
+    StepStory step(StateView source, std::uint32_t choice) override {
+      Successors out;
+      expand(source, out);
+      const Event move = out.events(out.edges()[choice]).front();
+      const std::string label(move.label);
+      const std::string actor = move.actor < rules_.actors.size() ? rules_.actors[move.actor] : "actor";
+      StepStory story;
+      story.parts.push_back({actor, move.actor, {}, label});
+      return story;
+    }
+
+    std::vector<Variable> variables(StateView state) override { return rules_.variables(unpack(state)); }
+
+   private:
+    const Rules<Struct>& rules_;
+  };
+
+  Rules<Struct> rules_;
+};
+
+/// For run_program().
+template <class Struct>
+[[nodiscard]] Definition define(Rules<Struct> rules) {
+  std::vector<Condition> conditions;
+  for (const auto& condition : rules.conditions)
+    conditions.push_back({condition.first, [holds = condition.second](StateView state) {
+                            return holds(StructModel<Struct>::unpack(state));
+                          }});
+  return {std::make_shared<StructModel<Struct>>(std::move(rules)), std::move(conditions)};
+}
+
+}  // namespace trawl
