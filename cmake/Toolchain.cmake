@@ -23,7 +23,7 @@ if(TRAWL_SANITIZE)
 endif()
 
 # The same objects go into the program and into the shared library, which exports next to nothing.
-add_compile_options(-fPIC -fno-semantic-interposition -fvisibility-inlines-hidden)
+add_compile_options(-fPIC -fno-semantic-interposition $<$<COMPILE_LANGUAGE:CXX>:-fvisibility-inlines-hidden>)
 
 # Reading headers is most of the compiler's work, so a target's sources are compiled several at a time.
 set(CMAKE_UNITY_BUILD ON)
