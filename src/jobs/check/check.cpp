@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "base/process.hpp"
+#include "jobs/check/language_checks.hpp"
 #include "jobs/check/ledger.hpp"
 #include "jobs/check/record.hpp"
 #include "jobs/check/safety.hpp"
@@ -15,25 +16,6 @@
 
 namespace trawl {
 namespace {
-
-/// One search, and the properties that it is to decide.
-struct PlannedSearch {
-  std::string name;
-  std::vector<PropertyResult> properties;
-  std::function<Outcome()> run;
-};
-
-std::vector<PlannedSearch> plan_searches(const CheckContext& context) {
-  std::vector<PlannedSearch> plan;
-  if (const Selection& selection = context.options.selection; selection.safety || selection.is_default())
-    plan.push_back(
-        {"safety", safety_properties(context.options), [&context] { return check_safety(context); }});
-  for (const TemporalCheck& check : plan_temporal(context))
-    plan.push_back({check.name, {{.kind = check.kind, .name = check.name}}, [check, &context] {
-                      return decide(check, context);
-                    }});
-  return plan;
-}
 
 void require_expected_names(const CheckOptions& options, const std::vector<PlannedSearch>& plan) {
   std::vector<PropertyResult> checked;

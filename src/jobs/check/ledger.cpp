@@ -6,6 +6,7 @@
 #include <filesystem>
 
 #include "base/files.hpp"
+#include "jobs/check/language_checks.hpp"
 #include "report/envelope.hpp"
 
 namespace trawl {
@@ -126,8 +127,7 @@ Outcome CheckLedger::recall(const CheckRecord::Search& search) const {
   for (SearchReport& report : outcome.searches) report.resumed_states = report.states;
   for (PropertyResult& property : outcome.properties)
     if (std::optional<Trace>& trace = property.trace)
-      trace->model = interpreted_model(context_.session, context_.specification(),
-                                       {.claim = trace->claim, .temporal = trace->temporal});
+      trace->model = checks_of(*context_.model.language).trace_model(context_, *trace);
   return outcome;
 }
 

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "base/files.hpp"
+#include "jobs/check/language_checks.hpp"
 #include "jobs/check/record.hpp"
 #include "jobs/check/safety.hpp"
 #include "jobs/check/temporal.hpp"
@@ -53,13 +54,16 @@ int run_replay(Session& session, const ReplayOptions& options) {
 
   const LoadedModel model = load_model(session, check.model);
   check.fair = property.trace->fair;
-  property.trace->model = interpreted_model(
-      session, *model.specification, {.claim = property.trace->claim, .temporal = property.trace->temporal});
+  const CheckContext context{session, model, check};
+  const LanguageChecks& language = checks_of(*model.language);
   try {
-    if (const std::optional<Failure> failure = failure_of_kind(property.kind))
+    property.trace->model = language.trace_model(context, *property.trace);
+    if (auto own = language.judge_own_run(context, property))
+      property = std::move(*own);
+    else if (const std::optional<Failure> failure = failure_of_kind(property.kind))
       property.message = replay_to_failure(*property.trace->model, property.trace->path, *failure);
     else
-      property = judge_run({session, model, check}, property);
+      property = judge_run(context, property);
   } catch (const TraceMismatch& mismatch) {
     throw InputError(Diagnostic{.place = place,
                                 .message = fmt::format("the counterexample for {} does not fit the model: {}",

@@ -16,8 +16,10 @@ struct TemporalCheck {
 /// For ReadOptions::outside. It runs on the rank that reads.
 [[nodiscard]] std::vector<OutsideText> outside_texts(const Selection& selection);
 
-/// The checks that the selection stands for. Throws InputError for a name that the model does not have.
-[[nodiscard]] std::vector<TemporalCheck> plan_temporal(const CheckContext& context);
+/// The checks that the selection stands for. Throws InputError for a name that is neither the model's nor one
+/// of `own_names`, the language's own checks.
+[[nodiscard]] std::vector<TemporalCheck> plan_temporal(const CheckContext& context,
+                                                       const std::vector<std::string>& own_names = {});
 
 /// Collective. The property's result, and those of the assertions and errors that its search meets.
 [[nodiscard]] Outcome decide(const TemporalCheck& check, const CheckContext& context);

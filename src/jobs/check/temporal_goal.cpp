@@ -68,26 +68,23 @@ TemporalCheck check_of(const Property& property) {
           property.name};
 }
 
-[[noreturn]] void refuse_property_name(const std::string& name, const std::vector<Property>& properties) {
-  std::vector<std::string_view> names;
+[[noreturn]] void refuse_property_name(const std::string& name, const std::vector<std::string>& names) {
   std::string list;
-  for (const Property& property : properties) {
-    names.push_back(property.name);
-    list += (list.empty() ? "it has " : ", ") + property.name;
-  }
-  const std::string hint = spelling_hint(name, names);
+  for (const std::string& known : names) list += (list.empty() ? "it has " : ", ") + known;
+  const std::string hint = spelling_hint(name, {names.begin(), names.end()});
   throw InputError(fmt::format("the model has no property '{}'", name),
                    !hint.empty()   ? hint
                    : !list.empty() ? list
                                    : "it has none; --ltl FORMULA checks one from outside");
 }
 
-std::vector<TemporalCheck> selected_checks(const CheckContext& context) {
+std::vector<TemporalCheck> selected_checks(const CheckContext& context, std::vector<std::string> names) {
   const Selection& selection = context.options.selection;
   const Specification& specification = context.specification();
   const std::vector<Property> properties = specification.properties();
+  for (const Property& property : properties) names.push_back(property.name);
   for (const std::string& name : selection.properties) {
-    if (std::ranges::count(properties, name, &Property::name) == 0) refuse_property_name(name, properties);
+    if (std::ranges::count(names, name) == 0) refuse_property_name(name, names);
   }
   std::vector<TemporalCheck> checks;
   for (const Property& property : properties) {
@@ -137,11 +134,12 @@ std::vector<OutsideText> outside_texts(const Selection& selection) {
   return texts;
 }
 
-std::vector<TemporalCheck> plan_temporal(const CheckContext& context) {
-  std::vector<TemporalCheck> checks = selected_checks(context);
+std::vector<TemporalCheck> plan_temporal(const CheckContext& context,
+                                         const std::vector<std::string>& own_names) {
+  std::vector<TemporalCheck> checks = selected_checks(context, own_names);
   // A formula that is too large should be refused now, and not after hours of other searches.
   for (const TemporalCheck& check : checks) static_cast<void>(claim_for(goal_of(check, context.model)));
-  if (checks.empty() && context.options.fair) {
+  if (checks.empty() && own_names.empty() && context.options.fair) {
     context.session.warn({.message = "--fair has no effect: fairness does not change what safety finds"});
   }
   return checks;

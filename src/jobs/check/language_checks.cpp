@@ -1,0 +1,59 @@
+#include "jobs/check/language_checks.hpp"
+
+#include <algorithm>
+
+#include "jobs/check/safety.hpp"
+
+namespace trawl {
+namespace {
+
+/// Narrows the search to the properties that are asked for, which may be none.
+void apply_selection(PlannedSearch& search, const Selection& selection) {
+  if (selection.is_default() ? search.by_default : selection.safety && search.is_safety) return;
+  const auto is_unwanted = [&selection](const PropertyResult& property) {
+    return std::ranges::count(selection.properties, property.name) == 0;
+  };
+  std::erase_if(search.properties, is_unwanted);
+  search.run = [is_unwanted, run = std::move(search.run)] {
+    Outcome outcome = run();
+    // Like any search, it still reports the assertions and errors that it meets.
+    std::erase_if(outcome.properties, [&](const PropertyResult& property) {
+      const bool was_met =
+          property.verdict == Verdict::violated && (property.kind == "assertion" || property.kind == "error");
+      return is_unwanted(property) && !was_met;
+    });
+    return outcome;
+  };
+}
+
+}  // namespace
+
+const LanguageChecks& checks_of(const Language& /*language*/) {
+  static const LanguageChecks none;
+  return none;
+}
+
+std::vector<PlannedSearch> plan_searches(const CheckContext& context) {
+  const Selection& selection = context.options.selection;
+  const LanguageChecks& language = checks_of(*context.model.language);
+  std::vector<PlannedSearch> own = language.plan(context);
+  std::vector<std::string> own_names;
+  for (const PlannedSearch& search : own)
+    for (const PropertyResult& property : search.properties) own_names.push_back(property.name);
+
+  std::vector<PlannedSearch> plan;
+  if ((selection.safety || selection.is_default()) && std::ranges::none_of(own, &PlannedSearch::is_safety))
+    plan.push_back(
+        {"safety", safety_properties(context.options), [&context] { return check_safety(context); }});
+  for (PlannedSearch& search : own) {
+    apply_selection(search, selection);
+    if (!search.properties.empty()) plan.push_back(std::move(search));
+  }
+  for (const TemporalCheck& check : plan_temporal(context, own_names))
+    plan.push_back({check.name, {{.kind = check.kind, .name = check.name}}, [check, &context, &language] {
+                      return language.decide_temporal(check, context);
+                    }});
+  return plan;
+}
+
+}  // namespace trawl
