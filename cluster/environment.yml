@@ -8,9 +8,11 @@ dependencies:
   - cmake >=3.25
   - fmt
   - gmp
+  - howardhinnant_date
   - ninja
   - nlohmann_json
   - re2
+  - simdjson
   - tbb-devel
   - xxhash
   - zstd

@@ -1,24 +1,52 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "base/files.hpp"
 #include "cli/shared_options.hpp"
 #include "cli/subcommand.hpp"
+#include "jobs/common/languages.hpp"
 #include "jobs/export/state_graph.hpp"
 
 namespace trawl::cli {
 namespace {
 
+struct Exporter {
+  std::string format;
+  std::string language;  ///< Language::name; empty for the state graph, which every model has
+  int (*run)(Session&, const ExportOptions&);
+};
+
+/// The first that fits the format and the language is taken.
+const std::vector<Exporter>& exporters() {
+  static const std::vector<Exporter> all{
+      {"aut", "", export_state_graph},
+      {"dot", "", export_state_graph},
+  };
+  return all;
+}
+
+/// The group of options that only a search has use for.
+constexpr std::string_view search_options = "Resources";
+
 class ExportCommand : public Subcommand {
  public:
   Arguments::Usage usage() const override {
     return {"export",
-            "Write a model's state graph for other tools",
+            "Write a model's state graph, or a translation or drawing of it",
             {"trawl export model.pml --to aut -o model.aut",
              "trawl export model.pml --to dot | dot -Tsvg >model.svg"}};
   }
 
   void declare(Arguments& arguments, RunOptions& run) override {
+    arguments_ = &arguments;
     declare_model_path(arguments, options_.model, Files::several);
+    std::vector<std::string> formats;
+    for (const Exporter& exporter : exporters())
+      if (std::ranges::count(formats, exporter.format) == 0) formats.push_back(exporter.format);
     arguments
-        .choice("--to", options_.format, {{"aut", GraphFormat::aut}, {"dot", GraphFormat::dot}},
-                "Aldebaran or Graphviz")
+        .one_of("--to", formats, "The format; aut and dot give a model's state graph",
+                [this, formats](std::size_t index) { options_.format = formats[index]; })
         .required();
     arguments.text("-o,--output", "FILE", options_.output, "By default, standard output");
     declare_reading(arguments, options_.model);
@@ -26,11 +54,38 @@ class ExportCommand : public Subcommand {
     declare_output(arguments, run);
   }
 
-  int run(Session& session) override { return export_state_graph(session, options_); }
+  int run(Session& session) override {
+    session.result().model = options_.model.read.paths.front();
+    const Exporter& exporter = choose();
+    for (const auto& [option, value] : arguments_->given())
+      if (!exporter.language.empty() && option->group == search_options && option->variable.empty())
+        throw InputError(fmt::format("{} is for state graphs, and --to {} searches nothing",
+                                     option->long_name(), exporter.format));
+    if (options_.output == "-" && session.options().json == "-")
+      throw InputError("the export and --json cannot both go to standard output", "name a file with -o");
+    if (options_.output != "-") require_writable(options_.output);
+    return exporter.run(session, options_);
+  }
+
   bool uses_ranks() const override { return false; }
 
  private:
+  const Exporter& choose() const {
+    const ModelOptions& model = options_.model;
+    const std::string& language =
+        (model.language != nullptr ? *model.language : language_of(model.read.paths.front())).name;
+    const Exporter* other = nullptr;
+    for (const Exporter& exporter : exporters()) {
+      if (exporter.format != options_.format) continue;
+      if (exporter.language.empty() || exporter.language == language) return exporter;
+      other = &exporter;
+    }
+    throw InputError(fmt::format("--to {} takes the language {}, and this file's is {}", other->format,
+                                 other->language, language));
+  }
+
   ExportOptions options_;
+  const Arguments* arguments_ = nullptr;
 };
 
 }  // namespace

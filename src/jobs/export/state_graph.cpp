@@ -54,7 +54,7 @@ class GraphWriter {
       flush();
       if (const engine::Stop stop = session_.stop_due(); stop != engine::Stop::finished) return stop;
     }
-    if (options_.format == GraphFormat::dot) text_ += "}\n";
+    if (is_dot_) text_ += "}\n";
     flush();
     if (file_) file_->commit();
     return engine::Stop::finished;
@@ -67,10 +67,9 @@ class GraphWriter {
         static_cast<std::uint64_t>(std::ranges::count_if(successors_.edges(), &Edge::has_target));
     // Both formats have one initial state, so a state of our own leads to several.
     first_number_ = starts == 1 ? 0 : 1;
-    text_ = options_.format == GraphFormat::aut
-                ? fmt::format("des (0, {}, {})\n", found.transitions + first_number_ * starts,
-                              found.states + first_number_)
-                : "digraph states {\n  node [shape=box, style=rounded];\n  0 [penwidth=2];\n";
+    text_ = !is_dot_ ? fmt::format("des (0, {}, {})\n", found.transitions + first_number_ * starts,
+                                   found.states + first_number_)
+                     : "digraph states {\n  node [shape=box, style=rounded];\n  0 [penwidth=2];\n";
     for (const Edge& edge : successors_.edges()) {
       if (!edge.has_target()) continue;
       const std::uint64_t target = number_of(successors_.target(edge));
@@ -82,7 +81,7 @@ class GraphWriter {
     state.reserve(state.size() + Successors::slack);
     successors_.clear();
     const Expansion expansion = space_.stepper(0).expand(state, successors_);
-    if (options_.format == GraphFormat::dot) {
+    if (is_dot_) {
       std::string label = std::to_string(number);
       for (const Variable& variable : describer_->variables(state))
         label += "\\n" + dot_label(variable.name + " = " + variable.text);
@@ -100,10 +99,9 @@ class GraphWriter {
   }
 
   void write_edge(std::uint64_t source, std::string_view label, std::uint64_t target, bool fails) {
-    text_ += options_.format == GraphFormat::aut
-                 ? fmt::format("({}, \"{}\", {})\n", source, aut_label(label), target)
-                 : fmt::format("  {} -> {} [label=\"{}\"{}];\n", source, target, dot_label(label),
-                               fails ? ", color=red" : "");
+    text_ += !is_dot_ ? fmt::format("({}, \"{}\", {})\n", source, aut_label(label), target)
+                      : fmt::format("  {} -> {} [label=\"{}\"{}];\n", source, target, dot_label(label),
+                                    fails ? ", color=red" : "");
   }
 
   std::string label_of(StateView source, std::uint32_t choice) {
@@ -134,6 +132,7 @@ class GraphWriter {
 
   Session& session_;
   const ExportOptions& options_;
+  bool is_dot_ = options_.format == "dot";
   engine::StateSpace& space_;
   bool has_labels_;  ///< of its own, so that an edge without one is silent
   std::unique_ptr<Describer> describer_;
@@ -149,9 +148,6 @@ class GraphWriter {
 }  // namespace
 
 int export_state_graph(Session& session, const ExportOptions& options) {
-  if (options.output == "-" && session.options().json == "-")
-    throw InputError("the graph and --json cannot both go to standard output", "name a file with -o");
-  if (options.output != "-") require_writable(options.output);
   const LoadedModel loaded = load_model(session, options.model);
   require_other_file(options.output, loaded.sources);
   const std::unique_ptr<Model> model = loaded.specification->build({.native = wants_native_code(session)});

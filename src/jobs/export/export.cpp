@@ -1,0 +1,19 @@
+#include "jobs/export/export.hpp"
+
+#include "base/files.hpp"
+
+namespace trawl {
+
+int write_export(Session& session, const ExportOptions& options, const Sources& sources,
+                 std::string_view text) {
+  if (options.output == "-") {
+    session.console().print_data(text);
+  } else {
+    require_other_file(options.output, sources);
+    write_file(options.output, text, FileWriter::Sync::no);
+    session.console().print("Wrote " + printable(options.output) + "\n");
+  }
+  return exit_code::holds;
+}
+
+}  // namespace trawl
