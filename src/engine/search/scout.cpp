@@ -74,7 +74,7 @@ void swarm(Crew& crew, const SearchOptions& options, std::uint64_t memory, Searc
   const std::uint64_t table_bytes = exchange.reduce(memory / crew.size() / 4, Reduce::least);
   const std::uint64_t most_effort = std::clamp<std::uint64_t>(table_bytes / 2, 1 << 16, 1 << 25);
   const std::uint64_t count = exchange.reduce(crew.size(), Reduce::sum);
-  Sortie sortie{.seed = options.seed, .effort = 1 << 14, .table_bytes = table_bytes};
+  Sortie sortie{.seed = options.seed, .effort = 1 << 14, .table_bytes = table_bytes, .restarts = true};
 
   for (;; sortie.number += count, sortie.effort = std::min(most_effort, sortie.effort + sortie.effort / 4)) {
     sortie.sought = sought_faults(options, result.findings);

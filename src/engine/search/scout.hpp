@@ -20,6 +20,8 @@ struct Sortie {
   std::uint64_t effort = 0;
   std::size_t table_bytes = 0;
   Faults sought = 0;
+  /// Seven of eight start again at a depth of 1,024 to 65,536, which keeps most counterexamples short.
+  bool restarts = false;
 };
 
 struct Sighting {

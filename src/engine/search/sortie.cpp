@@ -18,6 +18,9 @@ class SortieRun {
         // The first sortie of each style keeps to it; later ones stray at one step in 8 to 1,024.
         stray_mask_(sortie.number < order_count ? ~std::uint64_t{0}
                                                 : (std::uint64_t{8} << (salt_ >> 61)) - 1),
+        restart_depth_(sortie.restarts && sortie.number >= order_count && salt_ % 8 != 0
+                           ? std::size_t{1} << (9 + salt_ % 8)
+                           : SIZE_MAX),
         visited_(std::max<std::size_t>(1, std::min(sortie.table_bytes / 8, sortie.effort / 4))),
         visit_([this](std::uint32_t choice, const Edge& edge, StateView target) {
           consider(choice, edge, target);
@@ -28,7 +31,9 @@ class SortieRun {
       if (step % 256 == 0 && recalled()) break;
       look_around();
       if (report_.sighting) break;
-      if (best_) {
+      if (choices_.size() >= restart_depth_) {
+        restart();
+      } else if (best_) {
         advance();
       } else if (!retreat()) {
         break;
@@ -122,6 +127,14 @@ class SortieRun {
     }
   }
 
+  /// With another salt, the states that were visited look new.
+  void restart() {
+    salt_ = random();
+    choices_.clear();
+    path_.clear();
+    path_bytes_ = 0;
+  }
+
   bool retreat() {
     report_.exhausted = choices_.empty();
     if (report_.exhausted) return false;
@@ -140,9 +153,10 @@ class SortieRun {
 
   Scanner& scanner_;
   const Sortie sortie_;
-  const std::uint64_t salt_;
+  std::uint64_t salt_;
   const Order usual_order_;
   const std::uint64_t stray_mask_;
+  const std::size_t restart_depth_;
   std::vector<std::uint64_t> visited_;
   const Scanner::Visit visit_;
 
