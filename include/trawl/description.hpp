@@ -21,8 +21,9 @@ struct Place {
 /// A variable, or a channel's contents, by the name that a person would use.
 struct Variable {
   std::string name;
-  std::string text;      ///< the value as it is shown
-  bool numeric = false;  ///< `text` is a decimal integer
+  std::string text;            ///< the value as it is shown
+  bool numeric = false;        ///< `text` is a decimal integer
+  std::uint32_t messages = 0;  ///< for a channel, how many it holds
 
   friend bool operator==(const Variable&, const Variable&) = default;
 };
@@ -52,6 +53,14 @@ struct StepStory {
   std::string assertion;
   std::string error;
   std::string violation;
+  /// Further entries of Model::statements() that it executes, and that are not worth showing.
+  std::vector<Statement> implied;
+
+  [[nodiscard]] std::vector<Statement> executed() const {
+    std::vector<Statement> all = parts;
+    all.insert(all.end(), implied.begin(), implied.end());
+    return all;
+  }
 };
 
 /// Where an actor stands in a state.

@@ -1,1 +1,3 @@
-trawl_library(base USES fmt::fmt Threads::Threads)
+find_package(date REQUIRED)
+
+trawl_library(base USES fmt::fmt Threads::Threads PRIVATE date::date)

@@ -1,16 +1,16 @@
-#include "jobs/log/time.hpp"
+#include "base/time.hpp"
 
 #include <date/date.h>
 #include <fmt/core.h>
 
 #include <algorithm>
 
-namespace trawl::logs {
+namespace trawl {
 namespace {
 
 using Wide = unsigned __int128;
 
-constexpr bool is_digit(char letter) { return letter >= '0' && letter <= '9'; }
+constexpr bool is_decimal_digit(char letter) { return letter >= '0' && letter <= '9'; }
 
 /// A position in a number or a date.
 class Scanner {
@@ -18,7 +18,7 @@ class Scanner {
   explicit Scanner(std::string_view text) : at_(text.data()), end_(at_ + text.size()) {}
 
   bool at_end() const { return at_ == end_; }
-  bool at_digit() const { return at_ != end_ && is_digit(*at_); }
+  bool at_digit() const { return at_ != end_ && is_decimal_digit(*at_); }
   unsigned digit() { return static_cast<unsigned>(*at_++ - '0'); }
   bool accept(char letter) { return at_ != end_ && *at_ == letter && (++at_, true); }
 
@@ -178,4 +178,4 @@ std::string show_decimal(Nanoseconds time, Nanoseconds unit) {
   return text;
 }
 
-}  // namespace trawl::logs
+}  // namespace trawl

@@ -5,7 +5,7 @@
 #include <string>
 #include <string_view>
 
-namespace trawl::logs {
+namespace trawl {
 
 using Nanoseconds = std::int64_t;
 inline constexpr Nanoseconds one_second = 1'000'000'000;
@@ -33,4 +33,4 @@ enum class Offset : std::uint8_t {
 /// `time / unit` as a decimal number such as "12.5", from which scale_decimal() gets `time` back.
 [[nodiscard]] std::string show_decimal(Nanoseconds time, Nanoseconds unit = one_second);
 
-}  // namespace trawl::logs
+}  // namespace trawl

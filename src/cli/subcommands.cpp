@@ -10,6 +10,7 @@ std::unique_ptr<Subcommand> testgen_command();
 std::unique_ptr<Subcommand> test_command();
 std::unique_ptr<Subcommand> mock_command();
 std::unique_ptr<Subcommand> conform_command();
+std::unique_ptr<Subcommand> audit_command();
 std::unique_ptr<Subcommand> monitor_command();
 std::unique_ptr<Subcommand> export_command();
 std::unique_ptr<Subcommand> sweep_command();
@@ -22,6 +23,7 @@ std::vector<std::unique_ptr<Subcommand>> all_subcommands() {
   all.push_back(check_command());
   all.push_back(replay_command());
   all.push_back(simulate_command());
+  all.push_back(audit_command());
   all.push_back(testgen_command());
   all.push_back(test_command());
   all.push_back(mock_command());

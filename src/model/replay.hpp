@@ -22,6 +22,8 @@ struct Trace {
   bool temporal = false;
   std::string claim;
   bool fair = false;
+  /// Which form of the model it is a run of, for a language that has several.
+  std::string variant;
 };
 
 /// A path that is no run of the model, or does not show what it should.

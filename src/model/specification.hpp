@@ -109,7 +109,7 @@ inline constexpr const char* may_stop = "@end";       ///< every process has fin
 /// other languages. It may repeat.
 struct Setting {
   std::string option;      ///< "--wsdl"
-  std::string value_name;  ///< "FILE"
+  std::string value_name;  ///< "FILE"; empty for a flag
   std::string help;
 };
 
@@ -120,6 +120,11 @@ struct Language {
   Sources (*read)(const ReadOptions&);
   std::unique_ptr<Specification> (*load)(const Sources&);
   std::vector<Setting> settings;
+  /// Only then do `-D`, `-I` and `--allow-c` apply.
+  bool is_preprocessed = false;
 };
+
+/// Language::read for a model that is one text file.
+[[nodiscard]] Sources read_single_file(const ReadOptions& options);
 
 }  // namespace trawl

@@ -74,7 +74,8 @@ Trace trace_from(const Json& json) {
               .shortest = json["shortest"].boolean(),
               .temporal = json["temporal"].boolean(),
               .claim = json["claim"].string(),
-              .fair = json["fair"].boolean()};
+              .fair = json["fair"].boolean(),
+              .variant = string_or_empty(json, "variant")};
   for (const Json& step : json["steps"].array()) trace.path.choices.push_back(count32(step["choice"]));
   if (!json["loop"].is_null()) trace.path.loop = count32(json["loop"]);
   return trace;
@@ -200,6 +201,7 @@ Json to_json(const Trace& trace, StepDetail detail) {
   put(json, "temporal", trace.temporal);
   put(json, "claim", trace.claim);
   put(json, "fair", trace.fair);
+  put_unless_empty(json, "variant", trace.variant);
   put(json, "initial", path.initial);
   put(json, "steps", Json::Verbatim{std::move(steps)});
   if (narrator) put(json, "values", Json::Verbatim{values_json(narrator->variables()).compact()});

@@ -204,4 +204,11 @@ const Json& Json::operator[](std::string_view name) const {
   throw JsonError(fmt::format("\"{}\" is missing", name));
 }
 
+void append_json_string(std::string& out, std::string_view text) {
+  if (std::ranges::all_of(text, [](char c) { return c >= ' ' && c <= '~' && c != '"' && c != '\\'; }))
+    out.append(1, '"').append(text) += '"';
+  else
+    out += Json(text).compact();
+}
+
 }  // namespace trawl

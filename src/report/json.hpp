@@ -87,4 +87,7 @@ class Json {
       value_;
 };
 
+/// As Json(text).compact(), but quick for plain text.
+void append_json_string(std::string& out, std::string_view text);
+
 }  // namespace trawl

@@ -7,6 +7,7 @@
 #include "cli/subcommand.hpp"
 #include "jobs/common/languages.hpp"
 #include "jobs/export/state_graph.hpp"
+#include "jobs/export/translations.hpp"
 
 namespace trawl::cli {
 namespace {
@@ -22,6 +23,7 @@ const std::vector<Exporter>& exporters() {
   static const std::vector<Exporter> all{
       {"aut", "", export_state_graph},
       {"dot", "", export_state_graph},
+      {"promela", "erop", export_contract},
   };
   return all;
 }

@@ -5,6 +5,9 @@
 #include "cli/shared_options.hpp"
 #include "cli/subcommand.hpp"
 #include "cli/testing_options.hpp"
+#include "jobs/testrun/contract_mock.hpp"
+#include "lang/contract/language.hpp"
+#include "lang/contract/mutants.hpp"
 
 namespace trawl::cli {
 namespace {
@@ -20,6 +23,9 @@ class MockCommand : public Subcommand {
   void declare(Arguments& arguments, RunOptions& run) override {
     declare_model_path(arguments, model_);
     arguments.number("--seed", seed_, "Seed of its choices among outputs");
+    declare_optional_number(arguments, "--mutant", mutant_,
+                            "Play this mutant of a contract, as test --mutants numbers them");
+    arguments_ = &arguments;
     declare_events(arguments, observe_);
     declare_error_tolerance(arguments, observe_);
     declare_reading(arguments, model_);
@@ -28,13 +34,13 @@ class MockCommand : public Subcommand {
 
   int run(Session& session) override {
     const LoadedModel model = load_model(session, model_);
+    if (const auto* const written = contract::as_contract(*model.specification))
+      return play(session, written->contract());
+    if (mutant_) throw InputError("--mutant is for contracts");
     const iolts::System system =
         suite::observe(session, *model.specification, session.result().model, observe_);
     try {
-      testrun::Mock mock(system, seed_);
-      std::ios::sync_with_stdio(false);
-      for (std::string line; !mock.has_quit() && std::getline(std::cin, line);)
-        session.console().print_data(mock.answer(line) + '\n');
+      serve(session, testrun::Mock(system, seed_));
     } catch (const iolts::ModelFailure& failure) {
       throw suite::model_error(system, failure.what());
     }
@@ -43,6 +49,28 @@ class MockCommand : public Subcommand {
   bool uses_ranks() const override { return false; }
 
  private:
+  template <class Player>
+  static void serve(Session& session, Player&& mock) {
+    std::ios::sync_with_stdio(false);
+    for (std::string line; !mock.has_quit() && std::getline(std::cin, line);)
+      session.console().print_data(mock.answer(line) + '\n');
+  }
+
+  int play(Session& session, const contract::Contract& rules) const {
+    for (const auto& [option, value] : arguments_->given())
+      if (option->group == "Events" || !model_.read.outside.empty())
+        throw InputError(
+            "the mock of a contract is its checker, which has no options for events or for the model");
+    const std::vector<contract::Mutation> mutations = mutations_of(rules);
+    const std::uint64_t number = mutant_.value_or(0);
+    if (number > mutations.size())
+      throw InputError("this contract has " + show_count(mutations.size(), "mutant"));
+    serve(session, testrun::ContractMock(number == 0 ? rules : mutated(rules, mutations[number - 1])));
+    return exit_code::holds;
+  }
+
+  const Arguments* arguments_ = nullptr;
+  std::optional<std::uint64_t> mutant_;
   ModelOptions model_;
   suite::ObserveOptions observe_;
   std::uint64_t seed_ = 0;

@@ -11,11 +11,13 @@
 namespace trawl::cli {
 
 // Each is defined in its file, monitor_LANGUAGE.cpp.
+std::unique_ptr<MonitorLanguage> contract_monitoring();
 
 namespace {
 
 std::vector<std::unique_ptr<MonitorLanguage>> monitor_languages() {
   std::vector<std::unique_ptr<MonitorLanguage>> all;
+  all.push_back(contract_monitoring());
   return all;
 }
 

@@ -2,6 +2,7 @@
 #include "cli/subcommand.hpp"
 #include "cli/testing_options.hpp"
 #include "jobs/common/interrupt.hpp"
+#include "jobs/testrun/mutation.hpp"
 #include "jobs/testrun/online.hpp"
 
 namespace trawl::cli {
@@ -22,6 +23,7 @@ class TestCommand : public Subcommand {
         .required();
     arguments.after_dashes("PROGRAM...", runner_.adapter.command);
     declare_running(arguments);
+    arguments.text("--mutants", "FILE", contract_, "In place of a program, try each mutant of this contract");
     declare_verdict_output(arguments, run);
 
     arguments.group(online_group);
@@ -41,7 +43,9 @@ class TestCommand : public Subcommand {
   }
 
   int run(Session& session) override {
-    if (runner_.adapter.command.empty())
+    if (!contract_.empty() && (!runner_.adapter.command.empty() || online_ || !runner_.only.empty()))
+      throw InputError("--mutants takes a whole suite, and no program");
+    if (runner_.adapter.command.empty() && contract_.empty())
       throw InputError("the program to test is missing",
                        "put its adapter after --, as in: trawl test suite -- ./adapter");
     for (const auto& [option, value] : arguments_->given()) {
@@ -52,6 +56,7 @@ class TestCommand : public Subcommand {
     if (online_ && (!runner_.only.empty() || runner_.retries != 0))
       throw InputError("--only and --retries go with a suite, and not with --online");
     runner_.adapter.interrupt = &interrupt_flag();
+    if (!contract_.empty()) return testrun::run_mutants(session, path_, contract_, runner_);
     model_.model.read.paths = {path_};
     return online_ ? testrun::run_online(session, model_, runner_)
                    : testrun::run_suite(session, path_, runner_);
@@ -86,6 +91,7 @@ class TestCommand : public Subcommand {
 
   const Arguments* arguments_ = nullptr;
   std::string path_;
+  std::string contract_;
   bool online_ = false;
   testrun::RunnerOptions runner_;
   testrun::OnlineOptions model_;

@@ -55,6 +55,7 @@ class TestgenCommand : public Subcommand {
                      "What makes two runs two tests");
     declare_optional_number(arguments, "--sample", options_.sample,
                             "Draw N traces, uniformly and without repeats", 1);
+    declare_optional_number(arguments, "--shortest", options_.shortest, "Only the N shortest traces", 1);
     arguments.number("--seed", options_.seed, "Seed of the sample");
     arguments.number("--max-tests", options_.max_tests, "Refuse to list more traces (default 10,000,000)", 0,
                      UINT64_MAX - 1);

@@ -1,2 +1,2 @@
-trawl_library(check USES trawl_jobs trawl_cycles)
+trawl_library(check USES trawl_jobs trawl_cycles trawl_contract PRIVATE trawl_audit)
 trawl_cold(trawl_check)

@@ -2,16 +2,29 @@
 
 #include <algorithm>
 
+#include "jobs/check/safety.hpp"
+
 namespace trawl {
 
 Request CheckContext::request() const {
   Request request{.native = wants_native_code(session)};
   if (!options.no_reduce)
     request.reductions = options.shortest ? Reductions{.dead_values = true} : Reductions::all();
+  // A swarm samples runs, and choosing ample sets would cost it most of its time.
+  if (session.options().search.strategy == engine::Strategy::swarm) request.reductions.partial_order = false;
   // All threads may be in a long step at once, beside the store.
   if (const std::uint64_t memory = session.options().search.memory; memory != 0)
     request.step_memory = std::min<std::size_t>(request.step_memory, memory / 8);
   return request;
+}
+
+PropertyResult CheckContext::spurious(std::string kind, std::string name) const {
+  if (concrete == nullptr)
+    return unconfirmed(std::move(kind), std::move(name), "it is no run of the full model");
+  return {.kind = std::move(kind),
+          .name = std::move(name),
+          .reason = "the abstraction has a counterexample that the model cannot follow",
+          .advice = {"Split the classes further, or leave the abstraction out."}};
 }
 
 void CheckContext::configure(engine::SearchOptions& search) const {

@@ -13,8 +13,16 @@ struct CheckContext {
   Session& session;
   const LoadedModel& model;
   const CheckOptions& options;
+  /// If the model is an abstraction, what it is one of.
+  const Specification* concrete = nullptr;
 
   [[nodiscard]] const Specification& specification() const { return *model.specification; }
+  /// What counterexamples are runs of.
+  [[nodiscard]] const Specification& real() const {
+    return concrete != nullptr ? *concrete : specification();
+  }
+  /// The verdict "unknown", for a counterexample that Model::confirm() rejects.
+  [[nodiscard]] PropertyResult spurious(std::string kind, std::string name) const;
   /// The reductions, back end and memory that the options allow.
   [[nodiscard]] Request request() const;
   /// Applies `--shortest` and `--ignore` to a search.
@@ -26,6 +34,7 @@ struct Outcome {
   std::vector<PropertyResult> properties;
   std::vector<SearchReport> searches;
   std::optional<std::vector<CoveredStatement>> unreached;
+  std::vector<std::uint8_t> coverage;  ///< of a search for a goal
 };
 
 /// Whether a path that is shortest under these reductions is shortest without them.

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "jobs/audit/audit.hpp"
+#include "jobs/check/contract_checks.hpp"
 #include "jobs/check/safety.hpp"
 
 namespace trawl {
@@ -28,14 +30,15 @@ void apply_selection(PlannedSearch& search, const Selection& selection) {
 
 }  // namespace
 
-const LanguageChecks& checks_of(const Language& /*language*/) {
-  static const LanguageChecks none;
-  return none;
+const LanguageChecks& checks_of(const LoadedModel& model) {
+  static const LanguageChecks usual;
+  if (audit::is_audited(model)) return audit::audit_checks();
+  return model.language->name == "erop" ? contract_checks() : usual;
 }
 
 std::vector<PlannedSearch> plan_searches(const CheckContext& context) {
   const Selection& selection = context.options.selection;
-  const LanguageChecks& language = checks_of(*context.model.language);
+  const LanguageChecks& language = checks_of(context.model);
   std::vector<PlannedSearch> own = language.plan(context);
   std::vector<std::string> own_names;
   for (const PlannedSearch& search : own)

@@ -38,9 +38,9 @@ class LanguageChecks {
 
   /// Collective. The model of a trace that was stored. Throws TraceMismatch.
   [[nodiscard]] virtual std::shared_ptr<const Model> trace_model(const CheckContext& context,
-                                                                 const Trace& trace) const {
+                                                                 PropertyResult stored) const {
     return interpreted_model(context.session, context.specification(),
-                             {.claim = trace.claim, .temporal = trace.temporal});
+                             {.claim = stored.trace->claim, .temporal = stored.trace->temporal});
   }
 
   /// For `replay`: a stored counterexample, whose Trace::model is set, with the words for it. Nothing if its
@@ -51,7 +51,7 @@ class LanguageChecks {
   }
 };
 
-[[nodiscard]] const LanguageChecks& checks_of(const Language& language);
+[[nodiscard]] const LanguageChecks& checks_of(const LoadedModel& model);
 
 /// The searches that the selection stands for. Throws InputError for a name that the model does not have.
 [[nodiscard]] std::vector<PlannedSearch> plan_searches(const CheckContext& context);

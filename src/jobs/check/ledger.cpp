@@ -127,7 +127,7 @@ Outcome CheckLedger::recall(const CheckRecord::Search& search) const {
   for (SearchReport& report : outcome.searches) report.resumed_states = report.states;
   for (PropertyResult& property : outcome.properties)
     if (std::optional<Trace>& trace = property.trace)
-      trace->model = checks_of(*context_.model.language).trace_model(context_, *trace);
+      trace->model = checks_of(context_.model).trace_model(context_, property);
   return outcome;
 }
 

@@ -17,11 +17,13 @@ struct Selection {
   std::vector<std::string> claim_files;
   bool acceptance = false;
   bool non_progress = false;
+  /// All that the model has, beside what is asked for.
+  bool everything = false;
 
   /// Nothing was asked for, which means everything that the model has.
   [[nodiscard]] bool is_default() const {
-    return !safety && !acceptance && !non_progress && properties.empty() && formulas.empty() &&
-           invariants.empty() && claim_files.empty();
+    return everything || (!safety && !acceptance && !non_progress && properties.empty() && formulas.empty() &&
+                          invariants.empty() && claim_files.empty());
   }
 };
 

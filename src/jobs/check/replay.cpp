@@ -55,9 +55,9 @@ int run_replay(Session& session, const ReplayOptions& options) {
   const LoadedModel model = load_model(session, check.model);
   check.fair = property.trace->fair;
   const CheckContext context{session, model, check};
-  const LanguageChecks& language = checks_of(*model.language);
+  const LanguageChecks& language = checks_of(model);
   try {
-    property.trace->model = language.trace_model(context, *property.trace);
+    property.trace->model = language.trace_model(context, property);
     if (auto own = language.judge_own_run(context, property))
       property = std::move(*own);
     else if (const std::optional<Failure> failure = failure_of_kind(property.kind))

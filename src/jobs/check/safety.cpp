@@ -78,11 +78,11 @@ Outcome check_safety(const CheckContext& context) {
     if (!finding) {
       conclude(property, found, session);
     } else {
-      if (!plain) plain = interpreted_model(session, context.specification());
+      if (!plain) plain = interpreted_model(session, context.real());
       const std::optional<Path> path = model->confirm(finding->path);
       property = path ? safety_violation(kind.fault, {plain, *path,
                                                       finding->shortest && keeps_lengths(request.reductions)})
-                      : unconfirmed(kind.kind, kind.name, "it is no run of the full model");
+                      : context.spurious(kind.kind, kind.name);
     }
     if (property.trace && kind.fault == Fault::deadlock && has_claim(context.specification()))
       property.advice.emplace_back(

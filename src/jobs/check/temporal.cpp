@@ -15,9 +15,9 @@ using engine::Fault;
 /// The search for one property, and the reading of what it finds.
 class TemporalSearch {
  public:
-  TemporalSearch(const TemporalCheck& check, const CheckContext& context)
+  TemporalSearch(const TemporalCheck& check, TemporalGoal goal, const CheckContext& context)
       : context_(context),
-        goal_(goal_of(check, context.model)),
+        goal_(std::move(goal)),
         request_(context.request()),
         property_{.kind = check.kind, .name = check.name, .text = goal_.text, .search = check.name} {
     request_.claim = goal_.claim;
@@ -50,7 +50,8 @@ class TemporalSearch {
     if (const auto& finding = found.findings[Fault::error]) report_error(*finding);
     if (const auto& finding = found.findings[Fault::violation]) report_violation(*finding);
     if (lasso) report_violation({*lasso, false});
-    if (property_.verdict == Verdict::holds) {
+    outcome_.coverage = found.coverage;
+    if (property_.verdict == Verdict::holds && goal_.is_written) {
       const Sightings seen = product_->sightings(found.coverage);
       for (const Diagnostic& warning :
            vacuity.warnings(property_.name, seen, context_.specification().atoms())) {
@@ -64,8 +65,7 @@ class TemporalSearch {
  private:
   /// Throws TraceMismatch.
   Trace trace_of(const engine::Finding& finding) {
-    if (!plain_)
-      plain_ = interpreted_model(context_.session, context_.specification(), judging_request(goal_));
+    if (!plain_) plain_ = interpreted_model(context_.session, context_.real(), judging_request(goal_));
     std::optional<Path> path = product_->confirm(finding.path);
     if (!path) throw TraceMismatch("it is no run of the full model");
     return {.model = plain_,
@@ -84,7 +84,9 @@ class TemporalSearch {
   }
 
   void leave_unconfirmed(const TraceMismatch& mismatch) {
-    const PropertyResult usual = unconfirmed(property_.kind, property_.name, mismatch.what());
+    const PropertyResult usual = context_.concrete != nullptr
+                                     ? context_.spurious(property_.kind, property_.name)
+                                     : unconfirmed(property_.kind, property_.name, mismatch.what());
     leave_open(usual.reason, usual.advice);
   }
 
@@ -147,7 +149,11 @@ class TemporalSearch {
 }  // namespace
 
 Outcome decide(const TemporalCheck& check, const CheckContext& context) {
-  return TemporalSearch(check, context).run();
+  return decide_goal(check, goal_of(check, context.model), context);
+}
+
+Outcome decide_goal(const TemporalCheck& check, TemporalGoal goal, const CheckContext& context) {
+  return TemporalSearch(check, std::move(goal), context).run();
 }
 
 PropertyResult judge_run(const CheckContext& context, PropertyResult stored) {

@@ -35,10 +35,15 @@ struct TemporalGoal {
   std::optional<AtomId> progress;
 
   bool temporal = true;  ///< for Request::temporal
+  /// The user wrote it, and is to hear if it is vacuous.
+  bool is_written = true;
 };
 
 /// Throws InputError if the model has no such property.
 [[nodiscard]] TemporalGoal goal_of(const TemporalCheck& check, const LoadedModel& model);
+
+/// Collective. As decide(), for a goal that need not be one of the model's.
+[[nodiscard]] Outcome decide_goal(const TemporalCheck& check, TemporalGoal goal, const CheckContext& context);
 
 /// The runs that violate the goal, over AtomIds. Throws InputError if the formula is too large.
 [[nodiscard]] Claim claim_for(const TemporalGoal& goal);

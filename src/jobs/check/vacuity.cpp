@@ -10,7 +10,7 @@
 namespace trawl {
 
 VacuityWatch::VacuityWatch(const TemporalGoal& goal, Claim& claim) : place_(goal.place) {
-  if (!goal.formula) return;
+  if (!goal.formula || !goal.is_written) return;
   logic::Automaton& automaton = claim.automaton;
   holds_of_any_model_ = automaton.states[0].empty();
   logic::Condition fatal = logic::no_letter;

@@ -106,6 +106,12 @@ LoadedModel read_model(const ModelOptions& options) {
     if (text.kind == OutsideText::Kind::setting &&
         std::ranges::count(language.settings, text.name, &Setting::option) == 0)
       throw InputError(text.name + " does not apply to the language " + language.name);
+  if (!language.is_preprocessed && !options.is_one_of_several &&
+      (!read.defines.empty() || !read.include_folders.empty() || read.allow_c))
+    throw InputError(std::string(!read.defines.empty() ? "-D"
+                                 : read.allow_c        ? "--allow-c"
+                                                       : "-I") +
+                     " does not apply to the language " + language.name);
   LoadedModel model{&language, language.read(read)};
   if (!kept.empty()) {
     make_folder(options.prepared);

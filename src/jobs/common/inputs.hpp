@@ -21,6 +21,8 @@ struct ModelOptions {
   /// A folder of models that have been read. One that is there is used as it is, whatever has become of its
   /// files, and another is added.
   std::string prepared;
+  /// Another model takes the options for a preprocessor, even if this one has none.
+  bool is_one_of_several = false;
 };
 
 struct LoadedModel {

@@ -4,6 +4,7 @@
 #include <cctype>
 
 #include "jobs/common/own_model.hpp"
+#include "lang/contract/language.hpp"
 #include "lang/iolts/languages.hpp"
 #include "lang/promela/promela.hpp"
 
@@ -19,7 +20,7 @@ std::string in_lower_case(std::string text) {
 
 const std::vector<const Language*>& languages() {
   static const std::vector<const Language*> all{&promela::language(), &iolts::aut_language(),
-                                                &iolts::uio_language()};
+                                                &iolts::uio_language(), &contract::language()};
   return all;
 }
 

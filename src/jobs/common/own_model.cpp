@@ -149,10 +149,14 @@ void adopt_own_model(OwnModel model) { adopted_model() = std::move(model); }
 const OwnModel* own_model() { return adopted_model() ? &*adopted_model() : nullptr; }
 
 const Language& own_language() {
-  static const Language language{
-      "c++", {}, read_own_model, [](const Sources& sources) -> std::unique_ptr<Specification> {
-        return std::make_unique<OwnSpecification>(sources.options);
-      }};
+  static const Language language{"c++",
+                                 {},
+                                 read_own_model,
+                                 [](const Sources& sources) -> std::unique_ptr<Specification> {
+                                   return std::make_unique<OwnSpecification>(sources.options);
+                                 },
+                                 {},
+                                 true};
   return language;
 }
 

@@ -4,6 +4,7 @@
 #include <optional>
 
 #include "jobs/common/inputs.hpp"
+#include "jobs/common/languages.hpp"
 #include "jobs/suite/observation.hpp"
 
 namespace trawl {
@@ -24,6 +25,8 @@ struct ConformOptions {
   [[nodiscard]] ModelOptions reading_of(const std::string& path) const {
     ModelOptions model = reading;
     model.read.paths = {path};
+    const std::string& other = path == implementation ? specification : implementation;
+    model.is_one_of_several = model.language == nullptr && language_of(other).is_preprocessed;
     return model;
   }
 };

@@ -1,4 +1,3 @@
-find_package(date REQUIRED)
 find_package(simdjson REQUIRED)
 
-trawl_library(log USES trawl_base PRIVATE date::date simdjson::simdjson)
+trawl_library(log USES trawl_base PRIVATE simdjson::simdjson)

@@ -6,7 +6,7 @@
 #include <algorithm>
 #include <vector>
 
-#include "jobs/log/time.hpp"
+#include "base/time.hpp"
 
 namespace trawl::logs {
 

@@ -101,6 +101,7 @@ void append_test(std::string& out, const TestHead& head, std::string_view steps)
   out.append(R"({"id":")").append(head.id.text()).append(R"(","covers":)");
   out.append(head.covers.empty() ? "[]" : head.covers);
   if (!head.init.empty()) out.append(R"(,"init":)").append(head.init);
+  if (!head.members.empty()) out.append(",").append(head.members);
   if (head.loop) out.append(R"(,"loop":)").append(std::to_string(*head.loop));
   out.append(R"(,"steps":[)").append(steps.substr(0, steps.size() - 1)).append("]}\n");
 }

@@ -52,6 +52,7 @@ struct TestHead {
   std::string_view covers;
   std::string_view init;
   std::optional<std::uint32_t> loop;
+  std::string_view members;  ///< any others
 };
 
 /// Appends the line, given step_json() of each step with a comma after it.

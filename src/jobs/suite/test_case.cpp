@@ -72,6 +72,8 @@ TestCase TestCase::parse(std::string_view line) {
   const Json* const id = json.find("id");
   TestCase test{id != nullptr ? id->string() : TestId::of(line).text()};
   if (const Json* const init = json.find("init")) test.init = init->object();
+  if (const Json* const start = json.find("start")) test.start = start->string();
+  if (const Json* const expected = json.find("expect")) test.expected = expected->object();
   for (const Json& step : json["steps"].array()) {
     try {
       test.steps.push_back(TestStep::from(step));

@@ -41,7 +41,9 @@ struct TestStep {
 
 struct TestCase {
   std::string id;
-  Json init;  ///< the first snapshot, or null
+  Json init;          ///< the first snapshot, or null
+  std::string start;  ///< for a contract, the time of the reset
+  Json expected;      ///< for a contract, the reply to the reset
   std::vector<TestStep> steps;
 
   /// Throws JsonError. A line without an id gets one from its text.

@@ -19,12 +19,14 @@ void remove_old_tests(const std::string& folder, const Manifest& old) {
   const std::string stem = old.layout == "text" ? stem_of(old.model) : "";
   const Patterns own({old.layout == "text"  ? R"(^-\d+\.spn$)"
                       : old.layout == "itf" ? R"(^[0-9a-f]{32}\.itf\.json$)"
+                      : old.layout == "log" ? R"(^[0-9a-f]{32}\.jsonl$)"
+                      : old.layout == "xml" ? R"(^[0-9a-f]{32}$)"
                                             : R"(^((part-\d{5,}|tests)\.jsonl|\.trawl-[0-9a-f]{8}-\d+)$)"},
                      "");
   for (const fs::directory_entry& entry : fs::directory_iterator(folder))
     if (const std::string name = entry.path().filename();
         name.starts_with(stem) && own.match(name.substr(stem.size())))
-      fs::remove(entry.path());
+      fs::remove_all(entry.path());
 }
 
 }  // namespace
@@ -77,6 +79,7 @@ void SuiteWriter::append(std::string_view lines) {
 // Tests do not wait for the disk: they can be made again, and the checksums show what a power cut took.
 
 void SuiteWriter::write_test(const std::string& name, std::string_view text) const {
+  if (name.find('/') != name.npos) fs::create_directories(fs::path(folder_ + '/' + name).parent_path());
   write_file(folder_ + '/' + name, text, FileWriter::Sync::no);
 }
 

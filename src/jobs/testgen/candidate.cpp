@@ -130,6 +130,17 @@ void merge_by_process(Job& job, Candidates& tests, const Alphabet& alphabet) {
   }
 }
 
+void keep_shortest(Job& job, Candidates& tests, std::uint64_t most) {
+  for (Candidate& test : tests) {
+    append_sortable(test.key, test.trace.size());
+    test.key += test.trace;
+    append_sortable(test.key, test.loop.value_or(UINT32_MAX), 4);
+  }
+  merge_all(job, tests);
+  tests.resize(std::min<std::uint64_t>(tests.size(), most - std::min(most, job.sum_before(tests.size()))));
+  for (Candidate& test : tests) test.key.clear();
+}
+
 void drop_prefixes(Job& job, Candidates& tests) {
   // In sorted order, a trace that starts any other starts the next. A rank asks the next one that has tests.
   std::vector<std::uint64_t> holders(job.ranks);

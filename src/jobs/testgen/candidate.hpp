@@ -50,6 +50,8 @@ void merge_all(Job& job, Candidates& tests);
 /// Collective. Keeps the least of the tests in which each process has the same events, and forgets who they
 /// are.
 void merge_by_process(Job& job, Candidates& tests, const Alphabet& alphabet);
+/// Collective. Orders the tests by length, then by label, and keeps the first `most`.
+void keep_shortest(Job& job, Candidates& tests, std::uint64_t most);
 /// Collective, after merge_all(). A test that starts another gives its goals to the least that is left.
 void drop_prefixes(Job& job, Candidates& tests);
 /// Collective. Keeps choosing the test with the most new goals, and then drops those that others made

@@ -159,9 +159,9 @@ class StatementGoals {
     std::vector<Goal> met;
     Walker walker(model_);
     for (const std::uint32_t choice : run) {
-      if (walker.has_state())
-        for (const Statement& part : describer.step(walker.state(), choice).parts)
-          if (const auto goal = goals_.find(key(part)); goal != goals_.end()) met.push_back(goal->second);
+      for (const Statement& part :
+           (walker.has_state() ? describer.step(walker.state(), choice) : describer.start(choice)).executed())
+        if (const auto goal = goals_.find(key(part)); goal != goals_.end()) met.push_back(goal->second);
       walker.take(choice);
     }
     return met;

@@ -229,7 +229,7 @@ class GraphBuilder {
       };
       for (std::uint32_t choice = 0; choice < successors.size(); ++choice)
         if (successors.edges()[choice].has_target() &&
-            std::ranges::any_of(describer->step(state, choice).parts, is_it)) {
+            std::ranges::any_of(describer->step(state, choice).executed(), is_it)) {
           graph_.executions.push_back({i, {least[i], {.choice = choice}}});
           break;
         }

@@ -91,10 +91,11 @@ struct Listing::Counts {
   std::vector<mpz_class> wanted;
 };
 
-Listing::Listing(Job& job, const Model& model, Cycles cycles)
+Listing::Listing(Job& job, const Model& model, Cycles cycles, std::optional<std::uint64_t> depth)
     : job_(job), graph_(explore_graph(job, model, {})), counts_(std::make_unique<Counts>()) {
   const std::vector<std::uint32_t> uncounted = count_backwards(cycles);
   if (job.exchange.any(job.rank == 0 && uncounted.front() != 0)) refuse_cycle(uncounted);
+  if (depth) is_cut_ = find_cut(*depth);
   graph_.in = {};
 
   engine::Bytes total;
@@ -119,6 +120,16 @@ std::string Listing::count() const { return counts_->total.get_str(); }
 
 std::optional<std::uint64_t> Listing::small_count() const {
   return counts_->total.fits_ulong_p() ? std::optional(counts_->total.get_ui()) : std::nullopt;
+}
+
+bool Listing::find_cut(std::uint64_t depth) const {
+  // A node's level is the length of its traces. Where they may stop, it has an arc that says so.
+  bool mine = false;
+  if (depth < graph_.levels())
+    for (std::size_t slot = graph_.slots_below(graph_.level_starts[depth]);
+         slot < graph_.slots_below(graph_.level_starts[depth + 1]); ++slot)
+      mine = mine || (graph_.out[slot].empty() && (depth == 0 || !is_end(graph_.in[slot].front())));
+  return job_.exchange.any(mine);
 }
 
 bool Listing::is_end(const Arc& arc) const {

@@ -24,7 +24,7 @@ class Listing {
   enum class Cycles : std::uint8_t { refused, refused_before_an_end };
 
   /// Throws InputError, showing the cycle, if there is no end of traces.
-  Listing(Job& job, const Model& model, Cycles cycles);
+  Listing(Job& job, const Model& model, Cycles cycles, std::optional<std::uint64_t> depth);
   ~Listing();
 
   [[nodiscard]] const Alphabet& alphabet() const noexcept { return graph_.alphabet; }
@@ -32,6 +32,8 @@ class Listing {
   [[nodiscard]] std::string count() const;
   /// Nothing if it does not fit.
   [[nodiscard]] std::optional<std::uint64_t> small_count() const;
+  /// Whether some trace is as long as the depth allows, and is no test.
+  [[nodiscard]] bool is_cut() const noexcept { return is_cut_; }
   /// On rank 0, the run without events if it is one of the model's.
   [[nodiscard]] const std::optional<Candidate>& empty_trace() const noexcept { return empty_trace_; }
 
@@ -45,6 +47,7 @@ class Listing {
  private:
   struct Counts;
 
+  [[nodiscard]] bool find_cut(std::uint64_t depth) const;
   [[nodiscard]] bool is_end(const Arc& arc) const;
   [[nodiscard]] std::vector<Goal> goals_of(const Arc& end) const;
   std::vector<std::uint32_t> count_backwards(Cycles cycles);
@@ -56,6 +59,7 @@ class Listing {
   std::unique_ptr<Counts> counts_;
   std::optional<Candidate> empty_trace_;
   std::uint64_t longest_ = 0;
+  bool is_cut_ = false;
 };
 
 /// Collective, with the tests in order over the ranks. Keeps a sample of them.

@@ -28,6 +28,8 @@ void settle(Options& options) {
           "goes with --criterion ends or purpose");
   require(options.depth.has_value(), lists, "--depth", for_listing);
   require(options.sample.has_value(), lists, "--sample", for_listing);
+  require(options.shortest.has_value(), lists && !options.sample, "--shortest",
+          "goes with --criterion traces or with --all, and without --sample");
   require(is(Criterion::ioco), options.depth.has_value(), "--criterion ioco", "needs --depth");
   require(options.offers != 0, is(Criterion::ioco), "--offers", "goes with --criterion ioco");
   require(options.complete, !is(Criterion::traces, Criterion::ioco), "--complete",
@@ -98,6 +100,7 @@ Json recorded(const Options& options) {
   number("max_length", options.max_length);
   number("offers", options.criterion == Criterion::ioco ? std::optional(options.offers) : std::nullopt);
   number("sample", options.sample);
+  number("shortest", options.shortest);
   number("seed", options.sample ? std::optional(options.seed) : std::nullopt);
   return members;
 }

@@ -31,6 +31,10 @@ void Output::append_line(std::string& out, const Candidate& test, suite::TestId 
   for (const Goal goal : test.goals)
     covers.append(covers.empty() ? "[" : ",").append(Json(goals_.name(goal)).compact());
   if (!covers.empty()) covers += ']';
+  if (source_.contract != nullptr) {
+    const ContractTest timed(*source_.contract, alphabet_, test.trace);
+    return suite::append_test(out, {id, covers, {}, test.loop, timed.start()}, timed.steps());
+  }
   if (source_.track_alternatives) {
     if (!tools.tracker) tools.tracker = std::make_unique<AlternativesTracker>(source_.system, alphabet_);
     if (!tools.tracker->append_steps(steps, test.trace)) undecided_.fetch_add(1, std::memory_order_relaxed);
@@ -42,6 +46,13 @@ void Output::append_line(std::string& out, const Candidate& test, suite::TestId 
 }
 
 void Output::write_file(Candidate& test, suite::TestId id, std::uint64_t number, Tools& tools) {
+  const std::string text_name = fmt::format("{}-{}.spn", suite::stem_of(source_.system.file), number);
+  if (source_.contract != nullptr)
+    return ContractTest(*source_.contract, alphabet_, test.trace)
+        .write(writer_, options_.layout,
+               options_.layout == Layout::text
+                   ? text_name
+                   : id.text() + (options_.layout == Layout::log ? ".jsonl" : ""));
   if (test.run.empty()) {
     if (!tools.graph) {
       tools.graph = std::make_unique<iolts::Configurations>(source_.watched);
@@ -51,8 +62,7 @@ void Output::write_file(Candidate& test, suite::TestId id, std::uint64_t number,
   }
   const iolts::System& system = source_.system;
   if (options_.layout == Layout::text)
-    writer_.write_test(fmt::format("{}-{}.spn", suite::stem_of(system.file), number),
-                       printed_text(*system.model, test.run));
+    writer_.write_test(text_name, printed_text(*system.model, test.run));
   else
     writer_.write_test(id.text() + ".itf.json",
                        informal_trace(system, test, alphabet_.length(test.trace), options_.observe.check));

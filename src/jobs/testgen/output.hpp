@@ -9,6 +9,7 @@
 #include "jobs/suite/writer.hpp"
 #include "jobs/testgen/alternatives.hpp"
 #include "jobs/testgen/candidate.hpp"
+#include "jobs/testgen/contract_tests.hpp"
 #include "jobs/testgen/testgen.hpp"
 #include "jobs/testgen/trace_models.hpp"
 
@@ -23,6 +24,8 @@ struct Source {
   /// The system, perhaps with watchers, in which runs are looked for; and their ends.
   iolts::System watched;
   std::function<RunFilter()> filter;
+  /// Null for another language.
+  const contract::ContractSpecification* contract = nullptr;
 };
 
 /// Turns tests into files, on all threads. Its functions are collective.

@@ -75,6 +75,7 @@ class Generation {
       return suite::observe(session_, *model_.specification, session_.result().model, observe, request);
     };
     source_.system = source_.watched = system();
+    source_.contract = contract::as_contract(*model_.specification);
     source_.track_alternatives = !options_.relation && !options_.no_alt;
     observe.by_process = true;
     explored_ = options_.relation      ? suspension_model(source_.system, *options_.relation, {})
@@ -124,7 +125,7 @@ class Generation {
     print_details(session_.console(), session_.result());
   }
 
-  std::unique_ptr<Model> deterministic_model(bool with_alternatives) {
+  std::unique_ptr<Model> deterministic_model(bool with_alternatives, std::optional<std::uint64_t> depth) {
     if (options_.criterion == Criterion::ioco)
       return suspension_model(
           source_.system, *options_.relation,
@@ -132,7 +133,7 @@ class Generation {
     iolts::System system = source_.system;
     system.model = explored_;
     if (options_.relation) system.automaton = nullptr;
-    TraceOptions traces{options_.depth, with_alternatives};
+    TraceOptions traces{depth, with_alternatives, options_.complete_runs || depth != options_.depth};
     if (purposes_) {
       const auto watched = purposes_->watching_all(explored_);
       system.model = watched;
@@ -144,14 +145,30 @@ class Generation {
     return determinised(std::move(system), std::move(traces));
   }
 
+  /// For `--shortest`, a depth within which there are enough tests, so that the longer ones are never listed.
+  std::optional<std::uint64_t> depth_to_list() {
+    if (!options_.shortest || options_.criterion == Criterion::ioco) return options_.depth;
+    constexpr std::uint64_t deepest = 1000;
+    for (std::uint64_t depth = 1; depth < options_.depth.value_or(deepest); depth += 1 + depth / 16) {
+      const Listing within(job_, *deterministic_model(false, depth), Listing::Cycles::refused, depth);
+      if (within.small_count().value_or(UINT64_MAX) >= *options_.shortest) return depth;
+      if (!within.is_cut()) break;
+    }
+    return options_.depth;
+  }
+
   void list_traces() {
-    const bool by_itself = !options_.per_process &&
+    const bool by_itself = !options_.per_process && !options_.shortest &&
                            (options_.minimize == Minimize::none || options_.criterion == Criterion::ioco);
     const bool with_alternatives = source_.track_alternatives && !options_.per_process && !options_.count &&
                                    options_.layout == Layout::jsonl;
     if (with_alternatives) source_.track_alternatives = false;
-    Listing listing(job_, *deterministic_model(with_alternatives),
-                    purposes_ ? Listing::Cycles::refused_before_an_end : Listing::Cycles::refused);
+    const std::optional<std::uint64_t> depth = depth_to_list();
+    Listing listing(job_, *deterministic_model(with_alternatives, depth),
+                    purposes_ ? Listing::Cycles::refused_before_an_end : Listing::Cycles::refused, depth);
+    if (options_.complete_runs && options_.depth && listing.is_cut() && depth == options_.depth)
+      session_.warn(
+          {.message = fmt::format("--depth {} cuts the suite: some runs are longer", *options_.depth)});
 
     Draft draft;
     draft.alphabet = listing.alphabet();
@@ -176,7 +193,7 @@ class Generation {
                        "raise --max-tests");
     const auto sample =
         options_.sample ? std::optional(Sample{*options_.sample, options_.seed}) : std::nullopt;
-    if (!by_itself || Output::orders_by_id(options_)) {
+    if (!by_itself || source_.contract != nullptr || Output::orders_by_id(options_)) {
       listing.list(sample, add_all);
       return finish(std::move(draft));
     }
@@ -199,9 +216,12 @@ class Generation {
     job_.progress("merging the tests");
     if (options_.per_process) merge_by_process(job_, tests, draft.alphabet);
     merge_all(job_, tests);
+    if (source_.contract != nullptr) drop_spurious(draft);
     if (options_.per_process && options_.sample) keep_sample(job_, tests, {*options_.sample, options_.seed});
     if (options_.minimize != Minimize::none) drop_prefixes(job_, tests);
     if (options_.minimize == Minimize::greedy) choose_greedily(job_, tests, draft.alphabet);
+    if (options_.shortest || source_.contract != nullptr)
+      keep_shortest(job_, tests, options_.shortest.value_or(UINT64_MAX));
     if (options_.count) return report_count(std::to_string(job_.sum(tests.size())));
 
     std::vector<Goal> covered;
@@ -216,6 +236,18 @@ class Generation {
                          show_count(undecided, "test"), show_count(options_.max_alt_states, "state")),
                      .hint = "observe more, raise --max-alt-states, or give --no-alt"});
     conclude_suite(draft, std::move(covered));
+  }
+
+  void drop_spurious(Draft& draft) {
+    Candidates& tests = draft.tests;
+    job_.in_parallel(tests.size(), [&](unsigned /*worker*/, std::size_t i) {
+      if (ContractTest(*source_.contract, draft.alphabet, tests[i].trace).is_spurious())
+        tests[i].trace.clear();
+    });
+    spurious_ = job_.sum(std::erase_if(tests, [](const Candidate& test) { return test.trace.empty(); }));
+    if (spurious_ != 0)
+      session_.warn({.message = show_count(spurious_, "run") + " can be given no times, and will be left out",
+                     .hint = "with --timed, only runs that keep their deadlines in order are considered"});
   }
 
   void report_count(const std::string& count) {
@@ -233,6 +265,7 @@ class Generation {
                                {"steps", manifest.steps},
                                {"empty_traces", manifest.empty_traces},
                                {"goals", coverage.json()}};
+    if (source_.contract != nullptr) session_.result().extra.emplace_back("spurious", spurious_);
 
     Console& console = session_.console();
     console.clear_progress();
@@ -270,6 +303,7 @@ class Generation {
   /// The model whose graph or traces the criterion speaks of.
   std::shared_ptr<const Model> explored_;
   std::optional<suite::SuiteWriter> writer_;
+  std::uint64_t spurious_ = 0;
 };
 
 }  // namespace
@@ -288,7 +322,8 @@ ModelOptions model_to_read(const Options& options) {
 
 int run_testgen(Session& session, Options options) {
   settle(options);
-  const LoadedModel model = load_model(session, model_to_read(options));
+  LoadedModel model = load_model(session, model_to_read(options));
+  prepare_for_contract(options, model);
   Job job(session);
   return Generation(job, model, options).run();
 }

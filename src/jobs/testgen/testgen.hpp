@@ -13,13 +13,13 @@ namespace trawl::testgen {
 enum class Criterion : std::uint8_t { statements, states, transitions, ends, purpose, traces, ioco };
 enum class Minimize : std::uint8_t { none, prefix, greedy, optimal };
 enum class Errors : std::uint8_t { refuse, ignore, goal };
-enum class Layout : std::uint8_t { jsonl, text, itf };
+enum class Layout : std::uint8_t { jsonl, text, itf, log, xml };
 
 inline constexpr const char* criterion_names[] = {"statements", "states", "transitions", "ends",
                                                   "purpose",    "traces", "ioco"};
 inline constexpr const char* minimize_names[] = {"none", "prefix", "greedy", "optimal"};
 inline constexpr const char* errors_names[] = {"refuse", "ignore", "goal"};
-inline constexpr const char* layout_names[] = {"jsonl", "text", "itf"};
+inline constexpr const char* layout_names[] = {"jsonl", "text", "itf", "log", "xml"};
 
 /// What the tests of Criterion::purpose are to show.
 struct Purposes {
@@ -50,6 +50,8 @@ struct Options {
   std::optional<std::uint64_t> depth;
   std::optional<std::uint64_t> max_length;
   bool per_process = false;
+  /// `depth` leaves out the longer runs, and does not cut them.
+  bool complete_runs = false;
   std::optional<Minimize> minimize;
 
   /// Given, the criteria apply to the sets of configurations that the suspension traces lead to.
@@ -59,6 +61,7 @@ struct Options {
 
   bool count = false;
   std::optional<std::uint64_t> sample;
+  std::optional<std::uint64_t> shortest;
   std::uint64_t seed = 0;
   std::uint64_t max_tests = 10'000'000;
 

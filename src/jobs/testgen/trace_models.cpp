@@ -46,7 +46,7 @@ class TraceStepper : public iolts::SetStepper {
 
     std::vector<Successor> found;
     const bool at_bound = length == options_.depth;
-    if (const auto goals = ending(closed); goals || (at_bound && !filter_.goals))
+    if (const auto goals = ending(closed); goals || (at_bound && !filter_.goals && !options_.complete_runs))
       found.push_back({std::string(1, ended), end_symbol(goals.value_or(""))});
     if (at_bound) return found;
 

@@ -25,6 +25,8 @@ struct TraceOptions {
   std::optional<std::uint64_t> depth;
   /// Steps list their alternatives.
   bool with_alternatives = false;
+  /// A run that goes on at `depth` is no test.
+  bool complete_runs = false;
   /// Without it, every complete run is a test, and so is every run of `depth` events. It is called once for
   /// each thread.
   std::function<RunFilter()> filter;

@@ -41,6 +41,14 @@ iolts::Value reported_value(const suite::Allowed& allowed, const Json& reply) {
   return value;
 }
 
+std::optional<Objection> compare_reply(const Json& expected, const Json& reply) {
+  if (expected.is_null()) return {};
+  for (const auto& member : expected.object())
+    if (reply.find(member.first) == nullptr) malformed(('"' + member.first + '"').c_str(), reply);
+  const auto found = suite::difference(expected, reply, suite::Lists::sets);
+  return found ? std::optional(Objection{Outcome::fail, *found}) : std::nullopt;
+}
+
 std::string expectation(const suite::TestStep& step) {
   if (step.kind == Kind::input) return fmt::format("to give ?{}", step.label);
   return step.kind == Kind::output ? '!' + step.label : "delta";
@@ -54,10 +62,11 @@ Tester::~Tester() {
   if (adapter_ && !interrupted) adapter_->quit(options_.reply);
 }
 
-void Tester::acknowledged(const std::string& request) {
-  const Json reply = adapter_->ask(request, options_.reply);
+Json Tester::acknowledged(const std::string& request) {
+  Json reply = adapter_->ask(request, options_.reply);
   // A contract's adapter answers a reset with its verdict instead.
   if (!says(reply, "ok") && reply.find("verdict") == nullptr) malformed("\"ok\":true", reply);
+  return reply;
 }
 
 void Tester::start() {
@@ -73,7 +82,8 @@ void Tester::start() {
   }
 }
 
-TestResult Tester::attempt(const std::string& id, const std::function<std::optional<Objection>()>& body) {
+TestResult Tester::attempt(const std::string& id, const std::function<std::optional<Objection>()>& body,
+                           const std::string& start_time) {
   const auto began = std::chrono::steady_clock::now();
   trace_.clear();
   last_label_.clear();
@@ -81,7 +91,9 @@ TestResult Tester::attempt(const std::string& id, const std::function<std::optio
   std::optional<Objection> objection;
   try {
     adapter_ ? adapter_->require_silence() : start();
-    acknowledged(fmt::format(R"({{"op":"reset","test":{}}})", Json(id).compact()));
+    Json::Object reset{{"op", "reset"}, {"test", id}};
+    if (!start_time.empty()) reset.emplace_back("ts", start_time);
+    reset_reply_ = acknowledged(Json(std::move(reset)).compact());
     objection = body();
   } catch (const AdapterError& error) {
     objection = {Outcome::error, error.what()};
@@ -191,10 +203,7 @@ std::optional<Objection> Tester::perform(const suite::TestStep& step) {
   if (step.kind == Kind::request) {
     ++step_;
     trace_.push_back(step.sent.compact());
-    const Json reply = adapter_->ask(trace_.back(), options_.reply);
-    const auto found =
-        step.expected.is_null() ? std::nullopt : suite::difference(step.expected, reply, suite::Lists::sets);
-    return found ? std::optional(Objection{Outcome::fail, *found}) : std::nullopt;
+    return compare_reply(step.expected, adapter_->ask(trace_.back(), options_.reply));
   }
 
   if (const std::optional<Observed> observed = step.kind == Kind::input ? stimulate(step.label) : observe()) {
@@ -214,12 +223,16 @@ std::optional<Objection> Tester::perform(const suite::TestStep& step) {
 }
 
 TestResult Tester::run(const suite::TestCase& test) {
-  return attempt(test.id, [&] {
-    std::optional<Objection> objection = compare_snapshot(test.init, {}, false);
-    for (auto step = test.steps.begin(); !objection && step != test.steps.end(); ++step)
-      objection = perform(*step);
-    return objection;
-  });
+  return attempt(
+      test.id,
+      [&] {
+        std::optional<Objection> objection = compare_reply(test.expected, reset_reply_);
+        if (!objection) objection = compare_snapshot(test.init, {}, false);
+        for (auto step = test.steps.begin(); !objection && step != test.steps.end(); ++step)
+          objection = perform(*step);
+        return objection;
+      },
+      test.start);
 }
 
 }  // namespace trawl::testrun

@@ -60,7 +60,8 @@ class Tester {
   /// Throws Interrupted, and InputError if the program does not exist.
   TestResult run(const suite::TestCase& test);
   /// Likewise for a test that `body` makes up with the calls below, which only it may use.
-  TestResult attempt(const std::string& id, const std::function<std::optional<Objection>()>& body);
+  TestResult attempt(const std::string& id, const std::function<std::optional<Objection>()>& body,
+                     const std::string& start_time = {});
 
   /// The output that came first, if one did.
   std::optional<Observed> stimulate(const std::string& label);
@@ -72,7 +73,7 @@ class Tester {
 
  private:
   void start();
-  void acknowledged(const std::string& request);
+  Json acknowledged(const std::string& request);
   std::optional<Objection> perform(const suite::TestStep& step);
   std::optional<Objection> compare_snapshot(const Json& expected, const Json::Array& others,
                                             bool others_unknown);
@@ -86,6 +87,7 @@ class Tester {
   std::string start_failure_;
   std::vector<std::string> trace_;
   std::string last_label_;
+  Json reset_reply_;
   std::uint64_t step_ = 0;
 };
 

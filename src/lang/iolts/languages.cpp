@@ -65,11 +65,11 @@ class AutomatonSpecification : public Specification {
   std::vector<Property> properties_;
 };
 
-Sources read_one_file(const ReadOptions& options, std::size_t limit) {
-  if (options.paths.size() != 1) throw InputError("an .aut or .uio model is one file");
+Sources read_aut_file(const ReadOptions& options) {
+  if (options.paths.size() != 1) throw InputError("an .aut model is one file");
   const std::string& path = options.paths.front();
   Sources sources{.options = options};
-  sources.files.push_back({path, read_text_file(path, limit)});
+  sources.files.push_back({path, read_text_file(path, largest_aut_file)});
   return sources;
 }
 
@@ -77,10 +77,7 @@ Sources read_one_file(const ReadOptions& options, std::size_t limit) {
 
 const Language& aut_language() {
   static const Language language{
-      "aut",
-      {".aut"},
-      [](const ReadOptions& options) { return read_one_file(options, largest_aut_file); },
-      [](const Sources& sources) -> std::unique_ptr<Specification> {
+      "aut", {".aut"}, read_aut_file, [](const Sources& sources) -> std::unique_ptr<Specification> {
         const Sources::File& file = sources.files.front();
         return std::make_unique<AutomatonSpecification>(read_aut(file.name, file.text),
                                                         sources.options.outside);
@@ -90,10 +87,7 @@ const Language& aut_language() {
 
 const Language& uio_language() {
   static const Language language{
-      "uio",
-      {".uio"},
-      [](const ReadOptions& options) { return read_one_file(options, largest_source_file); },
-      [](const Sources& sources) -> std::unique_ptr<Specification> {
+      "uio", {".uio"}, read_single_file, [](const Sources& sources) -> std::unique_ptr<Specification> {
         const Sources::File& file = sources.files.front();
         return std::make_unique<AutomatonSpecification>(read_uio(file.name, file.text),
                                                         sources.options.outside);

@@ -43,7 +43,7 @@ std::unique_ptr<Specification> load(const Sources& sources) {
 }  // namespace
 
 const Language& language() {
-  static const Language promela{"promela", {".pml"}, preprocess, load};
+  static const Language promela{"promela", {".pml"}, preprocess, load, {}, true};
   return promela;
 }
 

@@ -130,7 +130,7 @@ void SystemDescriber::add_variables(StateView state, std::uint32_t pid, std::vec
         values.push_back(machine.field(queue, slot, field));
       text += '[' + joined_by_commas(show_message(program, *queue.type, values)) + ']';
     }
-    list.push_back({prefix + channels[i].name, text.empty() ? "[]" : text});
+    list.push_back({prefix + channels[i].name, text.empty() ? "[]" : text, false, machine.length(queue)});
   }
 }
 

@@ -1,0 +1,3 @@
+find_package(LibXml2 REQUIRED)
+
+trawl_library(xml USES trawl_base LibXml2::LibXml2)

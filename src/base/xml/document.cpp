@@ -1,0 +1,130 @@
+#include "base/xml/document.hpp"
+
+#include <fmt/core.h>
+#include <libxml/parser.h>
+#include <libxml/tree.h>
+
+namespace trawl::xml {
+namespace {
+
+std::string_view view_of(const xmlChar* text) {
+  return text != nullptr ? reinterpret_cast<const char*>(text) : "";
+}
+
+std::string taken(xmlChar* text) {
+  std::string copy(view_of(text));
+  xmlFree(text);
+  return copy;
+}
+
+struct Parsing {
+  std::string file;
+  std::optional<Diagnostic> error;
+};
+
+void note_error(xmlParserCtxt* parser, int line, std::string_view message) {
+  auto& parsing = *static_cast<Parsing*>(parser->_private);
+  if (!parsing.error)
+    parsing.error = {{parsing.file, static_cast<std::uint32_t>(line)}, std::string(trimmed(message))};
+}
+
+}  // namespace
+
+Document::Document(const std::string& file, std::string_view bytes) {
+  [[maybe_unused]] static const bool ready = (xmlInitParser(), true);
+  const std::unique_ptr<xmlParserCtxt, decltype(&xmlFreeParserCtxt)> parser(xmlNewParserCtxt(),
+                                                                            xmlFreeParserCtxt);
+  Parsing parsing{file};
+  parser->_private = &parsing;
+  // Later errors follow from the first. Namespace errors are no reason to stop: loose files have unknown
+  // prefixes.
+  parser->sax->serror = [](void* context, auto* error) {
+    if (error->level == XML_ERR_FATAL)
+      note_error(static_cast<xmlParserCtxt*>(context), error->line, error->message);
+  };
+  parser->sax->entityDecl = [](void* context, const xmlChar*, int, const xmlChar*, const xmlChar*, xmlChar*) {
+    auto* const own = static_cast<xmlParserCtxt*>(context);
+    note_error(own, own->input->line, "this file declares an entity, and entities are not expanded");
+    xmlStopParser(own);
+  };
+  document_.reset(xmlCtxtReadMemory(parser.get(), bytes.data(), static_cast<int>(bytes.size()), nullptr,
+                                    nullptr, XML_PARSE_NONET | XML_PARSE_NOCDATA | XML_PARSE_BIG_LINES),
+                  xmlFreeDoc);
+  if (parsing.error) throw InputError(*parsing.error);
+  if (!document_ || xmlDocGetRootElement(document_.get()) == nullptr)
+    throw InputError(Diagnostic{{file, 1}, "this file holds no XML"});
+  xmlFree(const_cast<xmlChar*>(document_->URL));
+  document_->URL = xmlCharStrdup(file.c_str());
+}
+
+Element Document::root() const { return Element(xmlDocGetRootElement(document_.get())); }
+
+std::string_view Element::name() const {
+  const std::string_view whole = view_of(node_->name);
+  return whole.substr(whole.find(':') + 1);
+}
+
+std::string_view Element::space() const { return node_->ns != nullptr ? view_of(node_->ns->href) : ""; }
+
+Place Element::place() const {
+  return {std::string(view_of(node_->doc->URL)), static_cast<std::uint32_t>(xmlGetLineNo(node_))};
+}
+
+std::optional<std::string> Element::attribute(const char* name) const {
+  xmlChar* const value = xmlGetProp(node_, reinterpret_cast<const xmlChar*>(name));
+  return value != nullptr ? std::optional(taken(value)) : std::nullopt;
+}
+
+std::string Element::required(const char* name) const {
+  std::optional<std::string> value = attribute(name);
+  if (!value) fail(fmt::format("<{}> needs the attribute '{}'", this->name(), name));
+  return std::move(*value);
+}
+
+QualifiedName Element::qualified(std::string_view text) const {
+  text = trimmed(text);
+  const std::size_t colon = text.find(':');
+  const std::string prefix(text.substr(0, colon));
+  const xmlNs* const space = xmlSearchNs(
+      node_->doc, node_, colon == text.npos ? nullptr : reinterpret_cast<const xmlChar*>(prefix.c_str()));
+  return {std::string(space != nullptr ? view_of(space->href) : ""), std::string(text.substr(colon + 1))};
+}
+
+std::string Element::text() const { return taken(xmlNodeGetContent(node_)); }
+
+std::vector<Element> Element::children(std::string_view name) const {
+  std::vector<Element> found;
+  for (xmlNode* child = xmlFirstElementChild(node_); child != nullptr; child = xmlNextElementSibling(child))
+    if (name.empty() || Element(child).name() == name) found.emplace_back(child);
+  return found;
+}
+
+std::optional<Element> Element::child(std::string_view name) const {
+  const std::vector<Element> all = children(name);
+  return all.empty() ? std::nullopt : std::optional(all.front());
+}
+
+void Element::fail(std::string message, std::string hint) const {
+  throw InputError(Diagnostic{.place = place(), .message = std::move(message), .hint = std::move(hint)});
+}
+
+std::string escaped(std::string_view text) {
+  std::string out;
+  for (const char c : text) {
+    constexpr std::string_view special = "&<>\"\r";
+    constexpr const char* entities[] = {"&amp;", "&lt;", "&gt;", "&quot;", "&#13;"};
+    if (const std::size_t at = special.find(c); at != special.npos)
+      out += entities[at];
+    else
+      out += c;
+  }
+  return out;
+}
+
+std::string_view trimmed(std::string_view text) {
+  constexpr std::string_view space = " \t\r\n";
+  text.remove_prefix(std::min(text.size(), text.find_first_not_of(space)));
+  return text.substr(0, text.find_last_not_of(space) + 1);
+}
+
+}  // namespace trawl::xml

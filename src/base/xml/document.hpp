@@ -1,0 +1,68 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "base/diagnostic.hpp"
+
+struct _xmlDoc;
+struct _xmlNode;
+
+namespace trawl::xml {
+
+/// A name with its namespace.
+struct QualifiedName {
+  std::string space;
+  std::string local;
+
+  // NOLINTNEXTLINE(modernize-use-nullptr): it takes the generated comparison with 0 for a pointer's
+  friend auto operator<=>(const QualifiedName&, const QualifiedName&) = default;
+};
+
+/// An element of a Document, which must outlive it.
+class Element {
+ public:
+  explicit Element(_xmlNode* node) : node_(node) {}
+
+  /// Without its prefix.
+  [[nodiscard]] std::string_view name() const;
+  [[nodiscard]] std::string_view space() const;
+  [[nodiscard]] Place place() const;
+  [[nodiscard]] std::optional<std::string> attribute(const char* name) const;
+  /// Throws InputError if it is missing.
+  [[nodiscard]] std::string required(const char* name) const;
+  /// Resolves "prefix:local" as it stands here. An unknown prefix gives no namespace.
+  [[nodiscard]] QualifiedName qualified(std::string_view text) const;
+  /// All the text within it.
+  [[nodiscard]] std::string text() const;
+  /// The child elements, or those of one name.
+  [[nodiscard]] std::vector<Element> children(std::string_view name = {}) const;
+  [[nodiscard]] std::optional<Element> child(std::string_view name) const;
+  [[noreturn]] void fail(std::string message, std::string hint = {}) const;
+
+  [[nodiscard]] _xmlNode* node() const noexcept { return node_; }
+
+ private:
+  _xmlNode* node_;
+};
+
+class Document {
+ public:
+  /// In the encoding that the bytes declare. Nothing is loaded from elsewhere, and a document type that
+  /// declares entities is refused. Elements nest 256 deep at most. Throws InputError.
+  Document(const std::string& file, std::string_view bytes);
+
+  [[nodiscard]] Element root() const;
+
+ private:
+  std::shared_ptr<_xmlDoc> document_;
+};
+
+/// For text and for attribute values.
+[[nodiscard]] std::string escaped(std::string_view text);
+[[nodiscard]] std::string_view trimmed(std::string_view text);
+
+}  // namespace trawl::xml

@@ -1,0 +1,324 @@
+#include "jobs/monitor/contract_monitor.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <set>
+#include <unordered_map>
+
+#include "base/files.hpp"
+#include "jobs/common/interrupt.hpp"
+#include "jobs/monitor/contract_events.hpp"
+#include "jobs/monitor/ended_instances.hpp"
+#include "lang/contract/parse.hpp"
+#include "lang/contract/times.hpp"
+#include "report/text.hpp"
+
+namespace trawl::contract {
+namespace {
+
+struct Instance {
+  Standing standing;
+  Checker::Moment clock;
+  bool is_absolute = false;
+  Time due = never;  ///< its key in the queue of deadlines
+};
+
+struct Counts {
+  std::array<std::uint64_t, compliance_names.size()> verdicts{};
+  std::uint64_t violations = 0, timeouts = 0, unhandled = 0, started = 0, ended = 0, bad = 0;
+
+  [[nodiscard]] std::uint64_t faults() const { return verdicts[0] + verdicts[1] + verdicts[2] + violations; }
+};
+
+/// The runs of one contract in a log.
+class ContractMonitor {
+ public:
+  ContractMonitor(Session& session, const Contract& contract, std::uint64_t remembered_ends)
+      : session_(session),
+        contract_(contract),
+        checker_(contract, [this](auto&&... news) { write_line(news...); }),
+        ended_(remembered_ends) {
+    for (const Rule& rule : contract.rules) rule_names_.push_back(Json(rule.name).compact());
+  }
+
+  void take(const Logged& logged, const logs::Line& line) {
+    logged_ = &logged;
+    line_ = &line;
+    try {
+      if (logged.kind == Logged::Kind::tick && !logged.instance) return advance_all(logged);
+      take_for_instance(logged);
+    } catch (const PastDeadline& error) {
+      line.fail(error.what());
+    }
+  }
+
+  void flush() { session_.console().print(std::exchange(out_, {})); }
+  void count_bad_line() { ++counts_.bad; }
+
+  int conclude() {
+    std::vector<const Live::value_type*> open;
+    for (const auto& entry : live_) open.push_back(&entry);
+    std::ranges::sort(open, [](const auto* a, const auto* b) { return a->first < b->first; });
+    for (const auto* const entry : open) note_pending(entry->first, entry->second);
+
+    Json::Object summary;
+    std::string text;
+    const auto add = [&](std::string_view name, std::uint64_t count) {
+      summary.emplace_back(name, count);
+      if (count != 0) text += fmt::format("{}{} {}", text.empty() ? "" : ", ", show_count(count), name);
+    };
+    for (std::size_t verdict = compliance_names.size(); verdict-- > 0;)
+      add(compliance_names[verdict], counts_.verdicts[verdict]);
+    add("violations", counts_.violations);
+    add("timeouts", counts_.timeouts);
+    add("unhandled", counts_.unhandled);
+    add("instances", counts_.started);
+    add("ended", counts_.ended);
+    add("pending", pending_count_);
+    add("bad", counts_.bad);
+    session_.console().remark(pending_text_ + (text.empty() ? "no events" : text) + '\n');
+
+    Result& result = session_.result();
+    result.properties.push_back({.kind = "compliance",
+                                 .name = "compliance",
+                                 .verdict = counts_.faults() != 0 ? Verdict::violated : Verdict::holds,
+                                 .message = first_fault_});
+    result.extra = {{"summary", std::move(summary)}, {"pending", std::move(pending_)}};
+    return exit_code::of(result.verdict());
+  }
+
+ private:
+  struct KeyHash {
+    using is_transparent = void;
+    std::size_t operator()(std::string_view key) const { return std::hash<std::string_view>()(key); }
+  };
+  using Live = std::unordered_map<std::string, Instance, KeyHash, std::equal_to<>>;
+
+  void require_order(const Instance& instance, const Logged& logged) const {
+    if (instance.clock.has_value() != logged.time.has_value() || instance.is_absolute != logged.is_absolute)
+      line_->fail("the events of one instance have dates, durations or no times, and this one differs");
+    if (logged.time && (*logged.time < *instance.clock || *logged.time < last_tick_))
+      line_->fail(
+          fmt::format("time goes backwards here, from {}", shown(std::max(*instance.clock, last_tick_))));
+  }
+
+  void take_for_instance(const Logged& logged) {
+    key_ = logged.instance.value_or("");
+    is_absolute_ = logged.is_absolute;
+    auto found = live_.find(key_);
+    if (logged.kind == Logged::Kind::reset) {
+      if (found != live_.end()) note_pending(found->first, found->second);
+      return found != live_.end() ? retire(found, Ending::running)
+                                  : ended_.set(KeyHash()(key_), Ending::running);
+    }
+    const bool is_init = logged.kind == Logged::Kind::event && logged.event.name == init_name;
+    if (found == live_.end()) {
+      Instance fresh{Standing(contract_), logged.time, logged.is_absolute};
+      fresh.standing.ending = ended_.find(KeyHash()(key_));
+      if (fresh.standing.ending != Ending::running) {
+        if (is_init) line_->fail("this instance has started already");
+        if (logged.kind == Logged::Kind::event) checker_.deliver(fresh.standing, logged.event, logged.time);
+        return;
+      }
+      if (logged.time && !logged.is_absolute && contract_.has_dates)
+        line_->fail("the contract has dates, so the log needs them too");
+      require_order(fresh, logged);
+      if (logged.time && !logged.is_absolute && !is_init) fresh.clock = 0;
+      checker_.deliver(fresh.standing, {}, fresh.clock);
+      ++counts_.started;
+      found = live_.emplace(key_, std::move(fresh)).first;
+    } else if (is_init) {
+      line_->fail("this instance has started already");
+    }
+    Instance& instance = found->second;
+    require_order(instance, logged);
+    instance.clock = logged.time;
+    if (logged.kind == Logged::Kind::tick) checker_.advance(instance.standing, *logged.time);
+    if (logged.kind == Logged::Kind::event && !is_init)
+      checker_.deliver(instance.standing, logged.event, logged.time);
+    settle(found);
+  }
+
+  /// Only a tick for all instances needs their deadlines in order, so the queue starts with the first.
+  void advance_all(const Logged& tick) {
+    if (counts_.started == 0 && !tick.is_absolute) take_for_instance(tick);
+    if (*tick.time < last_tick_)
+      line_->fail(fmt::format("time goes backwards here, from {}", shown(last_tick_)));
+    if (const auto unnamed = live_.find(""); unnamed != live_.end()) require_order(unnamed->second, tick);
+    if (std::exchange(last_tick_, *tick.time) == -never)
+      for (auto& entry : live_) enqueue(entry);
+    while (!queue_.empty() && queue_.begin()->first < last_tick_) {
+      const auto found = live_.find(key_ = queue_.begin()->second);
+      is_absolute_ = found->second.is_absolute;
+      checker_.advance(found->second.standing, found->second.due + 1);
+      settle(found);
+    }
+  }
+
+  void enqueue(Live::value_type& entry) {
+    Instance& instance = entry.second;
+    queue_.erase({instance.due, entry.first});
+    const Index slot = instance.clock ? checker_.next_due(instance.standing) : none;
+    instance.due = slot == none ? never : deadline_of(contract_, instance.standing, slot);
+    if (slot != none) queue_.emplace(instance.due, entry.first);
+  }
+
+  void settle(Live::iterator found) {
+    if (const Ending ending = found->second.standing.ending; ending != Ending::running) {
+      ++counts_.ended;
+      retire(found, ending);
+    } else if (last_tick_ != -never) {
+      enqueue(*found);
+    }
+  }
+
+  void retire(Live::iterator found, Ending ending) {
+    ended_.set(KeyHash()(found->first), ending);
+    queue_.erase({found->second.due, found->first});
+    live_.erase(found);
+    if (ended_.has_forgotten() && !std::exchange(has_warned_, true))
+      session_.warn({.message = "the instances that ended first are being forgotten: another event for one "
+                                "would start it anew",
+                     .hint = "raise --remember if keys can come back so late"});
+  }
+
+  std::string shown(Time time) const { return is_absolute_ ? show_timestamp(time) : duration_text(time); }
+
+  void note_pending(const std::string& key, const Instance& instance) {
+    constexpr std::uint64_t most_shown = 20, most_listed = 10'000;
+    is_absolute_ = instance.is_absolute;
+    for (Index slot = 0; slot < contract_.slots.size(); ++slot) {
+      const Time deadline = deadline_of(contract_, instance.standing, slot);
+      if (deadline == never || ++pending_count_ > most_listed) continue;
+      const Slot& entry = contract_.slots[slot];
+      pending_.emplace_back(Json::Object{{"instance", key},
+                                         {"role", contract_.roles[entry.role]},
+                                         {"set", set_names[static_cast<std::size_t>(entry.kind)]},
+                                         {"name", contract_.names[entry.name].text},
+                                         {"deadline", instance.clock ? Json(shown(deadline)) : Json()}});
+      if (pending_count_ <= most_shown)
+        pending_text_ +=
+            fmt::format("pending: {}{}{}\n", key.empty() ? "" : printable(key) + ": ",
+                        contract_.slot_text(slot), instance.clock ? ", until " + shown(deadline) : "");
+    }
+  }
+
+  void write_party(std::string_view member, Index role, std::string_view as_written) {
+    out_ += member;
+    if (role == none)
+      out_ += "null";
+    else
+      append_json_string(out_, role == undeclared ? as_written : contract_.roles[role]);
+  }
+
+  template <class Text>
+  void write_list(std::string_view member, const std::vector<Index>& items, const Text& text) {
+    out_ += member;
+    for (const Index item : items) out_.append(out_.back() == '[' ? "" : ",").append(text(item));
+    out_ += ']';
+  }
+
+  void write_line(const Happening& event, Checker::Moment now, const Ruling& ruling,
+                  const Standing& standing) {
+    const std::string_view type = event.name == undeclared ? logged_->type : contract_.name_text(event.name);
+    const std::string_view verdict = compliance_names[static_cast<std::size_t>(ruling.verdict)];
+    ++counts_.verdicts[static_cast<std::size_t>(ruling.verdict)];
+    counts_.violations += ruling.violation ? 1 : 0;
+    counts_.unhandled += ruling.unhandled ? 1 : 0;
+    counts_.timeouts += event.expiring != none ? 1 : 0;
+    if (first_fault_.empty() && counts_.faults() != 0)
+      first_fault_ = fmt::format("{} at {}:{} {}", type, *line_->file, line_->number,
+                                 ruling.violation ? "breaks a prohibition" : fmt::format("is {}", verdict));
+    if (!session_.console().prints()) return;
+
+    out_ += '{';
+    if (!key_.empty()) {
+      out_ += R"("instance":)";
+      append_json_string(out_, key_);
+      out_ += ',';
+    }
+    if (now) out_.append(R"("ts":")").append(shown(*now)).append("\",");
+    out_ += R"("type":)";
+    append_json_string(out_, type);
+    write_party(R"(,"originator":)", event.originator, logged_->originator);
+    write_party(R"(,"responder":)", event.responder, logged_->responder);
+    out_.append(R"(,"status":")").append(outcome_names[static_cast<std::size_t>(event.outcome)]);
+    out_.append(R"(","verdict":")").append(verdict).append(R"(","flags":[)");
+    out_ += ruling.violation ? R"("violation"])" : ruling.unhandled ? R"("unhandled"])" : "]";
+    write_list(R"(,"rules":[)", ruling.rules,
+               [this](Index rule) -> const std::string& { return rule_names_[rule]; });
+    if (!ruling.left_open.empty())
+      write_list(R"(,"open":[)", ruling.left_open,
+                 [this](Index slot) { return '"' + contract_.slot_text(slot) + '"'; });
+    out_ += ',';
+    append_standing(out_, contract_, standing);
+    out_ += "}\n";
+    if (constexpr std::size_t enough = 1 << 16; out_.size() > enough) {
+      session_.console().print(out_);
+      out_.clear();
+    }
+  }
+
+  Session& session_;
+  const Contract& contract_;
+  Checker checker_;
+  std::vector<std::string> rule_names_;
+  Live live_;
+  EndedInstances ended_;
+  std::set<std::pair<Time, std::string_view>> queue_;
+  Time last_tick_ = -never;
+  bool has_warned_ = false;
+
+  // What is being judged.
+  const Logged* logged_ = nullptr;
+  const logs::Line* line_ = nullptr;
+  std::string_view key_;
+  bool is_absolute_ = false;
+
+  std::string out_;
+  Counts counts_;
+  std::string first_fault_;
+  std::uint64_t pending_count_ = 0;
+  Json::Array pending_;
+  std::string pending_text_;
+};
+
+}  // namespace
+}  // namespace trawl::contract
+
+namespace trawl {
+
+int monitor_contract(Session& session, const MonitorOptions& options, std::uint64_t remembered_ends) {
+  if (options.rules.size() > 1) throw InputError("one run monitors one contract");
+  const contract::Text text = contract::parse(options.rules.front(), read_text_file(options.rules.front()));
+  contract::ContractMonitor monitor(session, text.contract, remembered_ends);
+  contract::EventReader events(text.contract, [&monitor](const auto&... entry) { monitor.take(entry...); });
+  catch_interrupts();
+  logs::LogReader reader({.paths = contract::log_files(options.logs),
+                          .follow = options.follow,
+                          .interrupt = &interrupt_flag(),
+                          .warn = [&session](const Diagnostic& warning) { session.warn(warning); }});
+  const auto guarded = [&](const auto& work) {
+    try {
+      work();
+    } catch (const InputError&) {
+      monitor.flush();
+      if (!options.skip_bad) throw;
+      monitor.count_bad_line();
+    }
+  };
+  const logs::LogReader::Got got =
+      reader.each_line([&](const logs::Line& line) { guarded([&] { events.read(line); }); },
+                       [&] {
+                         monitor.flush();
+                         session.console().check_output();
+                       });
+  guarded([&] { events.finish_file(); });
+  monitor.flush();
+  // An interrupt is how --follow ends. Elsewhere it leaves events unjudged.
+  if (got == logs::LogReader::Got::interrupt && !options.follow) session.result().at_best = Verdict::unknown;
+  return monitor.conclude();
+}
+
+}  // namespace trawl

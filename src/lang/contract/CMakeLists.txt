@@ -1,0 +1,3 @@
+find_package(date REQUIRED)
+
+trawl_library(contract USES trawl_model PRIVATE date::date)
