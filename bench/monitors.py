@@ -17,6 +17,7 @@ from harness import PROGRAM, ROOT  # noqa: E402
 from measure import Table, describe_machine, measure  # noqa: E402
 
 LIVE = 100_000
+TRAVEL = ROOT / "examples" / "travel"
 
 
 def sales(rounds: int) -> Iterator[str]:
@@ -30,6 +31,45 @@ def sales(rounds: int) -> Iterator[str]:
                     f'{{"ts":"{2030 + turn}-01-01T{hour:02}:00:00Z","instance":"s{turn}-{key}","type":"{name}",'
                     f'"originator":"{parties[0]}","responder":"{parties[1]}","status":"{status}"}}\n'
                 )
+
+
+def trips(rounds: int) -> Iterator[str]:
+    """The travel agent's ten messages, for all keys by turns. A round takes 40 s, so that its timers expire."""
+    sample = [json.loads(line) for line in (TRAVEL / "travel.jsonl").read_text(encoding="utf-8").splitlines()]
+    steps = [
+        json.dumps({**one, "time": "@", "key": "#"}, separators=(",", ":"))
+        for one in sample
+        if one.get("key") == "c1"
+    ]
+    for turn in range(rounds):
+        for second, step in enumerate(steps):
+            before, between, after = step.replace('"@"', "#").split("#")
+            for key in range(LIVE):
+                yield f"{before}{40 * turn + second}.{key:05}{between}c{turn}-{key}{after}\n"
+
+
+def signals(events: int) -> Iterator[str]:
+    """Every tenth event is p. It is answered by q five seconds later, and all others are r."""
+    for i in range(events):
+        name = "p" if i % 10 == 0 else "q" if i % 10 == 5 else "r"
+        yield f'{{"time":{i},"key":"k{i // 10 % 64}","event":"{name}","from":"A","to":"B"}}\n'
+
+
+PATTERNS = {
+    "response": "T(Idle > Armed) : p() / { start t BOUNDs; }; * -> T(Armed > Done) : q(); T(Armed) : timeout(t) / { fail; };",
+    "absence": "T(Idle > Armed) : p() / { start t BOUNDs; }; * -> T(Armed) : s() / { fail; }; T(Armed > Done) : timeout(t);",
+}
+
+
+def pattern(folder: Path, name: str, bound: int) -> Path:
+    rules = "* -> " + PATTERNS[name].replace("BOUND", str(bound)).replace("T(", "B(")
+    path = folder / "pattern.msc"
+    path.write_text(
+        "assertion P { event p(); event q(); event r(); event s(); timer t; task A;"
+        f"task B {{ state Idle; state Armed; final Done; }} {rules} }}",
+        encoding="utf-8",
+    )
+    return path
 
 
 class Logs:
@@ -78,6 +118,14 @@ def main() -> None:
         logs = Logs(program, Path(folder), "The contract checker, with 100,000 live instances")
         for rounds in (2, 10, 20):
             logs.add(f"{rounds} sales for each", ROOT / "examples" / "contract" / "sale.erop", sales(rounds))
+        logs = Logs(program, Path(folder), "Assertions")
+        for name in PATTERNS:
+            for bound in (10, 100, 10_000):
+                logs.add(
+                    f"bounded {name}, {bound} s", pattern(Path(folder), name, bound), signals(10**6), (1, 2)
+                )
+        for rounds in (1, 10):
+            logs.add("the travel agent, 100,000 live keys", TRAVEL / "travel.msc", trips(rounds), (1, 2))
 
 
 if __name__ == "__main__":

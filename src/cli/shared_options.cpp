@@ -1,5 +1,6 @@
 #include "cli/shared_options.hpp"
 
+#include "cli/testing_options.hpp"
 #include "jobs/common/languages.hpp"
 #include "jobs/common/own_model.hpp"
 
@@ -37,6 +38,16 @@ void declare_selection(Arguments& arguments, CheckOptions& check) {
               })
       .repeatable();
   arguments.flag("--syntax-only", check.syntax_only, "Read the model and stop");
+
+  arguments.group("Sequence-chart assertions");
+  arguments.texts("--assert", "FILE", selection.assert_files,
+                  "An assertion, or a bind block for the one before");
+  arguments.texts("--observe", "SOURCE", selection.observed,
+                  "print, chan=GLOB or change=VARIABLE; by default, prints and channels");
+  declare_optional_number(arguments, "--instances", selection.instances,
+                          "How many keys may be live at once (default 1)", 1);
+  arguments.flag("--liveness", selection.liveness, "Also look for an instance that never finishes");
+  arguments.text("--scenario", "FILE", check.scenario_file, "Write the counterexample as a scenario");
 }
 
 void declare_search(Arguments& arguments, CheckOptions& check, RunOptions& run) {
@@ -95,12 +106,16 @@ void declare_prepared(Arguments& arguments, ModelOptions& model) {
                  "Keep the model as it is read here, and use it from then on");
 }
 
-void declare_resources(Arguments& arguments, RunOptions& run) {
-  arguments.group("Resources");
+void declare_threads(Arguments& arguments, RunOptions& run) {
   arguments
       .number("--threads", run.search.threads, "Threads for each rank; by default, its cores", 1,
               most_threads)
       .default_from("TRAWL_THREADS");
+}
+
+void declare_resources(Arguments& arguments, RunOptions& run) {
+  arguments.group("Resources");
+  declare_threads(arguments, run);
   arguments.size("--memory", run.search.memory, "Memory for each rank, such as 8G")
       .default_from("TRAWL_MEMORY");
   arguments.duration("--time", run.time, "Stop after this time, such as 10m");

@@ -15,6 +15,7 @@ void declare_prepared(Arguments& arguments, ModelOptions& model);
 /// The positional argument MODEL.
 enum class Files : bool { one, several };
 void declare_model_path(Arguments& arguments, ModelOptions& model, Files files = Files::one);
+void declare_threads(Arguments& arguments, RunOptions& run);
 /// --threads, --memory, --time, --max-states and --backend.
 void declare_resources(Arguments& arguments, RunOptions& run);
 /// --json and --quiet.

@@ -12,6 +12,7 @@ std::unique_ptr<Subcommand> mock_command();
 std::unique_ptr<Subcommand> conform_command();
 std::unique_ptr<Subcommand> audit_command();
 std::unique_ptr<Subcommand> monitor_command();
+std::unique_ptr<Subcommand> validate_command();
 std::unique_ptr<Subcommand> export_command();
 std::unique_ptr<Subcommand> sweep_command();
 std::unique_ptr<Subcommand> submit_command();
@@ -29,6 +30,7 @@ std::vector<std::unique_ptr<Subcommand>> all_subcommands() {
   all.push_back(mock_command());
   all.push_back(conform_command());
   all.push_back(monitor_command());
+  all.push_back(validate_command());
   all.push_back(export_command());
   all.push_back(sweep_command());
   all.push_back(submit_command());

@@ -134,7 +134,7 @@ AtomId PropertySet::read_condition(TokenCursor& cursor, const LeafReader& read_l
 }
 
 void PropertySet::add(const OutsideText& outside, const LexerRules& rules, const LeafReader& read_leaf) {
-  if (outside.kind == OutsideText::Kind::automaton) return;
+  if (outside.is_passed_over() || outside.kind == OutsideText::Kind::setting) return;
   if (outside.kind == OutsideText::Kind::claim)
     throw InputError("a never claim can only watch a Promela model",
                      "write an LTL formula or a HOA automaton");

@@ -25,6 +25,9 @@ struct Observation {
   bool prints = false;                ///< each line that a step prints
   std::vector<std::string> channels;  ///< glob patterns; gives `name!1,2` and `name?1,2`
   std::vector<std::string> changes;   ///< variables; gives `name=1`
+
+  /// `print`, `chan=GLOB` or `change=VARIABLE`. Throws InputError.
+  void add(const std::string& source);
 };
 
 /// What one search needs from a language. It pays for nothing else, and no reduction erases any of it.

@@ -22,6 +22,7 @@ struct OutsideText {
     automaton,  ///< a claim in the HOA format, which languages pass over; its atoms come as conditions
     setting,    ///< `name` is an option of Language::settings, and `text` its value
     audit,      ///< an audit file, which languages pass over; its expressions come as conditions
+    chart,      ///< a file or an option of `--assert`, which languages pass over
   };
   Kind kind = Kind::formula;
   std::string name;
@@ -29,6 +30,10 @@ struct OutsideText {
   /// For messages: a file name, or an option such as "<--ltl>", and the line where `text` starts.
   std::string origin;
   std::uint32_t line = 1;
+
+  [[nodiscard]] bool is_passed_over() const {
+    return kind == Kind::automaton || kind == Kind::audit || kind == Kind::chart;
+  }
 };
 
 struct ReadOptions {

@@ -5,33 +5,11 @@
 #include <algorithm>
 #include <array>
 
+#include "base/markup.hpp"
 #include "report/result.hpp"
 
 namespace trawl {
 namespace {
-
-std::string xml_text(const std::string& text) {
-  // By way of JSON, bytes that are not UTF-8 become U+FFFD.
-  const bool is_ascii = std::ranges::all_of(text, [](unsigned char c) { return c < 0x80; });
-  const std::string valid = is_ascii ? text : Json::parse(Json(text).compact()).string();
-  std::string escaped;
-  for (std::size_t at = 0; at < valid.size(); ++at) {
-    const auto byte = static_cast<unsigned char>(valid[at]);
-    if (const std::string_view rest = std::string_view(valid).substr(at);
-        rest.starts_with("\xEF\xBF\xBE") || rest.starts_with("\xEF\xBF\xBF")) {
-      escaped += fmt::format("\\xef\\xbf\\x{:02x}", static_cast<unsigned char>(valid[at += 2]));
-    } else if (byte == '&' || byte == '<' || byte == '>' || byte == '"') {
-      escaped += byte == '&' ? "&amp;" : byte == '<' ? "&lt;" : byte == '>' ? "&gt;" : "&quot;";
-    } else if (byte == '\n' || byte == '\r' || byte == '\t') {
-      escaped += fmt::format("&#{};", int{byte});  // or an attribute would read it as a space
-    } else if (byte < ' ') {
-      escaped += fmt::format("\\x{:02x}", byte);
-    } else {
-      escaped += valid[at];
-    }
-  }
-  return escaped;
-}
 
 struct JunitTotals {
   std::array<std::size_t, 4> by_end{};
@@ -51,17 +29,17 @@ struct JunitTotals {
 };
 
 void append_case(std::string& xml, const JunitCase& one) {
-  xml += fmt::format(R"(    <testcase classname="{}" name="{}" time="{:.3f}")", xml_text(one.class_name),
-                     xml_text(one.name), one.seconds);
+  xml += fmt::format(R"(    <testcase classname="{}" name="{}" time="{:.3f}")", markup_text(one.class_name),
+                     markup_text(one.name), one.seconds);
   if (one.end == JunitCase::End::passed) {
     xml += "/>\n";
     return;
   }
   constexpr std::array elements{"", "failure", "error", "skipped"};
   xml += fmt::format(">\n      <{0} message=\"{1}\">{2}</{0}>\n", elements[static_cast<std::size_t>(one.end)],
-                     xml_text(one.message), xml_text(one.body));
+                     markup_text(one.message), markup_text(one.body));
   if (!one.standard_error.empty())
-    xml += fmt::format("      <system-err>{}</system-err>\n", xml_text(one.standard_error));
+    xml += fmt::format("      <system-err>{}</system-err>\n", markup_text(one.standard_error));
   xml += "    </testcase>\n";
 }
 
@@ -97,7 +75,7 @@ std::string junit_xml(const std::vector<JunitSuite>& suites) {
   for (const JunitSuite& suite : suites) {
     JunitTotals own;
     own.add(suite);
-    xml += fmt::format("  <testsuite name=\"{}\" {}>\n", xml_text(suite.name), own.attributes());
+    xml += fmt::format("  <testsuite name=\"{}\" {}>\n", markup_text(suite.name), own.attributes());
     for (const JunitCase& one : suite.cases) append_case(xml, one);
     xml += "  </testsuite>\n";
   }

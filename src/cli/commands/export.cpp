@@ -21,9 +21,9 @@ struct Exporter {
 /// The first that fits the format and the language is taken.
 const std::vector<Exporter>& exporters() {
   static const std::vector<Exporter> all{
-      {"aut", "", export_state_graph},
-      {"dot", "", export_state_graph},
-      {"promela", "erop", export_contract},
+      {"cpp", "msc", export_chart},     {"java", "msc", export_chart},        {"svg", "msc", export_chart},
+      {"mermaid", "msc", export_chart}, {"dot", "msc", export_chart},         {"aut", "", export_state_graph},
+      {"dot", "", export_state_graph},  {"promela", "erop", export_contract},
   };
   return all;
 }
@@ -50,7 +50,11 @@ class ExportCommand : public Subcommand {
         .one_of("--to", formats, "The format; aut and dot give a model's state graph",
                 [this, formats](std::size_t index) { options_.format = formats[index]; })
         .required();
-    arguments.text("-o,--output", "FILE", options_.output, "By default, standard output");
+    arguments.text("-o,--output", "FILE", options_.output,
+                   "By default, standard output; for code, also a folder");
+    arguments.text("--name", "NAME", options_.name, "The assertion or scenario, if the file has several");
+    arguments.text("--tests", "FILE", options_.tests, "For cpp and java: unit tests from these scenarios");
+    arguments.text("--package", "NAME", options_.package, "For java: the package");
     declare_reading(arguments, options_.model);
     declare_resources(arguments, run);
     declare_output(arguments, run);
@@ -65,7 +69,12 @@ class ExportCommand : public Subcommand {
                                      option->long_name(), exporter.format));
     if (options_.output == "-" && session.options().json == "-")
       throw InputError("the export and --json cannot both go to standard output", "name a file with -o");
-    if (options_.output != "-") require_writable(options_.output);
+    if (!options_.name.empty() && exporter.language != "msc")
+      throw InputError("--name is for assertions and scenarios");
+    if ((!options_.tests.empty() || !options_.package.empty()) && options_.format != "cpp" &&
+        options_.format != "java")
+      throw InputError("--tests and --package go with --to cpp or java");
+    if (options_.output != "-" && !options_.is_for_folder()) require_writable(options_.output);
     return exporter.run(session, options_);
   }
 

@@ -12,11 +12,13 @@ namespace trawl::cli {
 
 // Each is defined in its file, monitor_LANGUAGE.cpp.
 std::unique_ptr<MonitorLanguage> contract_monitoring();
+std::unique_ptr<MonitorLanguage> chart_monitoring();
 
 namespace {
 
 std::vector<std::unique_ptr<MonitorLanguage>> monitor_languages() {
   std::vector<std::unique_ptr<MonitorLanguage>> all;
+  all.push_back(chart_monitoring());
   all.push_back(contract_monitoring());
   return all;
 }
@@ -87,7 +89,7 @@ class MonitorCommand : public Subcommand {
   void refuse_foreign_options() const {
     for (const auto& [option, value] : arguments_->given())
       for (const auto& language : languages_)
-        if (language.get() != chosen_ && option->group == heading(*language))
+        if (language.get() != chosen_ && option->variable.empty() && option->group == heading(*language))
           throw InputError(
               fmt::format("{} is for {} files only", option->long_name(), language->extension()));
   }

@@ -1,2 +1,4 @@
-trawl_library(check USES trawl_jobs trawl_cycles trawl_contract PRIVATE trawl_audit)
+find_library(RE2_LIBRARY re2 REQUIRED)
+
+trawl_library(check USES trawl_jobs trawl_cycles trawl_contract trawl_msc PRIVATE trawl_audit ${RE2_LIBRARY})
 trawl_cold(trawl_check)

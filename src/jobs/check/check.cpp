@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "base/process.hpp"
+#include "jobs/check/chart_checks.hpp"
 #include "jobs/check/language_checks.hpp"
 #include "jobs/check/ledger.hpp"
 #include "jobs/check/record.hpp"
@@ -101,8 +102,13 @@ ModelOptions model_to_check(const CheckOptions& options) {
   const Selection& selection = options.selection;
   model.amend_key =
       Json(Json::Array{selection.formulas, selection.invariants, selection.claim_files}).compact();
+  if (!selection.assert_files.empty())
+    model.amend_key += Json(Json::Array{selection.assert_files, selection.observed,
+                                        selection.instances.value_or(0), selection.liveness})
+                           .compact();
   model.amend = [selection](ReadOptions& read) {
     for (OutsideText& text : outside_texts(selection)) read.outside.push_back(std::move(text));
+    for (OutsideText& text : msc::chart_texts(selection)) read.outside.push_back(std::move(text));
   };
   return model;
 }

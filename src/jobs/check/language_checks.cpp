@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "jobs/audit/audit.hpp"
+#include "jobs/check/chart_checks.hpp"
 #include "jobs/check/contract_checks.hpp"
 #include "jobs/check/safety.hpp"
 
@@ -56,6 +57,7 @@ std::vector<PlannedSearch> plan_searches(const CheckContext& context) {
     plan.push_back({check.name, {{.kind = check.kind, .name = check.name}}, [check, &context, &language] {
                       return language.decide_temporal(check, context);
                     }});
+  std::ranges::move(msc::plan_assertions(context), std::back_inserter(plan));
   return plan;
 }
 

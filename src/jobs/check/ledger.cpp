@@ -6,6 +6,7 @@
 #include <filesystem>
 
 #include "base/files.hpp"
+#include "jobs/check/chart_checks.hpp"
 #include "jobs/check/language_checks.hpp"
 #include "report/envelope.hpp"
 
@@ -126,8 +127,11 @@ Outcome CheckLedger::recall(const CheckRecord::Search& search) const {
   for (const Diagnostic& warning : search.warnings) context_.session.warn(warning);
   for (SearchReport& report : outcome.searches) report.resumed_states = report.states;
   for (PropertyResult& property : outcome.properties)
-    if (std::optional<Trace>& trace = property.trace)
-      trace->model = checks_of(context_.model).trace_model(context_, property);
+    if (std::optional<Trace>& trace = property.trace) {
+      const std::optional<PropertyResult> asserted = msc::recall_assertion(context_, property);
+      trace->model =
+          asserted ? asserted->trace->model : checks_of(context_.model).trace_model(context_, property);
+    }
   return outcome;
 }
 

@@ -15,6 +15,10 @@ struct Selection {
   std::vector<std::string> formulas;
   std::vector<std::string> invariants;
   std::vector<std::string> claim_files;
+  std::vector<std::string> assert_files;
+  std::vector<std::string> observed;  ///< the events that the assertions see
+  std::optional<std::uint64_t> instances;
+  bool liveness = false;
   bool acceptance = false;
   bool non_progress = false;
   /// All that the model has, beside what is asked for.
@@ -23,7 +27,7 @@ struct Selection {
   /// Nothing was asked for, which means everything that the model has.
   [[nodiscard]] bool is_default() const {
     return everything || (!safety && !acceptance && !non_progress && properties.empty() && formulas.empty() &&
-                          invariants.empty() && claim_files.empty());
+                          invariants.empty() && claim_files.empty() && assert_files.empty());
   }
 };
 
@@ -39,6 +43,7 @@ struct CheckOptions {
   bool syntax_only = false;
   /// The names of the properties that are meant to be violated.
   std::vector<std::string> expected;
+  std::string scenario_file;  ///< for the counterexample of an assertion
   std::string checkpoint;
   std::optional<Seconds> checkpoint_every;
 };

@@ -15,8 +15,8 @@ namespace trawl {
 namespace {
 
 /// In the order of OutsideText::Kind.
-constexpr std::array<std::string_view, 7> outside_kind_names{"formula",   "invariant", "claim", "condition",
-                                                             "automaton", "setting",   "audit"};
+constexpr std::array<std::string_view, 8> outside_kind_names{"formula",   "invariant", "claim", "condition",
+                                                             "automaton", "setting",   "audit", "chart"};
 
 OutsideText outside_text_from(const Json& json) {
   const auto* const kind = std::ranges::find(outside_kind_names, json["kind"].string());

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "base/files.hpp"
+#include "jobs/check/chart_checks.hpp"
 #include "jobs/check/language_checks.hpp"
 #include "jobs/check/record.hpp"
 #include "jobs/check/safety.hpp"
@@ -57,8 +58,12 @@ int run_replay(Session& session, const ReplayOptions& options) {
   const CheckContext context{session, model, check};
   const LanguageChecks& language = checks_of(model);
   try {
-    property.trace->model = language.trace_model(context, property);
-    if (auto own = language.judge_own_run(context, property))
+    std::optional<PropertyResult> own = msc::recall_assertion(context, property);
+    if (!own) {
+      property.trace->model = language.trace_model(context, property);
+      own = language.judge_own_run(context, property);
+    }
+    if (own)
       property = std::move(*own);
     else if (const std::optional<Failure> failure = failure_of_kind(property.kind))
       property.message = replay_to_failure(*property.trace->model, property.trace->path, *failure);

@@ -139,7 +139,7 @@ std::vector<TemporalCheck> plan_temporal(const CheckContext& context,
   std::vector<TemporalCheck> checks = selected_checks(context, own_names);
   // A formula that is too large should be refused now, and not after hours of other searches.
   for (const TemporalCheck& check : checks) static_cast<void>(claim_for(goal_of(check, context.model)));
-  if (checks.empty() && own_names.empty() && context.options.fair) {
+  if (checks.empty() && own_names.empty() && context.options.fair && !context.options.selection.liveness) {
     context.session.warn({.message = "--fair has no effect: fairness does not change what safety finds"});
   }
   return checks;
@@ -159,7 +159,7 @@ TemporalGoal goal_of(const TemporalCheck& check, const LoadedModel& model) {
 }
 
 Claim claim_for(const TemporalGoal& goal) {
-  Claim claim{.stutter = !goal.needs_progress};
+  Claim claim{.stutter = !goal.needs_progress && !goal.endless_only};
   try {
     if (goal.formula) claim.automaton = translate(apply(Op::negation, *goal.formula));
   } catch (const InputError& error) {

@@ -37,6 +37,8 @@ struct TemporalGoal {
   bool temporal = true;  ///< for Request::temporal
   /// The user wrote it, and is to hear if it is vacuous.
   bool is_written = true;
+  /// A run that stops does not count.
+  bool endless_only = false;
 };
 
 /// Throws InputError if the model has no such property.

@@ -6,6 +6,7 @@
 #include "jobs/common/own_model.hpp"
 #include "lang/contract/language.hpp"
 #include "lang/iolts/languages.hpp"
+#include "lang/msc/text/parse.hpp"
 #include "lang/promela/promela.hpp"
 
 namespace trawl {
@@ -20,7 +21,8 @@ std::string in_lower_case(std::string text) {
 
 const std::vector<const Language*>& languages() {
   static const std::vector<const Language*> all{&promela::language(), &iolts::aut_language(),
-                                                &iolts::uio_language(), &contract::language()};
+                                                &iolts::uio_language(), &contract::language(),
+                                                &msc::language()};
   return all;
 }
 

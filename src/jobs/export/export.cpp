@@ -1,8 +1,16 @@
 #include "jobs/export/export.hpp"
 
+#include <filesystem>
+
 #include "base/files.hpp"
 
 namespace trawl {
+
+bool ExportOptions::is_for_folder() const {
+  std::error_code ignored;
+  return (format == "cpp" || format == "java" || format == "bpel") &&
+         (output.ends_with('/') || std::filesystem::is_directory(output, ignored));
+}
 
 int write_export(Session& session, const ExportOptions& options, const Sources& sources,
                  std::string_view text) {

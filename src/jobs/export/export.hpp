@@ -11,6 +11,12 @@ struct ExportOptions {
   ModelOptions model;
   std::string format;
   std::string output = "-";
+  std::string name;  ///< which of the file's assertions, scenarios or tasks
+  std::string tests;
+  std::string package;
+
+  /// Whether `output` names a folder, for an export of several files.
+  [[nodiscard]] bool is_for_folder() const;
 };
 
 /// Writes `text` to ExportOptions::output, unless that is one of the sources. Returns the exit code.

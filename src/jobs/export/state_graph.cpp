@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "base/files.hpp"
+#include "base/markup.hpp"
 #include "engine/search/state_space.hpp"
 #include "jobs/common/search_run.hpp"
 #include "report/steps.hpp"
@@ -19,14 +20,10 @@ std::string aut_label(std::string_view text) {
   return label;
 }
 
+/// For within quotes.
 std::string dot_label(std::string_view text) {
-  std::string label;
-  for (const char character : printable(text)) {
-    if (character == '"' || character == '\\') label += '\\';
-    // Graphviz reads entities even in plain labels.
-    label += character == '&' ? "&amp;" : std::string(1, character);
-  }
-  return label;
+  const std::string label = dot_text(printable(text));
+  return label.substr(1, label.size() - 2);
 }
 
 /// Numbers the states of a complete search, and writes each with its edges.

@@ -5,5 +5,7 @@
 namespace trawl {
 
 [[nodiscard]] int export_contract(Session& session, const ExportOptions& options);
+/// An assertion or a scenario, as code or as a drawing.
+[[nodiscard]] int export_chart(Session& session, const ExportOptions& options);
 
 }  // namespace trawl

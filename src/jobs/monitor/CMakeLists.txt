@@ -1,1 +1,1 @@
-trawl_library(monitor USES trawl_jobs trawl_log trawl_contract PRIVATE trawl_xml)
+trawl_library(monitor USES trawl_jobs trawl_log trawl_contract trawl_msc PRIVATE trawl_xml)

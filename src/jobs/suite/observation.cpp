@@ -50,15 +50,10 @@ struct Lens {
         check_on(given.check_on, "--check-on") {
     std::vector<std::string> filters;
     for (const std::string& source : given.observe) {
-      const std::string kind = source.substr(0, source.find('='));
-      const std::string argument = source.substr(std::min(kind.size() + 1, source.size()));
-      if (kind == "print")
-        filters.push_back(argument);
-      else if ((kind == "chan" || kind == "change") && !argument.empty())
-        (kind == "chan" ? events.channels : events.changes).push_back(argument);
+      if (source == "print" || source.starts_with("print="))
+        filters.push_back(source.substr(std::min(source.size(), std::string_view("print=").size())));
       else
-        throw InputError(fmt::format("--observe does not know '{}'", source),
-                         "write print, print=REGEX, chan=GLOB or change=VARIABLE");
+        events.add(source);
     }
     events.prints = given.observe.empty() || !filters.empty();
     prints = Patterns(filters, "--observe print");

@@ -74,8 +74,7 @@ class ContractParser {
       at.expect("}");
       text_.properties.add(std::move(property));
     }
-    for (const OutsideText& given : outside)
-      if (given.kind != OutsideText::Kind::setting) text_.properties.add(given, lexer_rules(), leaf);
+    for (const OutsideText& given : outside) text_.properties.add(given, lexer_rules(), leaf);
     contract_.link();
     return std::move(text_);
   }

@@ -38,7 +38,7 @@ class AutomatonSpecification : public Specification {
 
  private:
   void add(const OutsideText& outside) {
-    if (outside.kind == OutsideText::Kind::automaton) return;
+    if (outside.is_passed_over()) return;
     if (outside.kind == OutsideText::Kind::claim)
       throw InputError(fmt::format("a never claim cannot watch {}", automaton->file), "write an LTL formula");
     SourceMap sources;

@@ -202,7 +202,7 @@ Sources preprocess(const ReadOptions& options) {
   std::string input = write_line_marker({1, path}) + sources.files.front().text + "\n\n";
   for (std::size_t index = 0; index < options.outside.size(); ++index) {
     const OutsideText& outside = options.outside[index];
-    if (outside.kind == OutsideText::Kind::automaton || outside.kind == OutsideText::Kind::audit) continue;
+    if (outside.is_passed_over()) continue;
     const auto known = std::ranges::find(sources.files, outside.origin, &Sources::File::name);
     const auto used_lines = known == sources.files.end() ? 0 : std::ranges::count(known->text, '\n');
     const LineMarker start{std::max(outside.line, static_cast<std::uint32_t>(used_lines + 1)),

@@ -1,0 +1,75 @@
+#include <algorithm>
+
+#include "cli/monitor_language.hpp"
+#include "cli/shared_options.hpp"
+#include "cli/testing_options.hpp"
+#include "jobs/monitor/chart_monitor.hpp"
+
+namespace trawl::cli {
+namespace {
+
+class ChartMonitoring : public MonitorLanguage {
+ public:
+  std::string name() const override { return "msc"; }
+  std::string extension() const override { return ".msc"; }
+
+  void declare(Arguments& arguments, RunOptions& run) override {
+    arguments
+        .custom("--field", "NAME=PATH", "Where time, key, event, from, to or args is, such as key=trace.id",
+                [this](const std::string& text) { map_field(text); })
+        .repeatable();
+    arguments.choice<msc::Time>("--time-unit", options_.format.unit,
+                                {{"ns", 1},
+                                 {"us", 1000},
+                                 {"ms", 1'000'000},
+                                 {"s", one_second},
+                                 {"min", 60 * one_second},
+                                 {"h", 3600 * one_second}},
+                                "Of times that are numbers; by default s");
+    arguments.choice("--clock", options_.wall_clock, {{"log", false}, {"wall", true}},
+                     "wall stamps lines as they arrive");
+    arguments.custom("--reorder", "DURATION", "Sort lines that are out of order by at most this much",
+                     [this](const std::string& text) {
+                       if (!(options_.reorder = msc::read_duration(text)))
+                         throw InputError("'" + text + "' is no duration such as 2s or 500ms");
+                     });
+    arguments.choice("--at-end", options_.expire_at_end, {{"pending", false}, {"expire", true}},
+                     "What becomes of running timers");
+    arguments.flag("--require-finished", options_.require_finished,
+                   "An instance that is pending at the end gives unknown");
+    arguments.number("--history", options_.history, "The events shown with a failure (default 16)", 0,
+                     1'000'000);
+    arguments.text("--scenarios", "FILE", options_.scenario_file,
+                   "Write the first 100 failures as scenarios");
+    declare_optional_number(arguments, "--max-instances", options_.max_instances,
+                            "Stop if more are live at once", 1);
+    declare_threads(arguments, run);
+  }
+
+  int run(Session& session, const MonitorOptions& common) override {
+    if (options_.wall_clock && options_.reorder)
+      throw InputError("--reorder sorts by the log's times, which --clock wall does not read");
+    return msc::monitor_charts(session, common, options_);
+  }
+
+ private:
+  void map_field(const std::string& text) {
+    const auto& names = msc::LogFormat::field_names;
+    const std::size_t equals = text.find('=');
+    const auto* const field = std::ranges::find(names, text.substr(0, equals));
+    if (field == names.end() || equals == text.npos)
+      throw InputError("expected time, key, event, from, to or args, then = and a path");
+    std::vector<std::string>& path =
+        options_.format.paths[static_cast<std::size_t>(field - names.begin())] = {};
+    for (std::size_t at = equals; at != text.npos; at = text.find('.', at + 1))
+      path.push_back(text.substr(at + 1, text.find('.', at + 1) - at - 1));
+  }
+
+  msc::ChartMonitorOptions options_;
+};
+
+}  // namespace
+
+std::unique_ptr<MonitorLanguage> chart_monitoring() { return std::make_unique<ChartMonitoring>(); }
+
+}  // namespace trawl::cli

@@ -1,0 +1,1 @@
+trawl_library(msc FOLDERS text code draw USES trawl_model)
