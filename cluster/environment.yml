@@ -3,12 +3,14 @@
 name: trawl
 channels: [conda-forge]
 dependencies:
+  - cadical
   - cereal
   - cli11
   - cmake >=3.25
   - fmt
   - gmp
   - howardhinnant_date
+  - libxml2-devel
   - ninja
   - nlohmann_json
   - re2

@@ -76,9 +76,8 @@ struct Property {
 
 /// How `check` speaks of a language's models, and which of their runs it counts.
 struct CheckTerms {
-  /// The names of the properties that edge_flag::assertion and edge_flag::error violate.
+  /// The name of the property that edge_flag::assertion violates.
   std::string assertions = "assertions";
-  std::string errors = "errors";
   /// What edge_flag::gave_up means, and what to do about it. Empty for a step that is too long.
   std::string gave_up;
   std::string gave_up_advice;

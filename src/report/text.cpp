@@ -14,7 +14,10 @@ void print_counterexample(Console& console, const PropertyResult& property,
                           const ReplayCommand& replay_command) {
   const Trace& trace = *property.trace;
   console.print(fmt::format(
-      "\n{} ({}{}):\n", console.paint(Tone::strong, "Counterexample for " + printable(property.name)),
+      "\n{} ({}{}):\n",
+      console.paint(Tone::strong,
+                    (property.verdict == Verdict::holds ? "Scenario for " : "Counterexample for ") +
+                        printable(property.name)),
       show_count(trace.path.choices.size(), "step"), trace.shortest ? ", as short as can be" : ""));
   print_trace(console, trace, Show::steps, replay_command ? replay_command(property) : "");
   for (const std::string& sentence : property.advice) console.print(printable(sentence) + '\n');

@@ -4,6 +4,8 @@
 #include <libxml/parser.h>
 #include <libxml/tree.h>
 
+#include <map>
+
 namespace trawl::xml {
 namespace {
 
@@ -26,6 +28,31 @@ void note_error(xmlParserCtxt* parser, int line, std::string_view message) {
   auto& parsing = *static_cast<Parsing*>(parser->_private);
   if (!parsing.error)
     parsing.error = {{parsing.file, static_cast<std::uint32_t>(line)}, std::string(trimmed(message))};
+}
+
+std::string canonical_within(Element element, std::string_view outer_space) {
+  std::map<QualifiedName, std::string> sorted;
+  for (xmlAttr* attribute = element.node()->properties; attribute != nullptr; attribute = attribute->next) {
+    const Element as_node(reinterpret_cast<xmlNode*>(attribute));
+    sorted[{std::string(as_node.space()), std::string(as_node.name())}] = as_node.text();
+  }
+  std::string attributes, content;
+  for (std::size_t count = 0; const auto& [name, value] : sorted) {
+    std::string prefix = name.space.empty() ? "" : "xml:";
+    if (!name.space.empty() && name.space != view_of(XML_XML_NAMESPACE)) {
+      attributes += fmt::format(" xmlns:a{}=\"{}\"", ++count, escaped(name.space));
+      prefix = fmt::format("a{}:", count);
+    }
+    attributes += fmt::format(" {}{}=\"{}\"", prefix, name.local, escaped(value));
+  }
+  const bool has_elements = xmlFirstElementChild(element.node()) != nullptr;
+  for (xmlNode* child = element.node()->children; child != nullptr; child = child->next) {
+    if (child->type == XML_ELEMENT_NODE) content += canonical_within(Element(child), element.space());
+    if (child->type == XML_TEXT_NODE && (!has_elements || !trimmed(view_of(child->content)).empty()))
+      content += escaped(view_of(child->content));
+  }
+  return wrapped({std::string(element.space()), std::string(element.name())}, content, outer_space,
+                 attributes);
 }
 
 }  // namespace
@@ -59,6 +86,8 @@ Document::Document(const std::string& file, std::string_view bytes) {
 
 Element Document::root() const { return Element(xmlDocGetRootElement(document_.get())); }
 
+bool Document::holds(const xmlNode* node) const { return node->doc == document_.get(); }
+
 std::string_view Element::name() const {
   const std::string_view whole = view_of(node_->name);
   return whole.substr(whole.find(':') + 1);
@@ -79,6 +108,16 @@ std::string Element::required(const char* name) const {
   std::optional<std::string> value = attribute(name);
   if (!value) fail(fmt::format("<{}> needs the attribute '{}'", this->name(), name));
   return std::move(*value);
+}
+
+std::string Element::required_name(const char* name) const {
+  std::string value = required(name);
+  if (!is_name(value)) fail(fmt::format("'{}' is not a name", value));
+  return value;
+}
+
+std::optional<Element> Element::parent() const {
+  return node_->parent->type == XML_ELEMENT_NODE ? std::optional(Element(node_->parent)) : std::nullopt;
 }
 
 QualifiedName Element::qualified(std::string_view text) const {
@@ -106,6 +145,19 @@ std::optional<Element> Element::child(std::string_view name) const {
 
 void Element::fail(std::string message, std::string hint) const {
   throw InputError(Diagnostic{.place = place(), .message = std::move(message), .hint = std::move(hint)});
+}
+
+std::string canonical(Element element) { return canonical_within(element, {}); }
+
+std::string wrapped(const QualifiedName& name, std::string_view content, std::string_view outer_space,
+                    std::string_view attributes) {
+  return fmt::format("<{0}{1}{2}>{3}</{0}>", name.local,
+                     name.space == outer_space ? "" : fmt::format(" xmlns=\"{}\"", escaped(name.space)),
+                     attributes, content);
+}
+
+bool is_name(const std::string& text) {
+  return xmlValidateNCName(reinterpret_cast<const xmlChar*>(text.c_str()), 0) == 0;
 }
 
 std::string escaped(std::string_view text) {

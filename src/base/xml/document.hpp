@@ -34,6 +34,8 @@ class Element {
   [[nodiscard]] std::optional<std::string> attribute(const char* name) const;
   /// Throws InputError if it is missing.
   [[nodiscard]] std::string required(const char* name) const;
+  /// The same, unless it could be the name of an element.
+  [[nodiscard]] std::string required_name(const char* name) const;
   /// Resolves "prefix:local" as it stands here. An unknown prefix gives no namespace.
   [[nodiscard]] QualifiedName qualified(std::string_view text) const;
   /// All the text within it.
@@ -41,6 +43,7 @@ class Element {
   /// The child elements, or those of one name.
   [[nodiscard]] std::vector<Element> children(std::string_view name = {}) const;
   [[nodiscard]] std::optional<Element> child(std::string_view name) const;
+  [[nodiscard]] std::optional<Element> parent() const;
   [[noreturn]] void fail(std::string message, std::string hint = {}) const;
 
   [[nodiscard]] _xmlNode* node() const noexcept { return node_; }
@@ -56,11 +59,19 @@ class Document {
   Document(const std::string& file, std::string_view bytes);
 
   [[nodiscard]] Element root() const;
+  [[nodiscard]] bool holds(const _xmlNode* node) const;
 
  private:
   std::shared_ptr<_xmlDoc> document_;
 };
 
+/// The same text for the same tree: without prefixes, comments and the space between elements.
+[[nodiscard]] std::string canonical(Element element);
+/// An element around `content`, which is XML already. It declares its namespace if that is not `outer_space`.
+[[nodiscard]] std::string wrapped(const QualifiedName& name, std::string_view content,
+                                  std::string_view outer_space = {}, std::string_view attributes = {});
+/// Whether it is a name without a prefix.
+[[nodiscard]] bool is_name(const std::string& text);
 /// For text and for attribute values.
 [[nodiscard]] std::string escaped(std::string_view text);
 [[nodiscard]] std::string_view trimmed(std::string_view text);

@@ -21,9 +21,11 @@ struct Exporter {
 /// The first that fits the format and the language is taken.
 const std::vector<Exporter>& exporters() {
   static const std::vector<Exporter> all{
-      {"cpp", "msc", export_chart},     {"java", "msc", export_chart},        {"svg", "msc", export_chart},
-      {"mermaid", "msc", export_chart}, {"dot", "msc", export_chart},         {"aut", "", export_state_graph},
-      {"dot", "", export_state_graph},  {"promela", "erop", export_contract},
+      {"cpp", "msc", export_chart},    {"java", "msc", export_chart},
+      {"svg", "msc", export_chart},    {"mermaid", "msc", export_chart},
+      {"dot", "msc", export_chart},    {"aut", "", export_state_graph},
+      {"dot", "", export_state_graph}, {"promela", "erop", export_contract},
+      {"bpel", "ft", export_skeleton}, {"bpel4ws", "ft", export_skeleton},
   };
   return all;
 }
@@ -52,7 +54,8 @@ class ExportCommand : public Subcommand {
         .required();
     arguments.text("-o,--output", "FILE", options_.output,
                    "By default, standard output; for code, also a folder");
-    arguments.text("--name", "NAME", options_.name, "The assertion or scenario, if the file has several");
+    arguments.text("--name", "NAME", options_.name,
+                   "The assertion or scenario, if the file has several; or the task");
     arguments.text("--tests", "FILE", options_.tests, "For cpp and java: unit tests from these scenarios");
     arguments.text("--package", "NAME", options_.package, "For java: the package");
     declare_reading(arguments, options_.model);
@@ -69,8 +72,8 @@ class ExportCommand : public Subcommand {
                                      option->long_name(), exporter.format));
     if (options_.output == "-" && session.options().json == "-")
       throw InputError("the export and --json cannot both go to standard output", "name a file with -o");
-    if (!options_.name.empty() && exporter.language != "msc")
-      throw InputError("--name is for assertions and scenarios");
+    if (!options_.name.empty() && exporter.language != "msc" && exporter.language != "ft")
+      throw InputError("--name is for assertions, scenarios and tasks");
     if ((!options_.tests.empty() || !options_.package.empty()) && options_.format != "cpp" &&
         options_.format != "java")
       throw InputError("--tests and --package go with --to cpp or java");

@@ -21,7 +21,7 @@ class MockCommand : public Subcommand {
   }
 
   void declare(Arguments& arguments, RunOptions& run) override {
-    declare_model_path(arguments, model_);
+    declare_model_path(arguments, model_, Files::several);
     arguments.number("--seed", seed_, "Seed of its choices among outputs");
     declare_optional_number(arguments, "--mutant", mutant_,
                             "Play this mutant of a contract, as test --mutants numbers them");

@@ -21,6 +21,7 @@ class SimulateCommand : public Subcommand {
         [this](const std::string& text) { options_.seed = Arguments::read_number(text, 0, UINT64_MAX); });
     arguments.number("--steps", options_.steps, "Stop after N steps; by default, 10,000");
     arguments.flag("-i,--interactive", options_.interactive, "Ask wherever there is a choice");
+    arguments.flag("--all", options_.all, "BPEL: every run, and each distinct list of replies");
     declare_show(arguments, options_.show);
     declare_reading(arguments, options_.model);
     declare_output(arguments, run);

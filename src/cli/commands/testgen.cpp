@@ -18,7 +18,7 @@ class TestgenCommand : public Subcommand {
   }
 
   void declare(Arguments& arguments, RunOptions& run) override {
-    declare_model_path(arguments, options_.model);
+    declare_model_path(arguments, options_.model, Files::several);
     declare_selection(arguments);
     declare_goals(arguments, options_.purposes);
     declare_events(arguments, options_.observe);

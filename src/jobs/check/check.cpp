@@ -18,12 +18,13 @@
 namespace trawl {
 namespace {
 
-void require_expected_names(const CheckOptions& options, const std::vector<PlannedSearch>& plan) {
+void require_expected_names(const CheckContext& context, const std::vector<PlannedSearch>& plan) {
+  const CheckOptions& options = context.options;
   std::vector<PropertyResult> checked;
   for (const PlannedSearch& search : plan)
     checked.insert(checked.end(), search.properties.begin(), search.properties.end());
   // Every search reports the assertions and errors that it meets.
-  for (const PropertyResult& property : safety_properties(options))
+  for (const PropertyResult& property : safety_properties(options, context.specification().terms()))
     if (property.kind != "deadlock" && std::ranges::count(checked, property.name, &PropertyResult::name) == 0)
       checked.push_back(property);
   for (const std::string& name : options.expected) {
@@ -90,6 +91,16 @@ void present(Session& session, const CheckOptions& options) {
 
 }  // namespace
 
+void explain_limits(const CheckTerms& terms, Outcome& outcome) {
+  if (terms.gave_up.empty() || std::ranges::count(outcome.searches, "step_limit", &SearchReport::stop) == 0)
+    return;
+  for (PropertyResult& property : outcome.properties) {
+    if (property.verdict != Verdict::unknown) continue;
+    property.reason = terms.gave_up;
+    property.advice = {terms.gave_up_advice};
+  }
+}
+
 void require_consistent(const CheckOptions& options) {
   if (options.checkpoint_every && options.checkpoint.empty())
     throw InputError("--checkpoint-every needs --checkpoint DIR");
@@ -119,9 +130,9 @@ int run_check(Session& session, const CheckOptions& options) {
   const LoadedModel model = load_model(session, model_to_check(options));
   const CheckContext context{session, model, options};
   const std::vector<PlannedSearch> plan = plan_searches(context);
-  require_expected_names(options, plan);
+  require_expected_names(context, plan);
   if (options.syntax_only) {
-    (void)interpreted_model(session, *model.specification);
+    if (model.language->is_preprocessed) (void)interpreted_model(session, *model.specification);
     session.result().judged = false;
     session.console().print(fmt::format("{}: no errors in the text\n", printable(session.result().model)));
     return exit_code::holds;
@@ -144,6 +155,7 @@ int run_check(Session& session, const CheckOptions& options) {
                                                      : search.run();
     interrupted = interrupted || stop == engine::Stop::interrupted ||
                   std::ranges::count(outcome.searches, "interrupted", &SearchReport::stop) > 0;
+    explain_limits(model.specification->terms(), outcome);
     take_outcome(session, std::move(outcome));
   }
   if (session.is_root()) present(session, options);

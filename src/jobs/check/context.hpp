@@ -17,6 +17,7 @@ struct CheckContext {
   const Specification* concrete = nullptr;
 
   [[nodiscard]] const Specification& specification() const { return *model.specification; }
+  [[nodiscard]] bool is_fair() const { return options.fair || specification().terms().fair; }
   /// What counterexamples are runs of.
   [[nodiscard]] const Specification& real() const {
     return concrete != nullptr ? *concrete : specification();

@@ -5,6 +5,7 @@
 #include "jobs/audit/audit.hpp"
 #include "jobs/check/chart_checks.hpp"
 #include "jobs/check/contract_checks.hpp"
+#include "jobs/check/requirement_checks.hpp"
 #include "jobs/check/safety.hpp"
 
 namespace trawl {
@@ -34,6 +35,7 @@ void apply_selection(PlannedSearch& search, const Selection& selection) {
 const LanguageChecks& checks_of(const LoadedModel& model) {
   static const LanguageChecks usual;
   if (audit::is_audited(model)) return audit::audit_checks();
+  if (model.language->name == "ft") return tropos::requirement_checks();
   return model.language->name == "erop" ? contract_checks() : usual;
 }
 
@@ -47,8 +49,8 @@ std::vector<PlannedSearch> plan_searches(const CheckContext& context) {
 
   std::vector<PlannedSearch> plan;
   if ((selection.safety || selection.is_default()) && std::ranges::none_of(own, &PlannedSearch::is_safety))
-    plan.push_back(
-        {"safety", safety_properties(context.options), [&context] { return check_safety(context); }});
+    plan.push_back({"safety", safety_properties(context.options, context.specification().terms()),
+                    [&context] { return check_safety(context); }});
   for (PlannedSearch& search : own) {
     apply_selection(search, selection);
     if (!search.properties.empty()) plan.push_back(std::move(search));

@@ -20,7 +20,7 @@ constexpr std::size_t largest_result_file = std::size_t{16} << 30;
 PropertyResult pick_counterexample(const Json& result, const ReplayOptions& options, const Place& place) {
   std::vector<PropertyResult> violated;
   for (Result stored = result_from(result); PropertyResult & property : stored.properties)
-    if (property.trace) violated.push_back(std::move(property));
+    if (property.trace && property.verdict == Verdict::violated) violated.push_back(std::move(property));
   if (violated.empty())
     throw InputError(Diagnostic{.place = place, .message = "the result has no counterexample"});
   if (options.property.empty()) return violated.front();

@@ -31,6 +31,10 @@ bool is_ignored(const SafetyKind& kind, const CheckOptions& options) {
          (kind.fault == Fault::deadlock && options.ignore_deadlock);
 }
 
+std::string name_in(const CheckTerms& terms, const SafetyKind& kind) {
+  return kind.fault == Fault::assertion ? terms.assertions : kind.name;
+}
+
 bool has_claim(const Specification& specification) {
   return std::ranges::any_of(specification.properties(),
                              [](const Property& property) { return !property.from_outside; });
@@ -49,10 +53,10 @@ std::vector<CoveredStatement> unreached_statements(const Model& model,
 
 }  // namespace
 
-std::vector<PropertyResult> safety_properties(const CheckOptions& options) {
+std::vector<PropertyResult> safety_properties(const CheckOptions& options, const CheckTerms& terms) {
   std::vector<PropertyResult> properties;
   for (const SafetyKind& kind : safety_kinds)
-    if (!is_ignored(kind, options)) properties.push_back({.kind = kind.kind, .name = kind.name});
+    if (!is_ignored(kind, options)) properties.push_back({.kind = kind.kind, .name = name_in(terms, kind)});
   return properties;
 }
 
@@ -84,10 +88,12 @@ Outcome check_safety(const CheckContext& context) {
                                                       finding->shortest && keeps_lengths(request.reductions)})
                       : context.spurious(kind.kind, kind.name);
     }
-    if (property.trace && kind.fault == Fault::deadlock && has_claim(context.specification()))
+    if (property.trace && kind.fault == Fault::deadlock && context.model.language->is_preprocessed &&
+        has_claim(context.specification()))
       property.advice.emplace_back(
           "SPIN does not look for deadlock while a model has a claim. To do the same, give --ignore "
           "deadlock.");
+    property.name = name_in(context.specification().terms(), kind);
     property.search = "safety";
     outcome.properties.push_back(std::move(property));
   }

@@ -9,7 +9,8 @@
 namespace trawl {
 
 /// The safety properties that the options leave in, still without verdicts.
-[[nodiscard]] std::vector<PropertyResult> safety_properties(const CheckOptions& options);
+[[nodiscard]] std::vector<PropertyResult> safety_properties(const CheckOptions& options,
+                                                            const CheckTerms& terms = {});
 
 /// Collective. Decides them in one search.
 [[nodiscard]] Outcome check_safety(const CheckContext& context);

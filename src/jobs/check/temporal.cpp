@@ -31,7 +31,7 @@ class TemporalSearch {
   Outcome run() {
     Session& session = context_.session;
     Claim claim = claim_for(goal_);
-    claim.fair = context_.options.fair;
+    claim.fair = context_.is_fair();
     const VacuityWatch vacuity(goal_, claim);
     product_ = build_product(context_.specification(), request_, std::move(claim));
 
@@ -73,7 +73,7 @@ class TemporalSearch {
             .shortest = finding.shortest && keeps_lengths(request_.reductions),
             .temporal = goal_.temporal,
             .claim = goal_.claim,
-            .fair = context_.options.fair};
+            .fair = context_.is_fair()};
   }
 
   void leave_open(std::string reason, std::vector<std::string> advice) {

@@ -4,6 +4,7 @@
 #include <cctype>
 
 #include "jobs/common/own_model.hpp"
+#include "lang/bpel/language.hpp"
 #include "lang/contract/language.hpp"
 #include "lang/iolts/languages.hpp"
 #include "lang/msc/text/parse.hpp"
@@ -20,9 +21,9 @@ std::string in_lower_case(std::string text) {
 }  // namespace
 
 const std::vector<const Language*>& languages() {
-  static const std::vector<const Language*> all{&promela::language(), &iolts::aut_language(),
-                                                &iolts::uio_language(), &contract::language(),
-                                                &msc::language()};
+  static const std::vector<const Language*> all{
+      &promela::language(), &iolts::aut_language(),         &iolts::uio_language(), &contract::language(),
+      &msc::language(),     &bpel::requirements_language(), &bpel::language()};
   return all;
 }
 

@@ -8,7 +8,7 @@ namespace trawl {
 
 bool ExportOptions::is_for_folder() const {
   std::error_code ignored;
-  return (format == "cpp" || format == "java" || format == "bpel") &&
+  return (format == "cpp" || format == "java" || format.starts_with("bpel")) &&
          (output.ends_with('/') || std::filesystem::is_directory(output, ignored));
 }
 

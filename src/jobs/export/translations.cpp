@@ -1,7 +1,12 @@
 #include "jobs/export/translations.hpp"
 
+#include <filesystem>
+
+#include "jobs/common/stored.hpp"
+#include "lang/bpel/task/skeleton.hpp"
 #include "lang/contract/language.hpp"
 #include "lang/contract/to_promela.hpp"
+#include "lang/tropos/specification.hpp"
 
 namespace trawl {
 
@@ -11,6 +16,31 @@ int export_contract(Session& session, const ExportOptions& options) {
   const LoadedModel model = load_model(session, options.model);
   return write_export(session, options, model.sources,
                       to_promela(contract::as_contract(*model.specification)->finite));
+}
+
+int export_skeleton(Session& session, const ExportOptions& options) {
+  ExportOptions own = options;
+  for (const OutsideText& setting : std::exchange(own.model.read.outside, {})) {
+    if (setting.name != "--task") throw InputError(setting.name + " does not apply to a skeleton");
+    own.name = setting.text;
+  }
+  if (own.model.read.paths.size() > 1) throw InputError("a skeleton is made from a model alone");
+  const LoadedModel model = load_model(session, own.model);
+  const auto& requirements = dynamic_cast<const tropos::RequirementsSpecification&>(*model.specification);
+  const tropos::ClassId task = requirements.task_named(own.name);
+  if (own.is_for_folder()) {
+    make_folder(own.output);
+    own.output = std::filesystem::path(own.output) / (own.name + ".bpel");
+  }
+  const std::filesystem::path wsdl = std::filesystem::path(own.output).replace_extension(".wsdl");
+  if (wsdl == own.output) throw InputError("-o names the process; its WSDL goes beside it");
+  const bool has_wsdl = own.output != "-";
+  const bpel::Skeleton skeleton = bpel::skeleton_of(
+      requirements.model, task, own.format == "bpel" ? bpel::Version::second : bpel::Version::first,
+      has_wsdl ? wsdl.filename() : "");
+  const int code = write_export(session, own, model.sources, skeleton.process);
+  own.output = wsdl;
+  return has_wsdl ? write_export(session, own, model.sources, skeleton.wsdl) : code;
 }
 
 }  // namespace trawl

@@ -8,4 +8,7 @@ namespace trawl {
 /// An assertion or a scenario, as code or as a drawing.
 [[nodiscard]] int export_chart(Session& session, const ExportOptions& options);
 
+/// A process for a task, and beside it its WSDL.
+[[nodiscard]] int export_skeleton(Session& session, const ExportOptions& options);
+
 }  // namespace trawl

@@ -8,6 +8,7 @@
 #include "jobs/check/safety.hpp"
 #include "jobs/common/interrupt.hpp"
 #include "jobs/simulate/prompt.hpp"
+#include "jobs/simulate/replies.hpp"
 #include "report/envelope.hpp"
 
 namespace trawl {
@@ -60,6 +61,7 @@ class Simulation {
       printer_.print_positions("Where each process waits", narrator_->positions());
   }
 
+  [[nodiscard]] StateView last_state() { return walker().state(); }
   [[nodiscard]] const Trace& trace() const { return trace_; }
   [[nodiscard]] std::optional<engine::Fault> fault() const { return fault_; }
 
@@ -119,6 +121,10 @@ int run_simulate(Session& session, const SimulateOptions& options) {
     throw InputError("--interactive needs the standard output that --json - takes",
                      "give --json a file name");
   const LoadedModel model = load_model(session, options.model);
+  if (options.all && (options.interactive || options.seed || options.steps != SimulateOptions().steps ||
+                      options.show != Show::steps))
+    throw InputError("--all makes every run, so --seed, --steps, --show and --interactive do not apply");
+  if (options.all) return report_outcomes(session, *model.specification);
   const std::uint64_t seed = options.seed ? *options.seed : std::random_device()() % 1'000'000;
   Console& console = session.console();
   Simulation simulation(console, interpreted_model(session, *model.specification), options, seed);
@@ -126,12 +132,14 @@ int run_simulate(Session& session, const SimulateOptions& options) {
   if (!options.interactive) catch_interrupts();
   const std::string_view end = simulation.run();
   simulation.print_last_state();
+  report_replies(session, *model.specification, simulation.last_state());
 
   Result& result = session.result();
   if (end == "interrupted") result.at_best = Verdict::unknown;
   std::string summary;
   if (const std::optional<engine::Fault> fault = simulation.fault()) {
     PropertyResult property = safety_violation(*fault, simulation.trace());
+    if (*fault == engine::Fault::assertion) property.name = model.specification->terms().assertions;
     if (options.show == Show::output) {
       summary = printable(property.message) + '\n';
       result.properties.push_back(std::move(property));

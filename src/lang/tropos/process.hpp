@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "model/specification.hpp"
+#include "trawl/description.hpp"
 
 namespace trawl::tropos {
 
@@ -77,12 +77,6 @@ struct Process {
   std::vector<Point> points;
   std::uint32_t end = 0;
   std::vector<Move> moves;
-};
-
-/// The two halves of the Language that processes are written in. Both throw InputError.
-struct ProcessReader {
-  Sources (*read)(const ReadOptions&);
-  Process (*load)(const Sources&);
 };
 
 }  // namespace trawl::tropos

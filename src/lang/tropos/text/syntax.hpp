@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -12,6 +13,13 @@ namespace trawl::tropos {
 
 /// An index into Requirements::classes.
 using ClassId = std::uint32_t;
+
+inline constexpr std::uint32_t most_classes = 10'000;
+inline constexpr std::uint32_t most_attributes = 1000;
+inline constexpr std::uint32_t most_instances = 1000;
+/// Of an integer range or an enumeration.
+inline constexpr std::uint32_t most_values = 4096;
+inline constexpr std::int32_t largest_integer = 1'000'000'000;
 
 struct Name {
   std::string text;
@@ -38,6 +46,12 @@ struct Attribute {
   /// One of `actor`, `super`, `depender`, `dependee`, `sender` and `receiver`, from the class's header.
   bool from_header = false;
 };
+
+/// Where the header's attributes stand in Class::attributes.
+inline constexpr std::uint32_t actor_attribute = 0;
+inline constexpr std::uint32_t super_attribute = 1;
+inline constexpr std::uint32_t sender_attribute = 0;
+inline constexpr std::uint32_t receiver_attribute = 1;
 
 struct Term {
   enum class Root : std::uint8_t {
@@ -148,10 +162,24 @@ struct Requirements {
   std::vector<Class> classes;
   std::vector<Global> globals;
   std::vector<Bound> bounds;
+  std::map<std::string, ClassId, std::less<>> class_by_name;
 
   [[nodiscard]] std::optional<ClassId> find(std::string_view name) const;
   /// Whether `ancestor` is `id` or lies above it along `Super`.
   [[nodiscard]] bool is_within(ClassId id, ClassId ancestor) const;
 };
+
+/// What a process's `event` attribute does to one instance.
+struct EventAction {
+  bool creates = true;  ///< else it fulfils
+  ClassId subject = 0;
+  /// Over `self`, the task's instance, and the subject.
+  Formula condition;
+};
+
+/// Whether it has a future operator.
+[[nodiscard]] bool looks_ahead(const Formula& formula);
+/// Compares in any letter case.
+[[nodiscard]] bool is_word(std::string_view text, std::string_view keyword);
 
 }  // namespace trawl::tropos

@@ -1,0 +1,92 @@
+#pragma once
+
+#include "lang/bpel/run/store.hpp"
+
+namespace trawl::bpel {
+
+/// What a step has done, beside its new state.
+struct Effects {
+  struct Transfer {
+    bool is_sent = false;
+    Value message;
+  };
+  std::optional<Transfer> transfer;
+  std::string detail;  ///< such as the outcome of a condition
+  std::vector<std::uint32_t> remarks;
+  std::optional<Diagnostic> uncaught;
+  bool met_full_queue = false;
+};
+
+/// One step of one instance: a basic activity, a condition or a choice of a `pick`, and then all that follows
+/// by itself, up to the next steps. Its functions throw Outgrown and xml::PathError.
+class Execution {
+ public:
+  Execution(const System& system, Configuration& all, std::uint32_t slot, Choices& choices, Effects& effects)
+      : system_(system),
+        all_(all),
+        slot_(slot),
+        process_(system.process_in(slot)),
+        own_(all.instances[slot]),
+        choices_(choices),
+        effects_(effects),
+        store_(system, slot, own_, choices, effects.remarks) {}
+
+  /// Makes a new instance in the slot.
+  void begin();
+  /// False if the activity cannot move. The configuration is then of no use.
+  [[nodiscard]] bool step(ActivityId id);
+
+ private:
+  using Phase = Running::Phase;
+  using Kind = Activity::Kind;
+
+  [[nodiscard]] const Activity& at(ActivityId id) const { return process_.activities[id]; }
+  Running& running(ActivityId id) { return own_.active.at(id); }
+  void finish(ActivityId id) { own_.active[id] = {Phase::finished}; }
+  void start(ActivityId id) { own_.active[id] = {}; }
+
+  // Control flow, in execution.cpp.
+  bool perform(ActivityId id);
+  void test(ActivityId id);
+  void descend(ActivityId id, ActivityId child);
+  void settle();
+  [[nodiscard]] bool is_due(ActivityId id, const Running& state) const;
+  void advance(ActivityId id);
+  void enter(ActivityId id);
+  void leave(ActivityId id);
+  void skip(ActivityId id);
+
+  // Scopes and faults, in scopes.cpp.
+  void after_child_of_scope(ActivityId id);
+  void raise(ActivityId origin, Fault fault);
+  void handle(ActivityId scope);
+  std::vector<Installed> stop(ActivityId id);
+  void compensate(ActivityId id, std::vector<Installed> scopes);
+  void compensate_next(ActivityId id);
+  Values take_variables(ActivityId scope);
+  Running* enclosing_body(ActivityId id);
+  void end(ActivityId origin, std::optional<Fault> fault);
+
+  // Messages, in messages.cpp.
+  bool receive(ActivityId id);
+  std::vector<Letter>::iterator first_for(ActivityId id, std::vector<Letter>& queue);
+  bool is_for_another_instance(std::uint32_t port, const Value& message);
+  bool invoke(ActivityId id);
+  bool take_answer(ActivityId id);
+  void reply(ActivityId id);
+  void answer(const Caller& caller, Fault answer, const Payload& payload);
+  void forget_caller(ActivityId id);
+
+  const System& system_;
+  Configuration& all_;
+  std::uint32_t slot_;
+  const Process& process_;
+  Instance& own_;
+  Choices& choices_;
+  Effects& effects_;
+  Store store_;
+  bool is_new_ = false;
+  bool reuses_slot_ = false;
+};
+
+}  // namespace trawl::bpel

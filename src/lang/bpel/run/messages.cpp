@@ -1,0 +1,147 @@
+// Requests and answers, between instances and with the environment.
+
+#include <algorithm>
+
+#include "lang/bpel/run/execution.hpp"
+
+namespace trawl::bpel {
+namespace {
+
+std::string request_key(const Activity& activity) {
+  return activity.partner_link + ' ' + activity.operation + ' ' + activity.exchange;
+}
+
+}  // namespace
+
+/// Whether a running instance's correlation sets match it, so that it must not create one.
+bool Execution::is_for_another_instance(std::uint32_t port, const Value& message) {
+  const std::uint32_t process = slot_ / system_.bound;
+  for (std::uint32_t slot = process * system_.bound; slot < (process + 1) * system_.bound; ++slot) {
+    if (slot == slot_ || all_.instances[slot].status != Instance::Status::running) continue;
+    Store other(system_, slot, all_.instances[slot], choices_, effects_.remarks);
+    for (const auto& [taker, its_port] : system_.port_of)
+      if (its_port == port && taker.first == process && at(taker.second).takes_request() &&
+          other.correlates(at(taker.second).received, message).value_or(false))
+        return true;
+  }
+  return false;
+}
+
+std::vector<Letter>::iterator Execution::first_for(ActivityId id, std::vector<Letter>& queue) {
+  const std::uint32_t port = system_.port_of.at({slot_ / system_.bound, id});
+  return std::ranges::find_if(queue, [&](const Letter& letter) {
+    return is_new_ ? !is_for_another_instance(port, letter.message)
+                   : store_.correlates(at(id).received, letter.message).value_or(true);
+  });
+}
+
+bool Execution::receive(ActivityId id) {
+  const Activity& activity = at(id);
+  const std::uint32_t process = slot_ / system_.bound, port = system_.port_of.at({process, id});
+  Letter letter;
+  if (const auto queue = all_.queues.find(port); queue != all_.queues.end()) {
+    const auto first = first_for(id, queue->second);
+    if (first == queue->second.end()) return false;
+    // Scripted requests arrive in their order, so a `pick` takes the earliest.
+    for (const ActivityId rival : at(activity.parent).children) {
+      if (at(rival).kind != Kind::on_message || !first->caller.is_script()) continue;
+      const auto other = all_.queues.find(system_.port_of.at({process, rival}));
+      if (other == all_.queues.end()) continue;
+      const auto earlier = first_for(rival, other->second);
+      if (earlier != other->second.end() && earlier->caller.is_script() &&
+          earlier->caller.index < first->caller.index)
+        return false;
+    }
+    letter = std::move(*first);
+    queue->second.erase(first);
+    if (queue->second.empty()) all_.queues.erase(queue);
+  } else {
+    if (!system_.ports[port].is_open || system_.is_scripted() || reuses_slot_) return false;
+    letter.message = store_.invent(activity.received);
+    if (is_new_ && is_for_another_instance(port, letter.message)) return false;
+  }
+  effects_.transfer = {false, letter.message};
+  if (activity.is_two_way && !own_.requests.emplace(request_key(activity), letter.caller).second) {
+    answer(letter.caller, standard_fault("conflictingRequest"), {});
+    throw standard_fault("conflictingRequest");
+  }
+  store_.incoming(activity.received, std::move(letter.message));
+  return true;
+}
+
+bool Execution::invoke(ActivityId id) {
+  const Activity& activity = at(id);
+  const Value message = store_.outgoing(activity.sent);
+  if (const auto port = system_.port_of.find({slot_ / system_.bound, id}); port != system_.port_of.end()) {
+    std::vector<Letter>& queue = all_.queues[port->second];
+    effects_.met_full_queue = queue.size() >= system_.capacity;
+    if (effects_.met_full_queue) return false;
+    queue.push_back({message, activity.is_two_way ? Caller{slot_, id} : Caller()});
+  }
+  effects_.transfer = {true, message};
+  running(id).phase = activity.is_two_way ? Phase::awaiting : Phase::finished;
+  return true;
+}
+
+bool Execution::take_answer(ActivityId id) {
+  const Activity& activity = at(id);
+  const std::pair<std::uint32_t, ActivityId> key{slot_ / system_.bound, id};
+  Fault answer = running(id).held;
+  VariableId fault_data = nothing;
+  if (running(id).phase == Phase::awaiting) {
+    if (system_.port_of.contains(key)) return false;
+    if (const std::size_t scripted = system_.answers.count(key); scripted > 0) {
+      const ScriptedAnswer& chosen =
+          std::next(system_.answers.lower_bound(key), static_cast<std::ptrdiff_t>(choices_.choose(scripted)))
+              ->second;
+      answer = chosen.answer;
+      fault_data = chosen.fault_data;
+    } else if (const std::size_t way =
+                   choices_.choose(system_.partners_fail ? activity.faults.size() + 1 : 1);
+               way > 0) {
+      answer.name = activity.faults[way - 1].name;
+      fault_data = activity.faults[way - 1].variable;
+    } else {
+      answer.data = store_.invent(activity.received);
+    }
+  }
+  if (fault_data != nothing)
+    answer = {answer.name, process_.variables[fault_data].type, store_.invent({fault_data})};
+  effects_.transfer = {false, answer.data};
+  if (!answer.name.local.empty()) throw Fault(answer);
+  store_.incoming(activity.received, std::move(answer.data));
+  finish(id);
+  return true;
+}
+
+void Execution::reply(ActivityId id) {
+  const Activity& activity = at(id);
+  Fault given{activity.fault, "", store_.outgoing(activity.sent)};
+  if (activity.sent.variable != nothing) given.type = process_.variables[activity.sent.variable].type;
+  const auto request = own_.requests.extract(request_key(activity));
+  if (!request) throw standard_fault("missingRequest");
+  effects_.transfer = {true, given.data};
+  if (!given.name.local.empty()) effects_.detail = "fault " + given.name.local;
+  answer(request.mapped(), std::move(given), activity.sent);
+}
+
+void Execution::answer(const Caller& caller, Fault answer, const Payload& payload) {
+  if (caller.is_script())
+    all_.replies[caller.index] = {answer.name, "", {{"", message_text(process_, payload, answer.data)}}};
+  else if (caller.slot != nothing)
+    all_.instances[caller.slot].active.at(caller.index) = {.phase = Phase::answered,
+                                                           .held = std::move(answer)};
+}
+
+/// An answer to an `invoke` that was cut short must not reach a later run of it.
+void Execution::forget_caller(ActivityId id) {
+  const auto forget = [&](Caller& caller) {
+    if (caller.slot == slot_ && caller.index == id) caller = {};
+  };
+  for (auto& [port, queue] : all_.queues)
+    for (Letter& letter : queue) forget(letter.caller);
+  for (Instance& instance : all_.instances)
+    for (auto& [request, caller] : instance.requests) forget(caller);
+}
+
+}  // namespace trawl::bpel

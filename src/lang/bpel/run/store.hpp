@@ -1,0 +1,65 @@
+#pragma once
+
+#include <list>
+
+#include "base/xml/path.hpp"
+#include "lang/bpel/run/system.hpp"
+
+namespace trawl::bpel {
+
+/// One instance's data during a step. Its functions throw Fault, Outgrown and xml::PathError.
+class Store {
+ public:
+  /// The indices of Domains::remarks() that come to apply are added to `remarks`.
+  Store(const System& system, std::uint32_t slot, Instance& instance, Choices& choices,
+        std::vector<std::uint32_t>& remarks)
+      : system_(system),
+        process_index_(slot / system.bound),
+        process_(system.process_in(slot)),
+        instance_(instance),
+        choices_(choices),
+        remarks_(remarks) {}
+
+  [[nodiscard]] bool holds(const Expression& condition);
+  [[nodiscard]] std::int64_t count(const Expression& expression);
+  void assign(const std::vector<Copy>& copies);
+
+  /// A variable with all of its parts set.
+  [[nodiscard]] Value whole(VariableId variable);
+  /// The message to send, once its correlations have been seen to.
+  [[nodiscard]] Value outgoing(const Payload& payload);
+  void incoming(const Payload& payload, Value message);
+  /// Whether the message agrees with the correlation sets that are initiated. Nothing if none is.
+  [[nodiscard]] std::optional<bool> correlates(const Payload& payload, Value message);
+  /// Any message that a partner might send to this instance.
+  [[nodiscard]] Value invent(const Payload& payload);
+
+ private:
+  xml::Element parsed(const std::string& text);
+  xml::PathResult evaluate(const Expression& expression, xml::Node context = nullptr);
+  /// Null if it may find nothing, and does.
+  xml::Node select(const Selection& selection, const Value& value, bool may_find_nothing = false);
+  const Value& readable(VariableId variable, const std::string& part);
+  std::optional<Piece> read(const Copy& copy);
+  void write(const Selection& target, Value& value, const Piece& piece, bool keeps_name = false);
+  void correlate(const Payload& payload, const Value& value);
+  Value properties_of(const Correlation& correlation, const Value& value);
+  const std::string& pick(const Domains::Leaf& leaf);
+  std::string invent_part(VariableId variable, const std::string& part);
+  Piece invent_for(const Selection& target);
+
+  const System& system_;
+  std::size_t process_index_;
+  const Process& process_;
+  Instance& instance_;
+  Choices& choices_;
+  std::vector<std::uint32_t>& remarks_;
+  std::list<xml::Document> documents_;
+};
+
+/// As `<message>`, with an element for each part.
+[[nodiscard]] std::string message_text(const Process& process, const Payload& payload, const Value& message);
+/// A part's text if that is all that it has, and else its XML.
+[[nodiscard]] std::string shown(const std::string& part);
+
+}  // namespace trawl::bpel

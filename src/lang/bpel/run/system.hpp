@@ -1,0 +1,75 @@
+#pragma once
+
+#include "lang/bpel/run/domains.hpp"
+#include "model/property_set.hpp"
+
+namespace trawl::bpel {
+
+/// Where requests for one operation of a process wait.
+struct Port {
+  std::uint32_t process = 0;
+  std::string link;
+  std::string operation;
+  bool is_open = true;  ///< the environment can supply its messages
+};
+
+/// What `--partner` makes the environment answer.
+struct ScriptedAnswer {
+  Fault answer;
+  VariableId fault_data = nothing;  ///< a variable of the type of a fault's data
+};
+
+/// A test of one state, in a property.
+struct Test {
+  enum class Kind : std::uint8_t { at, done, sent, received, sends, receives, value, unread };
+  Kind kind = Kind::at;
+  std::uint32_t process = 0;
+  std::string name;  ///< of the activity or operation
+  Selection selection;
+  Expression comparison;  ///< of the selection, which is `$_0`
+};
+
+/// Processes, wired to each other and to their environment. It is immutable.
+class System {
+ public:
+  /// Throws InputError.
+  explicit System(const Sources& sources);
+
+  [[nodiscard]] const Process& process_in(std::uint32_t slot) const {
+    return project.processes[slot / bound];
+  }
+  /// An instance's name.
+  [[nodiscard]] std::string name_of(std::uint32_t slot) const;
+  /// With scripted requests, the environment sends no others, and time passes only when nothing else does.
+  [[nodiscard]] bool is_scripted() const { return requests > 0; }
+
+  Project project;
+  /// The instances of each process, which has as many slots in a row.
+  std::uint32_t bound = 1;
+  std::size_t capacity = 1;
+  double largest_number = 1'000;
+  bool partners_fail = true;
+
+  std::vector<Port> ports;
+  /// By process and activity: where it takes requests, or where it sends them. Not for the environment.
+  std::map<std::pair<std::uint32_t, ActivityId>, std::uint32_t> port_of;
+  std::multimap<std::pair<std::uint32_t, ActivityId>, ScriptedAnswer> answers;
+  /// By process, the activities that create an instance. With none, it runs from the start.
+  std::vector<std::vector<ActivityId>> starters;
+  std::size_t requests = 0;
+  /// The scripted requests are in their queues, and no instance has begun.
+  Configuration origin;
+
+  PropertySet properties;
+  std::vector<Test> tests;
+  std::optional<Domains> domains;
+};
+
+/// Fills in the ports. Each of `wires` is "PROCESS.LINK=PROCESS.LINK".
+void wire(System& system, const std::vector<std::string>& wires);
+/// Takes a `--send` or a `--partner`.
+void add_to_script(System& system, const OutsideText& setting);
+/// Reads the properties from outside, and adds the one about unread messages.
+void read_properties(System& system, const std::vector<OutsideText>& outside, Influence& influence);
+
+}  // namespace trawl::bpel

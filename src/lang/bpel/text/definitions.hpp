@@ -1,0 +1,41 @@
+#pragma once
+
+#include <map>
+
+#include "lang/bpel/text/syntax.hpp"
+#include "model/specification.hpp"
+
+namespace trawl::bpel {
+
+/// What the WSDL and schema files define.
+class Definitions {
+ public:
+  /// Throws InputError for a file of another kind.
+  void add(const xml::Document& document);
+
+  /// `kind` is the defining element's name. A name in no known namespace finds one with its local part.
+  [[nodiscard]] std::optional<xml::Element> find(const std::string& kind, const QualifiedName& name) const;
+  [[nodiscard]] std::optional<xml::Element> operation(const QualifiedName& port_type,
+                                                      const std::string& name) const;
+  [[nodiscard]] std::optional<xml::Element> alias(const QualifiedName& property,
+                                                  const std::string& type) const;
+  [[nodiscard]] Variable message(const QualifiedName& type) const;
+  /// The built-in type that a simple type comes from, such as "boolean". Empty for any other.
+  [[nodiscard]] std::string base_of(QualifiedName type) const;
+
+ private:
+  void add_children(xml::Element parent);
+
+  std::vector<xml::Document> documents_;
+  std::multimap<std::pair<std::string, std::string>, xml::Element> by_name_;
+};
+
+/// The target namespace of the schema or WSDL file in which an element stands.
+[[nodiscard]] std::string target_space(xml::Element element);
+/// An attribute that holds a qualified name. Empty if there is none.
+[[nodiscard]] QualifiedName name_in(xml::Element element, const char* attribute);
+
+/// Language::read: the named files, and then all that they import. Only local files are read.
+[[nodiscard]] Sources read_with_imports(const ReadOptions& options);
+
+}  // namespace trawl::bpel

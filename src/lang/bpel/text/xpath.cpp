@@ -1,0 +1,90 @@
+#include "lang/bpel/text/xpath.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cctype>
+
+#include "base/xml/path.hpp"
+
+namespace trawl::bpel {
+namespace {
+
+bool is_digit(char c) { return c >= '0' && c <= '9'; }
+bool starts_name(char c) {
+  return std::isalpha(static_cast<unsigned char>(c)) != 0 || c == '_' || (c & 0x80) != 0;
+}
+
+std::size_t name_end(std::string_view text, std::size_t at) {
+  const auto continues = [](char c) { return starts_name(c) || is_digit(c) || c == '.' || c == '-'; };
+  while (at < text.size() && continues(text[at])) ++at;
+  return at;
+}
+
+std::size_t qualified_name_end(std::string_view text, std::size_t start) {
+  const std::size_t at = name_end(text, start);
+  if (text.substr(at).starts_with(":*")) return at + 2;
+  return at + 1 < text.size() && text[at] == ':' && starts_name(text[at + 1]) ? name_end(text, at + 1) : at;
+}
+
+}  // namespace
+
+std::vector<XPathToken> xpath_tokens(xml::Element at, std::string_view text) {
+  using enum XPathToken::Kind;
+  for (const char* const attribute : {"expressionLanguage", "queryLanguage"})
+    for (std::optional<xml::Element> above = at; above; above = above->parent())
+      if (const std::string language = above->attribute(attribute).value_or("xpath");
+          language.find("xpath") == language.npos)
+        above->fail(fmt::format("the language {} is not supported", language));
+  std::vector<XPathToken> tokens;
+  for (std::size_t size = 0; !(text = xml::trimmed(text.substr(size))).empty();) {
+    const char first = text[0];
+    if (tokens.size() == longest_expression)
+      at.fail(fmt::format("this expression has more than {} tokens", longest_expression));
+    if (first == '"' || first == '\'') {
+      size = text.find(first, 1) + 1;
+      if (size == 0) at.fail("a string in this expression is not closed");
+      tokens.push_back({string, std::string(text.substr(1, size - 2))});
+    } else if (first == '$') {
+      size = qualified_name_end(text, 1);
+      tokens.push_back({variable, std::string(text.substr(1, size - 1))});
+    } else {
+      const bool is_number = is_digit(first) || (first == '.' && text.size() > 1 && is_digit(text[1]));
+      constexpr std::array pairs{"!=", "<=", ">=", "//", "::", ".."};
+      size = is_number ? text.find_first_not_of("0123456789.")
+             : starts_name(first)
+                 ? qualified_name_end(text, 0)
+                 : 1 + static_cast<std::size_t>(std::ranges::count(pairs, text.substr(0, 2)));
+      size = std::min(size, text.size());
+      tokens.push_back({is_number            ? number
+                        : starts_name(first) ? name
+                                             : symbol,
+                        std::string(text.substr(0, size))});
+    }
+  }
+  return tokens;
+}
+
+std::string xpath_text(xml::Element at, const std::vector<XPathToken>& tokens) {
+  std::string text;
+  for (const XPathToken& token : tokens) {
+    const char quote = token.text.find('"') == token.text.npos ? '"' : '\'';
+    // libxml2 takes no space around the `::` of an axis.
+    if (!text.empty() && !token.is("::") && !text.ends_with("::")) text += ' ';
+    text += token.kind == XPathToken::Kind::string ? quote + token.text + quote
+            : token.kind == XPathToken::Kind::read ? "$_" + token.text
+                                                   : token.text;
+  }
+  if (!text.empty() && !xml::is_xpath(text)) at.fail("this is no expression of XPath 1.0");
+  return text;
+}
+
+bool is_xpath_function(std::string_view name) {
+  constexpr std::string_view all =
+      " and or div mod text node comment processing-instruction last position count id local-name "
+      "namespace-uri name string concat starts-with contains substring-before substring-after substring "
+      "string-length normalize-space translate boolean not true false lang number sum floor ceiling round ";
+  return all.find(fmt::format(" {} ", name)) != all.npos;
+}
+
+}  // namespace trawl::bpel
