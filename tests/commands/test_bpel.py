@@ -39,17 +39,27 @@ BEHAVIOURS = {
     "flow": (f"<flow>{note('a')}<sequence>{note('b')}{note('c')}</sequence></flow>", {"abc", "bac", "bca"}),
     "link": (linked(note("b", TARGET) + note("a", source())), {"ab"}),
     "join failure": (linked(note("b", TARGET) + note("a", source("false()"))), {"joinFailure"}),
-    "dead path": (linked(note("b", TARGET) + note("a", source("false()")), 'suppressJoinFailure="yes"'), {"a"}),
+    "dead path": (
+        linked(note("b", TARGET) + note("a", source("false()")), 'suppressJoinFailure="yes"'),
+        {"a"},
+    ),
     "link cut by a fault": (
-        linked(scope(THROW + note("a", source()), catch_all(note("c"))) + note("b", TARGET), 'suppressJoinFailure="yes"'),
+        linked(
+            scope(THROW + note("a", source()), catch_all(note("c"))) + note("b", TARGET),
+            'suppressJoinFailure="yes"',
+        ),
         {"c"},
     ),
-    "links start anew in a loop": (COUNTED.format(scope(linked(note("b", TARGET) + note("a", source())))), {"ababab"}),
+    "links start anew in a loop": (
+        COUNTED.format(scope(linked(note("b", TARGET) + note("a", source())))),
+        {"ababab"},
+    ),
     "fault stops a flow": (scope(f"<flow>{note('a')}{THROW}</flow>", catch_all(note("c"))), {"ac", "c"}),
     "catch by type before catchAll": (
         scope(
             '<throw faultName="t:bad" faultVariable="m"/>',
-            catch_all(note("x")) + f'<catch faultVariable="f" faultMessageType="t:M">{copy("$f.text", "$log")}</catch>',
+            catch_all(note("x"))
+            + f'<catch faultVariable="f" faultMessageType="t:M">{copy("$f.text", "$log")}</catch>',
         ),
         {"in"},
     ),
@@ -62,17 +72,27 @@ BEHAVIOURS = {
     "default handler": (scope(scope(TWO_STEPS + THROW), catch_all(note("c"))), {"abBAc"}),
     "nested default compensation": (scope(scope(TWO_STEPS) + THROW, catch_all("<compensate/>")), {"abBA"}),
     "a scope that is cut short": (
-        scope(linked(scope(note("x", source()) + "<wait><for>'PT1S'</for></wait>") + f"<sequence>{TARGET}{THROW}</sequence>")
-              .replace("<sequence>", "<sequence>" + TWO_STEPS, 1), catch_all(note("c"))),
+        scope(
+            linked(
+                scope(note("x", source()) + "<wait><for>'PT1S'</for></wait>")
+                + f"<sequence>{TARGET}{THROW}</sequence>"
+            ).replace("<sequence>", "<sequence>" + TWO_STEPS, 1),
+            catch_all(note("c")),
+        ),
         {"abxBAc"},
     ),
     "snapshots": (
-        scope(COUNTED.format(scope("<empty/>", undo=copy("concat($log, $i)", "$log"))) + THROW, catch_all("<compensate/>")),
+        scope(
+            COUNTED.format(scope("<empty/>", undo=copy("concat($log, $i)", "$log"))) + THROW,
+            catch_all("<compensate/>"),
+        ),
         {"321"},
     ),
     "fault in a compensation handler": (
-        scope(scope(scope("<empty/>", undo=THROW) + '<throw faultName="t:first"/>', catch_all("<compensate/>")),
-              f'<catch faultName="t:bad">{note("c")}</catch>'),
+        scope(
+            scope(scope("<empty/>", undo=THROW) + '<throw faultName="t:first"/>', catch_all("<compensate/>")),
+            f'<catch faultName="t:bad">{note("c")}</catch>',
+        ),
         {"c"},
     ),
     "assign is all or nothing": (
@@ -83,8 +103,14 @@ BEHAVIOURS = {
         {"c"},
     ),
     "unset part": (copy("$m.unset", "$log"), {"uninitializedVariable"}),
-    "repeatUntil": (f"<repeatUntil>{note('a')}<condition>string-length($log) = 2</condition></repeatUntil>", {"aa"}),
-    "opaque condition": (f'<if><condition opaque="yes"/>{note("a")}<else>{note("b")}</else></if>', {"a", "b"}),
+    "repeatUntil": (
+        f"<repeatUntil>{note('a')}<condition>string-length($log) = 2</condition></repeatUntil>",
+        {"aa"},
+    ),
+    "opaque condition": (
+        f'<if><condition opaque="yes"/>{note("a")}<else>{note("b")}</else></if>',
+        {"a", "b"},
+    ),
     "exit": ("<exit/>", {"missingReply"}),
     "uncaught": (THROW, {"bad"}),
     "text stays text": (copy("'&lt;a&gt; &amp; b'", "$log"), {"&lt;a&gt; &amp; b"}),
@@ -106,7 +132,9 @@ class Constructs(ProcessTest):
                 self.assertEqual(self.outcomes(self.write("p.bpel", process(serving(body)))), expected)
 
     def test_one_run_has_its_replies(self):
-        run = self.judge("simulate", self.write("p.bpel", process(serving(note("a")))), "--send", GO, "--send", GO)
+        run = self.judge(
+            "simulate", self.write("p.bpel", process(serving(note("a")))), "--send", GO, "--send", GO
+        )
         self.assertEqual(run.json["replies"], [{"message": "<message><text>a</text></message>"}] * 2)
 
     def test_correlation_sets_route_messages(self):
@@ -135,7 +163,10 @@ class Checks(ProcessTest):
         return self.judge("check", self.write("p.bpel", process(serving(body), **more)), *words, code=code)
 
     def test_open_inputs_reach_each_side_of_a_constant(self):
-        body = copy("$m.amount", "$log") + f"<if><condition>$log &gt; 41 and $log &lt; 43</condition>{THROW}</if>"
+        body = (
+            copy("$m.amount", "$log")
+            + f"<if><condition>$log &gt; 41 and $log &lt; 43</condition>{THROW}</if>"
+        )
         run = self.check(body)
         self.assertIn("the fault bad leaves p at p.bpel:6", run.property("faults")["message"])
         self.trawl("replay", "p.bpel", "result.json", code=10)
@@ -161,10 +192,14 @@ class Checks(ProcessTest):
         self.write("q.bpel", process(take, "q"))
         self.write("p.bpel", process(serving(tell * 2, "start")))
         run = self.judge("check", "p.bpel", "q.bpel", code=10)
-        self.assertEqual(run.verdicts(), {"faults": "holds", "deadlock": "holds", "errors": "holds", "unread": "violated"})
+        self.assertEqual(
+            run.verdicts(), {"faults": "holds", "deadlock": "holds", "errors": "holds", "unread": "violated"}
+        )
         self.assertIn("a full queue blocked a sender", run.out)
         self.write("r.bpel", process(take, "r"))
-        self.assertIn("--wire p.other=q.client", self.trawl("check", "p.bpel", "q.bpel", "r.bpel", code=2).err)
+        self.assertIn(
+            "--wire p.other=q.client", self.trawl("check", "p.bpel", "q.bpel", "r.bpel", code=2).err
+        )
         self.trawl("check", "p.bpel", "q.bpel", "r.bpel", "--wire", "p.other=r.client", code=10)
 
     def test_the_citizen_and_an_agency(self):
@@ -179,7 +214,9 @@ class Checks(ProcessTest):
         for mutant in ("no_info_request", "no_response"):
             run = self.judge("check", self.example(f"sanitary/{mutant}.bpel"), agency, code=10)
             self.assertEqual(run.verdicts()["deadlock"], "violated")
-        self.assertRegex(self.trawl("testgen", citizen, agency, "--criterion", "traces", "--count").out, r"\b2\b")
+        self.assertRegex(
+            self.trawl("testgen", citizen, agency, "--criterion", "traces", "--count").out, r"\b2\b"
+        )
 
 
 class Files(ProcessTest):
@@ -190,7 +227,7 @@ class Files(ProcessTest):
             "utf-16": ('<?xml version="1.0" encoding="UTF-16"?>' + text).encode("utf-16"),
             "latin-1": ('<?xml version="1.0" encoding="ISO-8859-1"?>' + text).encode("latin-1"),
             "windows": b"\xef\xbb\xbf" + text.replace("\n", "\r\n").encode(),
-            "prefixed": prefixed,
+            "prefixed": prefixed.encode(),
         }.items():
             with self.subTest(name):
                 self.assertEqual(self.outcomes(self.write("été 1/p.BPEL", content)), {"é"})

@@ -71,28 +71,55 @@ class Corpus(CommandTest):
         self.assertGreaterEqual(len(files), 40)
         for file in files:
             with self.subTest(file.name):
-                wsdl = [found for found in (file.with_name("test.wsdl"), CORPUS / "ode/1.1/test.wsdl") if found.exists()]
-                named = "1.1" in file.parts and not file.with_suffix(".wsdl").exists() and "loan" not in file.parts
-                run = self.trawl("check", str(file), "--max-states", "20000", *[f"--wsdl={wsdl[0]}"] * named, code=None)
+                wsdl = [
+                    found
+                    for found in (file.with_name("test.wsdl"), CORPUS / "ode/1.1/test.wsdl")
+                    if found.exists()
+                ]
+                named = (
+                    "1.1" in file.parts
+                    and not file.with_suffix(".wsdl").exists()
+                    and "loan" not in file.parts
+                )
+                run = self.trawl(
+                    "check", str(file), "--max-states", "20000", *[f"--wsdl={wsdl[0]}"] * named, code=None
+                )
                 self.assertIn(run.code, (0, 10, 11), run.err)
 
+    def test_open_messages_without_a_schema_have_what_is_read_of_them(self):
+        for name in ("oasis/OrderingServiceProcess", "ode/1.1/loan/loanApprovalProcess"):
+            self.trawl("check", str(CORPUS / f"{name}.bpel"))
+        self.trawl(
+            "check",
+            str(CORPUS / "oasis/shippingService.bpel"),
+            "--domain=itemsCount=1,2",
+            "--domain=shipOrderID=7",
+        )
+
     def test_ping_with_pong_has_no_deadlock(self):
-        self.trawl("check", *(str(CORPUS / "ode/2.0/PingPong" / name) for name in ("ping/Ping.bpel", "pong/Pong.bpel")))
+        self.trawl(
+            "check",
+            *(str(CORPUS / "ode/2.0/PingPong" / name) for name in ("ping/Ping.bpel", "pong/Pong.bpel")),
+        )
 
     def test_the_purchase_order_always_replies_and_has_82_orders(self):
         words = [str(CORPUS / "oasis/purchaseOrderProcess.bpel"), "--no-faults"]
         self.trawl("check", *words, "--safety", "--ltl", "<> sent(sendPurchaseOrder)")
-        edges = {}
-        graph = self.trawl("export", *words, "--to", "aut").out
+        edges: dict[str, list[tuple[tuple[str, ...], str]]] = {}
+        graph = self.trawl("export", *words, "--to", "aut").out.split("\n", 1)[1]
         for source, label, target in re.findall(r'\((\d+), ?"?(.*?)"?, ?(\d+)\)', graph):
             # The request of a two-way exchange does not complete it.
-            completes = re.search(r"[!?]", label) and not label.endswith(("!requestShipping", "PurchaseOrder"))
+            completes = re.search(r"[!?]", label) and not label.endswith(
+                ("!requestShipping", "PurchaseOrder")
+            )
             edges.setdefault(source, []).append(((label,) if completes else (), target))
         known = {}
 
         def orders(state):
             if state not in known:
-                known[state] = {seen + rest for seen, target in edges.get(state, []) for rest in orders(target)} or {()}
+                known[state] = {
+                    seen + rest for seen, target in edges.get(state, []) for rest in orders(target)
+                } or {()}
             return known[state]
 
         self.assertEqual({len(order) for order in orders("0")}, {7})

@@ -8,7 +8,9 @@ from harness import CommandTest
 
 LONGEST = 5
 # A state is (stage of the goal, its flag, number of entities). The stages: missing, created, fulfilled.
-STATES = [(stage, flag, count) for stage in range(3) for flag in range(2 if stage else 1) for count in range(2)]
+STATES = [
+    (stage, flag, count) for stage in range(3) for flag in range(2 if stage else 1) for count in range(2)
+]
 ATOMS = {
     "Exists e: E (true)": lambda now, before: now[2] == 1,
     "Exists g: T (g.flag)": lambda now, before: now[1] == 1,
@@ -63,7 +65,7 @@ class Scenarios:
             return a[1:] + [a[self.loop]] if op == "X" else [0] + a[:-1]
         if op in ("&", "|", "->"):
             return [x & y if op == "&" else (x if op == "|" else self.all ^ x) | y for x, y in zip(a, b)]
-        order = range(self.length)
+        order = list(range(self.length))
         if op == "U":
             order = [*reversed(range(self.loop, self.length)), *reversed(order)]
         result, carried = [0] * self.length, 0
@@ -112,7 +114,9 @@ def meaning(clause, mode, formula):
 class Methods(CommandTest):
     def test_every_verdict_agrees_with_brute_force(self):
         listed = {constant: shapes(constant) for constant in (False, True)}
-        decided = {(method, found): 0 for method in ("snapshot", "unroll", "explicit") for found in (False, True)}
+        decided = {
+            (method, found): 0 for method in ("snapshot", "unroll", "explicit") for found in (False, True)
+        }
         for seed in range(80):
             rng = random.Random(seed)
             constant, steps = rng.random() < 0.5, rng.random() < 0.3
@@ -124,7 +128,7 @@ class Methods(CommandTest):
             text += "".join(f"{kind} {spelled(formula)}\n" for kind, formula in clauses)
             text += "".join(f"Possibility P{i} {spelled(query)}\n" for i, query in enumerate(queries))
             text += "".join(f"Assertion A{i} {spelled(query)}\n" for i, query in enumerate(queries))
-            exists = {}
+            exists: dict[str, bool] = {}
             for shape in listed[constant]:
                 valid = shape.all
                 for kind, formula in clauses:

@@ -50,7 +50,9 @@ class CaseStudy(CommandTest):
 
     def test_a2_needs_its_premise(self):
         for process in (None, "do_request"):
-            self.assertEqual(self.failing(*only("Every"), text=STUDY + EVERY_REQUEST, process=process), {"Every"})
+            self.assertEqual(
+                self.failing(*only("Every"), text=STUDY + EVERY_REQUEST, process=process), {"Every"}
+            )
 
     def test_each_assertion_rests_on_its_constraint(self):
         for name, clause in (
@@ -71,7 +73,7 @@ class CaseStudy(CommandTest):
         scenario = run.out.split("Counterexample for A2 ")[1].split("Counterexample for")[0]
         for fact in ("at = WaitMessage", "InfoRequest_1 is created", "ReceiveAssistance_1 is fulfilled"):
             self.assertIn(fact, scenario)
-        self.assertNotIn("Info_1 is created", scenario)
+        self.assertNotIn(" Info_1 is created", scenario)
 
     def test_a_process_that_ignores_the_response_never_completes(self):
         failing = self.failing(process="no_response")
@@ -83,13 +85,17 @@ class CaseStudy(CommandTest):
         self.assertEqual(self.failing(*bounds, process="do_request"), set())
 
     def test_two_copies_can_take_each_others_response(self):
-        bounds = at_two("AssistanceNeed", "Request", "DoRequest", "InitialRequest", "ProvideInformation", "WaitAnswer")
+        bounds = at_two(
+            "AssistanceNeed", "Request", "DoRequest", "InitialRequest", "ProvideInformation", "WaitAnswer"
+        )
         names = {"ProvideInformation.fulfillment.condition", "WaitAnswer.fulfillment.condition"}
         self.assertEqual(self.failing(*bounds, *only(*names), process="do_request"), names)
 
     def test_ranks_share_the_questions(self):
         alone = self.check(text=STUDY + EVERY_REQUEST)
-        self.assertEqual(self.check(text=STUDY + EVERY_REQUEST, ranks=3).json["properties"], alone.json["properties"])
+        self.assertEqual(
+            self.check(text=STUDY + EVERY_REQUEST, ranks=3).json["properties"], alone.json["properties"]
+        )
 
     def test_a_skeleton_has_the_messages_and_the_subtasks_in_order(self):
         # The order must come from the clauses, and not from the text.
@@ -97,7 +103,9 @@ class CaseStudy(CommandTest):
         self.write("m.ft", "\n\n".join(reversed(blocks)))
         for version in ("bpel", "bpel4ws"):
             self.trawl("export", "m.ft", "--to", version, "--task", "DoRequest", "-o", f"{version}/")
-            process, wsdl = (ElementTree.parse(self.folder / version / f"DoRequest.{end}") for end in ("bpel", "wsdl"))
+            process, wsdl = (
+                ElementTree.parse(self.folder / version / f"DoRequest.{end}") for end in ("bpel", "wsdl")
+            )
             messages = {"Request", "InfoRequest", "Info", "Response"}
             self.assertEqual({found.get("name") for found in wsdl.findall("{*}message")}, messages)
             self.assertEqual(
@@ -116,7 +124,7 @@ class SmallModels(CommandTest):
     def test_mistakes_are_placed(self):
         for text, place, words in (
             ("Actor A\nGoal G Actor B", "2:14", "no class 'B'"),
-            ("Actor A\nGoal G1 Actor A Super G2\nGoal G2 Actor A Super G1", "2:", "Super"),
+            ("Actor A\nGoal G1 Actor A Super G2\nGoal G2 Actor A Super G1", "2:23", "its own ancestor"),
             ("Entity E Attribute n: integer", "1:", "integer"),
             ("Entity E\nAssertion Q Forall e: E (Fulfilled(e))", "2:", "fulfil"),
             ("Entity E Attribute b: boolean Invariant b = 3", "1:", "boolean"),
@@ -129,8 +137,12 @@ class SmallModels(CommandTest):
                 )
 
     def test_a_contradiction_is_reported(self):
-        run = self.judge("check", self.write("m.ft", "Entity E Attribute b: boolean Invariant b & !b"), code=10)
-        self.assertEqual((run.verdicts()["consistency"], run.verdicts()["instantiable"]), ("holds", "violated"))
+        run = self.judge(
+            "check", self.write("m.ft", "Entity E Attribute b: boolean Invariant b & !b"), code=10
+        )
+        self.assertEqual(
+            (run.verdicts()["consistency"], run.verdicts()["instantiable"]), ("holds", "violated")
+        )
 
     def test_an_impossible_premise_is_warned_of(self):
         text = "Entity E\nAssertion Q Exists a: E (Exists b: E (a != b)) -> false"

@@ -69,7 +69,29 @@ void Influence::note(const Process& process, const Selection& selection) {
   note(process, selection.query);
 }
 
+void Influence::note_counted(const Process& process, const Expression& expression) {
+  const std::vector<XPathToken>& tokens = expression.tokens;
+  const auto counts = [&tokens](std::size_t index) {
+    constexpr std::array operators{"<", "<=", ">", ">=", "+", "-", "div", "mod"};
+    return index < tokens.size() &&
+           std::ranges::any_of(operators, [&](const char* one) { return tokens[index].is(one); });
+  };
+  for (std::size_t index = 0; index < tokens.size(); ++index) {
+    if (!counts(index - 1) && !counts(index + 1)) continue;
+    std::string name = tokens[index].text;
+    if (tokens[index].kind == XPathToken::Kind::read) {
+      const Selection& read = expression.reads[std::stoul(name)];
+      if (read.variable == nothing) continue;
+      name = !read.query.tokens.empty() ? read.query.tokens.back().text
+             : read.part.empty()        ? process.variables[read.variable].name
+                                        : read.part;
+    }
+    counted.insert(name.substr(name.find(':') + 1));
+  }
+}
+
 void Influence::note(const Process& process, const Expression& expression) {
+  note_counted(process, expression);
   for (const Selection& read : expression.reads) note(process, read);
   for (bool follows_minus = false; const XPathToken& token : expression.tokens) {
     if (token.kind == XPathToken::Kind::name) names.insert(token.text.substr(token.text.find(':') + 1));

@@ -23,10 +23,13 @@ class Influence {
   std::set<std::string> names;
   std::set<std::string> strings;
   std::set<double> numbers;
+  /// The variables, parts and elements that they order or add up.
+  std::set<std::string> counted;
 
  private:
   void note(const Process& process, const Selection& selection);
   void note(const Process& process, const Expression& expression);
+  void note_counted(const Process& process, const Expression& expression);
   void note_constant(const std::string& text, bool is_string);
   void seed(const Process& process, const Activity& activity, bool has_rivals);
   void follow(const Process& process, const Copy& copy);

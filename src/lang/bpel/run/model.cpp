@@ -71,12 +71,12 @@ class ProcessStepper : public Stepper, public Describer {
       : model_(model), system_(*model.system), coverage_(model.covered.size()) {}
 
   void initial_states(Successors& out) override {
-    for_each_start([&](Transition& start) { write(start, out); });
+    for_each_start([&](Transition& start) { add_edge(start, out); });
   }
 
   Expansion expand(StateView state, Successors& out) override {
     const Configuration source = unpacked(state);
-    if (for_each_step(source, [&](Transition& step) { cover(step, write(step, out), out); }))
+    if (for_each_step(source, [&](Transition& step) { cover(step, add_edge(step, out), out); }))
       return Expansion::complete;
     if (model_.on_end) model_.on_end(replies_in(state, system_.requests));
     return is_anyone_running(source) ? Expansion::deadlock : Expansion::proper_end;
@@ -265,7 +265,7 @@ class ProcessStepper : public Stepper, public Describer {
         });
   }
 
-  Edge& write(Transition& step, Successors& out) {
+  Edge& add_edge(Transition& step, Successors& out) {
     Edge& edge = out.add((step.flags & edge_flag::no_target) != 0 ? State() : packed(step.target));
     edge.flags = step.flags;
     for (const std::uint32_t remark : step.effects.remarks) coverage_[model_.first_remark + remark] = 1;

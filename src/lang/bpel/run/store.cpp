@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "base/markup.hpp"
+#include "lang/bpel/text/xpath.hpp"
 
 namespace trawl::bpel {
 namespace {
@@ -18,17 +19,9 @@ Value renamed(Value value, const std::string& from, const std::string& to) {
 
 /// Adds what is missing of a path of plain names. Null for any other path.
 xml::Node grown(xml::Element at, const Expression& query) {
-  const std::size_t first = !query.tokens.empty() && query.tokens[0].is("/") ? 3 : 0;
-  for (std::size_t index = first; index < query.tokens.size(); ++index) {
-    const XPathToken& token = query.tokens[index];
-    const bool is_step = (index - first) % 2 == 0;
-    if (is_step ? token.kind != XPathToken::Kind::name || token.text.ends_with('*') : !token.is("/"))
-      return nullptr;
-    if (!is_step) continue;
-    const std::size_t colon = token.text.find(':');
-    QualifiedName name{"", token.text.substr(colon + 1)};
-    for (const auto& [prefix, space] : query.prefixes)
-      if (colon != std::string::npos && prefix == token.text.substr(0, colon)) name.space = space;
+  const PlainPath path = plain_path(query);
+  if (!path.is_all) return nullptr;
+  for (const QualifiedName& name : path.steps) {
     const std::optional<xml::Element> child = at.child(name.local);
     at = child ? *child : xml::add_child(at, name);
   }
@@ -55,9 +48,10 @@ xml::PathResult Store::evaluate(const Expression& expression, xml::Node context)
                          }
                          xml::Node node = select(read, readable(read.variable, read.part));
                          const std::string text(xml::trimmed(xml::Element(node).text()));
-                         const bool is_flag = !process_.variables[read.variable].is_declared &&
-                                              (text == "true" || text == "false");
-                         if (read.is_boolean || is_flag) return text == "true" || text == "1";
+                         if (text == "true" || text == "false"
+                                 ? read.is_boolean || !process_.variables[read.variable].is_declared
+                                 : read.is_boolean && (text == "1" || text == "0"))
+                           return text == "true" || text == "1";
                          return node;
                        });
 }
@@ -251,12 +245,6 @@ Value Store::invent(const Payload& payload) {
     const auto known = instance_.values.find(correlation.set);
     for (std::size_t index = 0; index < correlation.properties.size(); ++index) {
       const Selection& property = correlation.properties[index];
-      // Without a schema, the form lacks the property's place.
-      if (select(property, value, true) == nullptr) {
-        const xml::Element root = parsed(value[property.part]);
-        grown(root, property.query);
-        value[property.part] = xml::canonical(root);
-      }
       if (known != instance_.values.end()) write(property, value, {known->second.at(std::to_string(index))});
     }
   }

@@ -130,7 +130,8 @@ Selection DataReader::property(xml::Element at, VariableId variable, const Quali
   if (!alias)
     at.fail(fmt::format("the property {} has no alias for {}", name.local, type),
             "import the WSDL file that defines it, or name it with --wsdl");
-  Selection selection = select(*alias, variable, alias->attribute("part").value_or(""));
+  Selection selection =
+      select(*alias, variable, process_.variables[variable].is_message ? alias->required("part") : "");
   selection.query = expression(*alias, "query");
   if (!selection.query.reads.empty()) alias->fail("the query of an alias cannot read variables");
   const std::optional<xml::Element> defined = definitions_.find("property", name);

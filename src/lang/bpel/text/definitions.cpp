@@ -47,10 +47,15 @@ std::optional<xml::Element> Definitions::operation(const QualifiedName& port_typ
 }
 
 std::optional<xml::Element> Definitions::alias(const QualifiedName& property, const std::string& type) const {
+  // A variable of an element's type can stand for a message with that element as its only part.
+  const auto is_of_its_message = [&](xml::Element one) {
+    const std::vector<Part> parts = message(name_in(one, "messageType")).parts;
+    return parts.size() == 1 && parts[0].element.local == type;
+  };
   std::optional<xml::Element> found;
   for (auto [at, last] = by_name_.equal_range({"propertyAlias", property.local}); at != last; ++at)
     for (const char* const attribute : {"messageType", "element", "type"})
-      if (name_in(at->second, attribute).local == type &&
+      if ((name_in(at->second, attribute).local == type || (!found && is_of_its_message(at->second))) &&
           (!found || name_in(at->second, "propertyName") == property))
         found = at->second;
   return found;

@@ -79,6 +79,24 @@ std::string xpath_text(xml::Element at, const std::vector<XPathToken>& tokens) {
   return text;
 }
 
+PlainPath plain_path(const Expression& expression, std::size_t first) {
+  const std::vector<XPathToken>& tokens = expression.tokens;
+  if (first == 0 && !tokens.empty() && tokens[0].is("/")) first = 3;
+  PlainPath path;
+  for (; first < tokens.size() && tokens[first].kind == XPathToken::Kind::name; first += 2) {
+    const std::string& text = tokens[first].text;
+    path.is_all = first + 1 == tokens.size() && !text.ends_with('*');
+    if (text.ends_with('*') || (!path.is_all && (tokens[first + 1].is("(") || tokens[first + 1].is("::"))))
+      break;
+    const std::size_t colon = text.find(':');
+    QualifiedName& name = path.steps.emplace_back(QualifiedName{"", text.substr(colon + 1)});
+    for (const auto& [prefix, space] : expression.prefixes)
+      if (colon != text.npos && prefix == text.substr(0, colon)) name.space = space;
+    if (path.is_all || !tokens[first + 1].is("/")) break;
+  }
+  return path;
+}
+
 bool is_xpath_function(std::string_view name) {
   constexpr std::string_view all =
       " and or div mod text node comment processing-instruction last position count id local-name "

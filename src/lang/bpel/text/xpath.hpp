@@ -12,4 +12,12 @@ namespace trawl::bpel {
 /// Whether the name may stand before a bracket.
 [[nodiscard]] bool is_xpath_function(std::string_view name);
 
+/// The steps from parent to child by name with which a path begins.
+struct PlainPath {
+  std::vector<QualifiedName> steps;
+  bool is_all = false;
+};
+/// From that token on. A path from the root leaves out its first step, which names the part's element.
+[[nodiscard]] PlainPath plain_path(const Expression& expression, std::size_t first = 0);
+
 }  // namespace trawl::bpel

@@ -142,7 +142,12 @@ Scenario spread_out(const Problem& problem, Node goal, Scenario scenario, const 
   }
   if (problem.counts_steps) return scenario;
   Scenario brisk = scenario;
-  brisk.states.erase(std::unique(brisk.states.begin(), brisk.states.end()), brisk.states.end());
+  const auto only_rests = [&](std::vector<bool> before, const std::vector<bool>& after) {
+    for (const auto& move : problem.moves) before[terms[move.first].a] = false;
+    return before == after;
+  };
+  brisk.states.erase(std::unique(brisk.states.begin(), brisk.states.end(), only_rests), brisk.states.end());
+  if (brisk.states.back() != scenario.states.back()) brisk.states.push_back(scenario.states.back());
   brisk.loop = brisk.states.size() - 1;
   return terms[goal].lag <= 1 && reaches(problem, goal, brisk) ? brisk : scenario;
 }
