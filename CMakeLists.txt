@@ -3,6 +3,7 @@ project(trawl VERSION 0.1.0 DESCRIPTION "A parallel, distributed state-space exp
 
 option(TRAWL_TESTS "Build the tests" ON)
 option(TRAWL_WERROR "Treat compiler warnings as errors" OFF)
+option(TRAWL_FUZZ "Instrument for libFuzzer, as scripts/fuzz does" OFF)
 set(TRAWL_SANITIZE "" CACHE STRING "Sanitizers to build with, such as thread or address,undefined")
 set(TRAWL_EDITING "" CACHE STRING "Targets to compile file by file, which rebuilds faster after an edit")
 

@@ -22,6 +22,9 @@ if(TRAWL_SANITIZE)
   add_link_options(-fsanitize=${TRAWL_SANITIZE})
 endif()
 
+if(TRAWL_FUZZ)
+  add_compile_options(-fsanitize=fuzzer-no-link)
+endif()
 # The same objects go into the program and into the shared library, which exports next to nothing.
 add_compile_options(-fPIC -fno-semantic-interposition $<$<COMPILE_LANGUAGE:CXX>:-fvisibility-inlines-hidden>)
 

@@ -140,6 +140,7 @@ void declare_output(Arguments& arguments, RunOptions& run) {
 void declare_verdict_output(Arguments& arguments, RunOptions& run) {
   declare_output(arguments, run);
   arguments.text("--junit", "FILE", run.junit, "Write the result as JUnit XML");
+  arguments.text("--report", "FILE", run.report, "Write the result as one HTML page");
 }
 
 void declare_show(Arguments& arguments, Show& show) {

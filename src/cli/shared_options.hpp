@@ -20,7 +20,7 @@ void declare_threads(Arguments& arguments, RunOptions& run);
 void declare_resources(Arguments& arguments, RunOptions& run);
 /// --json and --quiet.
 void declare_output(Arguments& arguments, RunOptions& run);
-/// Those and --junit.
+/// Those, --junit and --report.
 void declare_verdict_output(Arguments& arguments, RunOptions& run);
 void declare_quiet(Arguments& arguments, RunOptions& run);
 void declare_show(Arguments& arguments, Show& show);

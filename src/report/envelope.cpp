@@ -186,6 +186,7 @@ Json to_json(const Trace& trace, StepDetail detail) {
   const Path& path = trace.path;
   std::optional<Narrator> narrator;
   if (detail == StepDetail::story) narrator.emplace(*trace.model, path.initial);
+  const std::string start = narrator ? values_json(narrator->variables()).compact() : "";
   // Each step becomes text at once: a million of them as values would take a gigabyte.
   std::string steps = "[";
   for (const std::uint32_t choice : path.choices) {
@@ -203,6 +204,7 @@ Json to_json(const Trace& trace, StepDetail detail) {
   put(json, "fair", trace.fair);
   put_unless_empty(json, "variant", trace.variant);
   put(json, "initial", path.initial);
+  if (narrator) put(json, "start_values", Json::Verbatim{start});
   put(json, "steps", Json::Verbatim{std::move(steps)});
   if (narrator) put(json, "values", Json::Verbatim{values_json(narrator->variables()).compact()});
   return json;

@@ -112,7 +112,7 @@ class Audit(CommandTest):
         self.assertEqual(
             [
                 self.judge("audit", model, *fair, code=None).verdicts()["termination"]
-                for fair in ([], ["--fair"])
+                for fair in (["--quiet"], ["--fair"])
             ],
             [V, H],
         )
@@ -120,7 +120,8 @@ class Audit(CommandTest):
     def test_abstraction(self):
         model, classes = self.example("audit/counter.pml"), self.example("audit/counter.audit")
         self.assertEqual(self.judge("check", model, "--no-reduce").counts()[0][0], 402)
-        for more, ranks in (([], 1), ([], 3), (["--quotient"], 1), (["--quotient"], 3)):
+        for quotients, ranks in ((0, 1), (0, 3), (1, 1), (1, 3)):
+            more = ["--quotient"] * quotients
             run = self.judge(
                 "audit",
                 model,

@@ -43,7 +43,8 @@ class Monitor(ChartTest):
         self.trawl("validate", "failed.scn")
 
     def test_random_logs_against_a_plain_loop(self):
-        draw, log, waiting, expected, time = random.Random(1), [], {}, [], 0
+        draw, log, expected, time = random.Random(1), [], [], 0
+        waiting: dict[object, int] = {}
         for _ in range(40_000):
             time += draw.choice([0] * 9 + [1])
             key, event, n = (
@@ -117,6 +118,7 @@ class Monitor(ChartTest):
 
     def test_a_deadline_passes_while_a_pipe_is_silent(self):
         process = self.start("monitor", "reply.msc", "--clock", "wall")
+        assert process.stdin is not None
         process.stdin.write(line(None, "ask"))
         process.stdin.flush()
         self.assertEqual(self.next_failure(process)["message"], "no answer")

@@ -104,14 +104,16 @@ class Drawings(ChartTest):
         root = ElementTree.fromstring(svg)
         self.assertEqual({element.tag.split("}")[1] for element in root.iter()} & {"script", "a"}, set())
         boxes = [
-            [float(each.get(name)) for name in ("x", "y", "width", "height")]
+            [float(each.attrib[name]) for name in ("x", "y", "width", "height")]
             for each in root.findall(".//{*}rect[@x]")
             if each.get("class") != "frame"
         ]
         self.assertGreater(len(boxes), 5)
         for x, y, width, height in boxes:
             self.assertTrue(
-                0 <= x and x + width <= float(root.get("width")) and y + height <= float(root.get("height"))
+                0 <= x
+                and x + width <= float(root.attrib["width"])
+                and y + height <= float(root.attrib["height"])
             )
         for a, b in itertools.combinations(boxes, 2):
             self.assertTrue(any(a[i] + a[i + 2] <= b[i] or b[i] + b[i + 2] <= a[i] for i in (0, 1)), (a, b))

@@ -69,7 +69,7 @@ class Generation(ContractTest):
             requests = [{"ts": test["start"], "type": "init"}] + [step["request"] for step in test["steps"]]
             log += [{**one, "instance": key} for one in requests if one.get("op") != "expire"]
             if requests[-1]["op"] == "expire":
-                log.append({"ts": requests[-1]["ts"] + "1s", "type": "tick", "instance": key})
+                log.append({**requests[0], "ts": requests[-1]["ts"] + "1s", "type": "tick", "instance": key})
         run = self.trawl("monitor", contract, self.write("log", "\n".join(map(json.dumps, log))), code=None)
         self.assertEqual(
             [

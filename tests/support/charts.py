@@ -123,9 +123,12 @@ class RandomChart:
         if kind < 0.25:
             trigger = f"timeout({draw.choice('tu')})" if kind > 0.04 else "[errno % 5 == 0]"
             return f"{self.end(draw.choice(list(self.states)), True)} : {trigger} / {self.block({})};\n"
-        event, given = draw.choice(
-            [("reset(n)", {"int": "n"}), ("delete(x, y)", {"Task": "x", "string": "y"}), ("tr_in()", {})]
-        )
+        events: list[tuple[str, dict[str, str]]] = [
+            ("reset(n)", {"int": "n"}),
+            ("delete(x, y)", {"Task": "x", "string": "y"}),
+            ("tr_in()", {}),
+        ]
+        event, given = draw.choice(events)
         ends = [self.end(task, draw.random() < 0.7) for task in draw.sample(["EOF", "OTHER", "Bare", "*"], 2)]
         guard = f"[{self.expression('bool', given)}]" if draw.random() < 0.4 else ""
         return f"{ends[0]} -> {ends[1]} : {event} {guard} / {self.block(given)};\n"

@@ -62,7 +62,7 @@ class MonitorCommand : public Subcommand {
       const MonitorLanguage* const language = &file == files_.data() ? chosen_ : language_for(file);
       if (language != nullptr && language != chosen_)
         throw InputError(Diagnostic{.place = {file}, .message = "one run monitors files of one language"});
-      for (const std::string& output : {session.options().json, session.options().junit})
+      for (const std::string& output : session.options().result_files())
         if (is_same_file(output, file))
           throw InputError(
               Diagnostic{.place = {file}, .message = "this file is read, and cannot take the output"});

@@ -36,17 +36,9 @@ class SweepCommand : public Subcommand {
 
  private:
   SweepOptions with_shared_words() const {
-    constexpr std::array own{"-D",
-                             "--toggle",
-                             "--csv",
-                             "--json",
-                             "--junit",
-                             "--quiet",
-                             "--threads",
-                             "--memory",
-                             "--max-states",
-                             "--checkpoint",
-                             "--checkpoint-every",
+    constexpr std::array own{"-D",        "--toggle",     "--csv",        "--json",
+                             "--junit",   "--report",     "--quiet",      "--threads",
+                             "--memory",  "--max-states", "--checkpoint", "--checkpoint-every",
                              "--prepared"};
     SweepOptions options = options_;
     for (const auto& [option, value] : arguments_->given()) {

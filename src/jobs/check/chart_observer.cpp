@@ -369,7 +369,8 @@ class ChartModel : public WrappingModel {
 
 ObservedSpecification::ObservedSpecification(std::shared_ptr<const Specification> system, Chart chart,
                                              Settings settings) {
-  const auto shared = std::make_shared<Shared>(std::move(system), std::move(chart), std::move(settings));
+  const auto shared =
+      std::make_shared<Shared>(Shared{std::move(system), std::move(chart), std::move(settings)});
   for (const ChartBinding& binding : shared->chart.bindings) {
     const RE2& pattern = shared->patterns.emplace_back(binding.pattern, RE2::Quiet);
     if (!pattern.ok())

@@ -40,16 +40,6 @@ namespace {
 
 constexpr std::string_view sources_format = "trawl sources 1";
 
-LoadedModel unpack(std::string_view bytes, const std::string& origin) {
-  std::istringstream stream{std::string(unseal(sources_format, bytes, origin))};
-  cereal::PortableBinaryInputArchive archive(stream);
-  LoadedModel model;
-  std::string language;
-  archive(language, model.sources);
-  model.language = &language_named(language);
-  return model;
-}
-
 /// Without blank lines and the preprocessor's line marks.
 std::string without_places(std::string_view text) {
   std::string kept;
@@ -72,6 +62,16 @@ std::string pack(const LoadedModel& model) {
     archive(model.language->name, model.sources);
   }
   return seal(sources_format, stream.view());
+}
+
+LoadedModel unpack(std::string_view bytes, const std::string& origin) {
+  std::istringstream stream{std::string(unseal(sources_format, bytes, origin))};
+  cereal::PortableBinaryInputArchive archive(stream);
+  LoadedModel model;
+  std::string language;
+  archive(language, model.sources);
+  model.language = &language_named(language);
+  return model;
 }
 
 std::string prepared_path(const ModelOptions& options) {
@@ -127,13 +127,22 @@ void require_other_file(const std::string& output, const Sources& sources) {
                                   .message = "this file is part of the model, and cannot take the output"});
 }
 
+void note_sources(Session& session, const Sources& sources) {
+  for (const std::string& output : session.options().result_files()) require_other_file(output, sources);
+  if (session.options().report.empty()) return;
+  auto& known = session.result().sources;
+  for (const Sources::File& file : sources.files)
+    if (file.text.find('\0') == std::string::npos &&
+        std::ranges::count(known, std::pair(file.name, file.text)) == 0)
+      known.emplace_back(file.name, file.text);
+}
+
 LoadedModel load_model(Session& session, const ModelOptions& options) {
   if (session.result().model.empty()) session.result().model = options.read.paths.at(0);
   LoadedModel model;
   const std::string packed = session.on_root([&] {
     model = read_model(options);
-    for (const std::string& output : {session.options().json, session.options().junit})
-      require_other_file(output, model.sources);
+    note_sources(session, model.sources);
     return session.exchange().size() > 1 ? pack(model) : "";
   });
   if (!session.is_root()) model = unpack(packed, "rank 0");

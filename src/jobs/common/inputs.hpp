@@ -35,11 +35,15 @@ struct LoadedModel {
 [[nodiscard]] LoadedModel load_model(Session& session, const ModelOptions& options);
 /// Throws InputError if writing to `output` would destroy one of the files that were read.
 void require_other_file(const std::string& output, const Sources& sources);
+/// The same for each result file. Keeps the texts for `--report`.
+void note_sources(Session& session, const Sources& sources);
 /// The reading alone, which leaves LoadedModel::specification null.
 [[nodiscard]] LoadedModel read_model(const ModelOptions& options);
 
 /// The language's name and the Sources as bytes, with a format version, for other ranks and later runs.
 [[nodiscard]] std::string pack(const LoadedModel& model);
+/// The inverse, without the specification. Throws InputError, which names `origin`.
+[[nodiscard]] LoadedModel unpack(std::string_view bytes, const std::string& origin);
 /// The file in ModelOptions::prepared for the pack()ed model.
 [[nodiscard]] std::string prepared_path(const ModelOptions& options);
 /// The same for two readings that mean the same, wherever their files lie.

@@ -10,6 +10,7 @@
 #include "jobs/common/interrupt.hpp"
 #include "jobs/common/stored.hpp"
 #include "report/envelope.hpp"
+#include "report/html.hpp"
 #include "report/text.hpp"
 
 namespace trawl {
@@ -110,6 +111,7 @@ void Session::check_result_files() {
   on_root([&] {
     if (options_.json != "-") require_writable(options_.json);
     require_writable(options_.junit);
+    require_writable(options_.report);
     return "";
   });
 }
@@ -125,6 +127,8 @@ void Session::write_result_files() {
     else if (may_write(options_.json, '{'))
       write_file(options_.json, envelope(result_).indented(), FileWriter::Sync::no);
     if (may_write(options_.junit, '<')) write_file(options_.junit, junit_xml(result_), FileWriter::Sync::no);
+    if (may_write(options_.report, '<'))
+      write_file(options_.report, html_report(result_), FileWriter::Sync::no);
     console_.check_output();
     return "";
   });

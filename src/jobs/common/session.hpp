@@ -29,6 +29,8 @@ struct RunOptions {
   std::string report;
   /// For a command that another runs, and reports on.
   bool silent = false;
+
+  [[nodiscard]] std::vector<std::string> result_files() const { return {json, junit, report}; }
 };
 
 /// A failure of trawl or its surroundings that all ranks know of, so that they can end in good order.

@@ -103,11 +103,16 @@ class Sweep {
   void start(unsigned threads) {
     require_writable(options_.csv);
     require_consistent(options_.check);
-    for (const std::string& path : options_.check.model.read.paths)
-      for (const std::string& output : {options_.csv, session_.options().json, session_.options().junit})
+    for (const std::string& path : options_.check.model.read.paths) {
+      require_other_file(options_.csv, {.files = {{path}}});
+      for (const std::string& output : session_.options().result_files())
         require_other_file(output, {.files = {{path}}});
+    }
     combinations_ = read_combinations(options_, grid_, threads);
     require_some_model();
+    for (const Combination& combination : combinations_)
+      if (!combination.packed_model.empty() && !session_.options().report.empty())
+        note_sources(session_, unpack(combination.packed_model, "the sweep").sources);
     if (options_.check.checkpoint.empty() || interrupt_flag()) return;
     ledger_.emplace(options_.check.checkpoint);
     for (Combination& combination : combinations_) {

@@ -1,0 +1,107 @@
+// A fuzz target for each reader of users' files; $TRAWL_FUZZ_TARGET picks one. Any input may be refused with
+// an InputError. Any other failure is a fault.
+
+#include <cstdlib>
+#include <filesystem>
+#include <map>
+
+#include "base/files.hpp"
+#include "cli/subcommand.hpp"
+#include "engine/checkpoint/manifest.hpp"
+#include "engine/checkpoint/state_file.hpp"
+#include "jobs/common/stored.hpp"
+#include "jobs/suite/reader.hpp"
+#include "logic/hoa.hpp"
+
+namespace {
+
+using namespace trawl;
+using Target = std::function<void(const std::string& bytes)>;
+
+void run(std::vector<std::string> words) {
+  if (cli::dispatch(std::move(words), *engine::single_rank()) == exit_code::failure) std::abort();
+}
+
+void save(const std::string& file, const std::string& bytes) {
+  write_file(file, bytes, FileWriter::Sync::no);
+}
+
+Target command(const std::string& file, const std::vector<std::string>& words) {
+  return [=](const std::string& bytes) {
+    save(file, bytes);
+    run(words);
+  };
+}
+
+Target simulated(const std::string& file) {
+  return command(file, {"simulate", file, "--steps=30", "--seed=1"});
+}
+
+void read_promela(const std::string& bytes) {
+  // These would start the C preprocessor, which is not ours.
+  if (bytes.find_first_of("#\\") == std::string::npos)
+    command("in.pml", {"check", "in.pml", "--syntax-only"})(bytes);
+}
+
+void read_suite(const std::string& path) {
+  const suite::Suite opened = suite::Suite::open(path);
+  for (const suite::Shard& shard : opened.manifest.shards) suite::ShardReader(opened, shard).verify();
+}
+
+void read_states(const std::string& bytes) {
+  save("states", bytes);
+  for (engine::StateFileReader reader("states", bytes.size());;)
+    for (std::uint64_t left = reader.next_level().in_file; left > 0; --left) (void)reader.next_state();
+}
+
+Target chosen_target() {
+  const std::map<std::string, Target> targets{
+      {"promela", read_promela},
+      {"hoa", [](const std::string& bytes) { (void)logic::read_hoa(bytes, "in.hoa"); }},
+      {"aut", simulated("in.aut")},
+      {"uio", simulated("in.uio")},
+      {"contract", simulated("in.erop")},
+      {"bpel", simulated("in.bpel")},
+      {"requirements", command("in.ft", {"check", "in.ft", "--syntax-only"})},
+      {"chart", command("in.msc", {"export", "in.msc", "--to=svg"})},
+      {"scenario", command("in.scn", {"validate", "in.scn"})},
+      {"audit", command("in.audit", {"audit", "counter.pml", "in.audit", "--max-states=3", "--threads=1",
+                                     "--backend=interpreter"})},
+      {"chart-log", command("in.jsonl", {"monitor", "travel.msc", "in.jsonl", "--skip-bad", "--threads=1"})},
+      {"contract-log", command("in.jsonl", {"monitor", "sale.erop", "in.jsonl", "--skip-bad"})},
+      {"result", command("in.json", {"replay", "result-1.pml", "in.json"})},
+      {"suite", [](const std::string& bytes) { save("manifest.json", bytes), read_suite("manifest.json"); }},
+      {"tests", [](const std::string& bytes) { save("in.jsonl", bytes), read_suite("in.jsonl"); }},
+      {"manifest", [](const std::string& bytes) { (void)engine::decode_manifest(bytes, "."); }},
+      {"states", read_states},
+      // With a right checksum, or nothing would get past it.
+      {"verdicts",
+       [](const std::string& bytes) {
+         save("check", seal("trawl check 1", bytes.substr(bytes.find('\n') + 1)));
+         run({"status", "."});
+       }},
+  };
+  return targets.at(std::getenv("TRAWL_FUZZ_TARGET"));
+}
+
+}  // namespace
+
+extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
+  namespace fs = std::filesystem;
+  static const Target target = chosen_target();
+  static const TemporaryFolder folder;
+  if (fs::is_empty(folder.path()))
+    for (const char* const file :
+         {"examples/audit/counter.pml", "examples/travel/travel.msc", "examples/contract/sale.erop",
+          "tests/commands/fixtures/result-1.pml", "tests/commands/fixtures/suite-1/ioco/part-00000.jsonl"})
+      fs::copy(fs::path(TRAWL_SOURCE) / file, folder.path());
+  const fs::path before = fs::current_path();
+  fs::current_path(folder.path());
+  try {
+    target(std::string(reinterpret_cast<const char*>(data), size));
+  } catch (const InputError&) {
+    // A refusal is a right answer.
+  }
+  fs::current_path(before);
+  return 0;
+}
