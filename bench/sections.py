@@ -11,6 +11,7 @@ from pathlib import Path
 
 from harness import ROOT
 from measure import Failure, Table
+from plot import bar_chart
 from tools import Model, Outcome, PanBuild, Spin, Trawl
 
 Row = dict[str, str]
@@ -34,6 +35,7 @@ class Bench:
     spin: Spin
     corpus: Path
     wanted: re.Pattern[str]
+    plot: Path | None
     # Several tables compare with the same runs.
     done: dict[object, Outcome] = field(default_factory=dict)
 
@@ -86,6 +88,7 @@ def unreduced(bench: Bench) -> None:
         "pan / 2",
         "1 / 2",
     )
+    bars = []
     for model, row in bench.standard():
         pan, one, two = (
             bench.pan(model, row).seconds,
@@ -93,7 +96,11 @@ def unreduced(bench: Bench) -> None:
             bench.ours(model, row, 2).seconds,
         )
         table.add(model.name, int(row["states"]), pan, one, two, pan / one, pan / two, one / two)
+        bars.append((model.name, (pan / one, pan / two)))
     table.summarise("pan / 1", "pan / 2", "1 / 2")
+    if bench.plot:
+        title = "Times as fast as SPIN's pan, over the full state space"
+        bench.plot.write_text(bar_chart(title, ("1 thread", "2 threads"), bars), encoding="utf-8")
 
 
 def parallel_pan(bench: Bench) -> None:

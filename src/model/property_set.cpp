@@ -133,8 +133,9 @@ AtomId PropertySet::read_condition(TokenCursor& cursor, const LeafReader& read_l
   return atom_for(spell(cursor.since(start)), std::move(condition));
 }
 
-void PropertySet::add(const OutsideText& outside, const LexerRules& rules, const LeafReader& read_leaf) {
-  if (outside.is_passed_over() || outside.kind == OutsideText::Kind::setting) return;
+Property read_outside(const OutsideText& outside, const LexerRules& rules,
+                      const std::function<logic::Formula(TokenCursor&)>& read_formula,
+                      const std::function<AtomId(TokenCursor&)>& read_atom) {
   if (outside.kind == OutsideText::Kind::claim)
     throw InputError("a never claim can only watch a Promela model",
                      "write an LTL formula or a HOA automaton");
@@ -147,13 +148,20 @@ void PropertySet::add(const OutsideText& outside, const LexerRules& rules, const
                     .place = {outside.origin, outside.line},
                     .from_outside = true};
   if (outside.kind == OutsideText::Kind::formula) {
-    property.formula = read_formula(cursor, read_leaf);
+    property.formula = read_formula(cursor);
   } else {
-    const AtomId atom = by_name_[outside.name] = read_condition(cursor, read_leaf);
     property.kind = Property::Kind::invariant;
-    property.formula = logic::apply(logic::Op::always, logic::atom(atom));
+    property.formula = logic::apply(logic::Op::always, logic::atom(read_atom(cursor)));
   }
   if (!cursor.at_end()) cursor.expected("an operator");
+  return property;
+}
+
+void PropertySet::add(const OutsideText& outside, const LexerRules& rules, const LeafReader& read_leaf) {
+  if (outside.is_passed_over() || outside.kind == OutsideText::Kind::setting) return;
+  Property property = read_outside(
+      outside, rules, [&](TokenCursor& cursor) { return read_formula(cursor, read_leaf); },
+      [&](TokenCursor& cursor) { return by_name_[outside.name] = read_condition(cursor, read_leaf); });
   if (outside.kind != OutsideText::Kind::condition) add(std::move(property));
 }
 

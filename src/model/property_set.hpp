@@ -11,6 +11,11 @@
 
 namespace trawl {
 
+/// A formula, or for an invariant or a condition `always` of its atom. Throws InputError, also for a claim.
+[[nodiscard]] Property read_outside(const OutsideText& outside, const LexerRules& rules,
+                                    const std::function<logic::Formula(TokenCursor&)>& read_formula,
+                                    const std::function<AtomId(TokenCursor&)>& read_atom);
+
 /// Formulas and conditions in SPIN's notation, for a language that supplies only their leaves: the tests of
 /// one state, such as `done(seller)` or `x < 3`. It answers a Specification's questions about them.
 class PropertySet {

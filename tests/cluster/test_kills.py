@@ -161,6 +161,17 @@ class Checkpoints(CommandTest):
         self.assertNotIn("The search is saved", run.stdout)
         self.assertEqual(self.judge(*words, code=10).json["searches"][0]["resumed_states"], saved)
 
+    def test_promela_states_of_format_1_keep_resuming(self):
+        """A change to the layout of states or to a reduction must keep the old one for such checkpoints."""
+        shutil.copytree(ROOT / "tests/commands/fixtures/unfinished-1", self.folder, dirs_exist_ok=True)
+        for name, selection, counts in (
+            ("safety", "--safety", (62, 74)),
+            ("cycles", "--property=drains", (183, 303)),
+        ):
+            run = self.judge("check", "model.pml", selection, "--checkpoint", name, ranks=2)
+            self.assertEqual(run.counts(), [counts])
+            self.assertGreater(run.json["searches"][0]["resumed_states"], 0)
+
     def test_verdicts_of_format_1_keep_opening(self):
         fixtures = ROOT / "tests" / "commands" / "fixtures"
         shutil.copytree(fixtures / "checkpoint-1", self.folder / "saved")

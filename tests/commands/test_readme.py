@@ -1,13 +1,14 @@
-"""The README's commands do what it shows, and the manual's links lead somewhere."""
+"""The manual's commands do what it shows, and its links lead somewhere."""
 
 import re
 import shlex
 import shutil
 import unittest
 
-from harness import ROOT, CommandTest
+from harness import PROGRAM, ROOT, CommandTest
 
 README = (ROOT / "README.md").read_text(encoding="utf-8")
+PAGES = sorted([*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")])
 
 
 class Manual(CommandTest):
@@ -22,14 +23,16 @@ class Manual(CommandTest):
             self.assertEqual(self.trawl(*shlex.split(line), code=None).out[: len(output)], output)
 
     def test_the_other_commands_run(self):
-        lines = re.findall(r"^build/trawl (.*)$", README, re.MULTILINE)
-        self.assertTrue(lines)
-        for line in lines:
-            run = self.trawl(*shlex.split(line), code=None)
-            self.assertIn(run.code, (0, 10), f"{line}\n{run.err}")
+        for page in PAGES:
+            for line in re.findall(r"^build/trawl (.*)$", page.read_text(encoding="utf-8"), re.MULTILINE):
+                with self.subTest(page=page.name, line=line):
+                    words = shlex.split(line.replace("build/trawl", shlex.quote(PROGRAM)), comments=True)
+                    run = self.trawl(*words, code=None)
+                    stated = [int(code) for code in re.findall(r"# exits with (\d+)", line)]
+                    self.assertIn(run.code, stated or (0, 10, 11), run.err)
 
     def test_links(self):
-        for page in [ROOT / "README.md", *(ROOT / "docs").glob("*.md")]:
+        for page in PAGES:
             for name, anchor in re.findall(
                 r"\]\(([\w./-]*)(?:#([\w-]+))?\)", page.read_text(encoding="utf-8")
             ):

@@ -143,6 +143,8 @@ LoadedModel load_model(Session& session, const ModelOptions& options) {
   const std::string packed = session.on_root([&] {
     model = read_model(options);
     note_sources(session, model.sources);
+    if (session.options().backend == Backend::native && !session.options().silent && !model.language->is_preprocessed && !options.is_one_of_several)
+      throw InputError("--backend native does not apply to the language " + model.language->name);
     return session.exchange().size() > 1 ? pack(model) : "";
   });
   if (!session.is_root()) model = unpack(packed, "rank 0");

@@ -4,6 +4,7 @@
 
 #include "base/files.hpp"
 #include "lang/iolts/expression_parser.hpp"
+#include "model/property_set.hpp"
 
 namespace trawl::iolts {
 namespace {
@@ -39,24 +40,10 @@ class AutomatonSpecification : public Specification {
  private:
   void add(const OutsideText& outside) {
     if (outside.is_passed_over()) return;
-    if (outside.kind == OutsideText::Kind::claim)
-      throw InputError(fmt::format("a never claim cannot watch {}", automaton->file), "write an LTL formula");
-    SourceMap sources;
-    const std::uint32_t file = sources.add(outside.origin, outside.text);
-    const std::vector<Token> tokens = Lexer(sources.text(file), file, lexer_rules()).all();
-    TokenCursor cursor(tokens, sources);
-    Property property{.name = outside.name,
-                      .text = outside.text,
-                      .place = {outside.origin, outside.line},
-                      .from_outside = true};
-    if (outside.kind == OutsideText::Kind::formula) {
-      property.formula = parse_formula(cursor, *automaton, atoms_);
-    } else {
-      const AtomId atom = named_[outside.name] = parse_atom(cursor, *automaton, atoms_);
-      property.kind = Property::Kind::invariant;
-      property.formula = {.op = logic::Op::always, .operands = {{.op = logic::Op::atom, .atom = atom}}};
-    }
-    if (!cursor.at_end()) cursor.expected("an operator");
+    Property property = read_outside(
+        outside, lexer_rules(),
+        [&](TokenCursor& cursor) { return parse_formula(cursor, *automaton, atoms_); },
+        [&](TokenCursor& cursor) { return named_[outside.name] = parse_atom(cursor, *automaton, atoms_); });
     if (outside.kind != OutsideText::Kind::condition) properties_.push_back(std::move(property));
   }
 

@@ -26,7 +26,7 @@ function arrowsOf(steps, lanes) {
 function chartPane(trace, choose) {
   const { steps, loop } = trace;
   const lanes = new Map();
-  for (const part of steps.flatMap((step) => step.parts ?? [step])) {
+  for (const part of steps.flatMap((step) => step.parts ?? [step]).sort((a, b) => a.pid - b.pid)) {
     const name = part.process ? `${part.process}(${part.pid})` : "";
     if (!lanes.has(laneOf(part))) lanes.set(laneOf(part), { index: lanes.size, name });
   }
@@ -101,7 +101,7 @@ function traceView(property, sources, unreached) {
 
   function showSource(parts) {
     for (const line of marked) line.classList.remove("now");
-    const file = parts.find((part) => sources.has(part.file))?.file;
+    const file = parts.find((part) => sources.has(part.file))?.file ?? [...panes.keys(), ...sources.keys()][0];
     if (file === undefined) return;
     if (!panes.has(file)) panes.set(file, sourcePane(file, sources.get(file), unreached));
     const { node, lines } = panes.get(file);

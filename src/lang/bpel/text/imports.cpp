@@ -22,7 +22,8 @@ class Gatherer {
 
   Sources gather() {
     const ReadOptions& options = sources_.options;
-    for (const std::string& path : options.paths) add(path);
+    for (const std::string& path : options.paths)
+      if (!add(path)) throw InputError(Diagnostic{{path}, "this file is named twice", "", "--bound N allows N instances"});
     bool names_wsdl = false;
     for (const OutsideText& setting : options.outside)
       if (setting.name == "--wsdl") names_wsdl = (add(setting.text), true);
@@ -38,10 +39,11 @@ class Gatherer {
   }
 
  private:
-  void add(const std::string& path) {
+  bool add(const std::string& path) {
     std::error_code ignored;
-    if (seen_.insert(fs::weakly_canonical(path, ignored)).second)
-      sources_.files.push_back({path, read_file(path)});
+    const bool is_new = seen_.insert(fs::weakly_canonical(path, ignored)).second;
+    if (is_new) sources_.files.push_back({path, read_file(path)});
+    return is_new;
   }
 
   void follow_imports(xml::Element parent) {

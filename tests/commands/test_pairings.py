@@ -1,0 +1,73 @@
+"""Each pairing of a command, a language and an option works, or is refused by name."""
+
+import re
+import unittest
+
+from harness import ROOT, CommandTest
+
+MODELS = {
+    "promela": "examples/philosophers.pml",
+    "aut": "tests/fuzz/seeds/machine.aut",
+    "uio": "examples/shop.uio",
+    "erop": "examples/contract/sale.erop",
+    "bpel": "examples/sanitary/agency.bpel",
+    "ft": "examples/sanitary/sanitary.ft",
+    "msc": "examples/travel/travel.msc",
+}
+COMMANDS = {
+    "check": "M --max-states 200",
+    "simulate": "M --steps 5",
+    "export": "M --to aut --max-states 200",
+    "audit": "M --max-states 200",
+    "testgen": "M --count --max-states 200 --errors ignore",
+    "mock": "M --errors ignore",
+    "conform": "M M --depth 2 --errors ignore",
+    "monitor": "M",
+}
+# These have another form of the command.
+OTHERWISE = {("check", "msc"), ("export", "msc"), ("export", "ft")}
+# The options that only some languages have.
+OWNERS = {
+    "-DX=1": "promela",
+    "-I.": "promela",
+    "--allow-c": "promela",
+    "--backend=native": "promela",
+    "--category=1": "erop",
+    "--timed": "erop",
+    "--bound=1": "ft bpel",
+    "--method=snapshot": "ft",
+    "--queue=2": "bpel",
+    "--no-faults": "bpel",
+    "--fair": "promela aut uio bpel",
+    "--shortest": "promela aut uio erop bpel",
+    "--no-reduce": "promela aut uio erop bpel",
+    "--safety": "promela aut uio erop bpel",
+}
+
+
+class Pairings(CommandTest):
+    def attempt(self, command, language, *more):
+        words = [str(ROOT / MODELS[language]) if word == "M" else word for word in COMMANDS[command].split()]
+        return self.trawl(command, *words, *more, code=None)
+
+    def test_each_language_has_the_commands_that_the_manual_lists(self):
+        table = (ROOT / "docs/formats.md").read_text(encoding="utf-8")
+        for language in MODELS:
+            listed = re.findall(rf"^\|[^|]*\|[^|]*`{language}`[^|]*\|[^|]*\|(.*)\|$", table, re.MULTILINE)[0]
+            for command in COMMANDS:
+                with self.subTest(command=command, language=language):
+                    works = f"`{command}`" in listed and (command, language) not in OTHERWISE
+                    self.assertIn(self.attempt(command, language).code, (0, 10, 11) if works else (2,))
+
+    def test_an_option_of_another_language_is_refused_by_name(self):
+        for option, owners in OWNERS.items():
+            for language in MODELS.keys() - {"msc"}:
+                with self.subTest(option=option, language=language):
+                    run = self.attempt("check", language, option)
+                    self.assertIn(run.code, (0, 10, 11) if language in owners.split() else (2,), run.err)
+                    if run.code == 2:
+                        self.assertIn(re.findall(r"--[\w-]+|-\w", option)[0], run.err)
+
+
+if __name__ == "__main__":
+    unittest.main()
