@@ -11,12 +11,14 @@
 #include <variant>
 #include <vector>
 
+#include "base/diagnostic.hpp"
+
 namespace trawl {
 
 /// Text that is no JSON, or a value of another shape than its reader needs.
-class JsonError : public std::runtime_error {
+class JsonError : public InputError {
  public:
-  using std::runtime_error::runtime_error;
+  using InputError::InputError;
 };
 
 /// A JSON value whose objects keep their order. It spares its users the compile time of the JSON library.

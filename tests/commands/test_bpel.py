@@ -174,6 +174,16 @@ class Checks(ProcessTest):
         self.assertIn("amount of M takes the values 1, 2", run.out)
         self.assertEqual([found["text"] for found in run.json["unreached"]], ["throw"])
 
+    def test_open_inputs_take_the_texts_of_a_literal(self):
+        body = copy("<literal><a><b>key</b></a></literal>", "$log")
+        self.check(body + f"<if><condition>$m.word = $log/b:b</condition>{THROW}</if>")
+
+    def test_an_instance_that_fails_as_it_begins(self):
+        run = self.check(
+            "", declarations='<variable name="v" type="xsd:int"><from>$m.unset</from></variable>'
+        )
+        self.assertIn("uninitializedVariable", run.property("faults")["message"])
+
     def test_a_value_that_keeps_growing_leaves_the_verdict_open(self):
         body = copy("0", "$log") + f'<while><condition opaque="yes"/>{copy("$log + 1", "$log")}</while>'
         self.assertIn("--growth", self.check(body, code=11).out)

@@ -20,7 +20,7 @@ COMMANDS = {
     "export": "M --to aut --max-states 200",
     "audit": "M --max-states 200",
     "testgen": "M --count --max-states 200 --errors ignore",
-    "mock": "M --errors ignore",
+    "mock": "M",
     "conform": "M M --depth 2 --errors ignore",
     "monitor": "M",
 }

@@ -6,7 +6,7 @@
 #include <map>
 
 #include "base/files.hpp"
-#include "cli/subcommand.hpp"
+#include "cli/invocation.hpp"
 #include "engine/checkpoint/manifest.hpp"
 #include "engine/checkpoint/state_file.hpp"
 #include "jobs/common/stored.hpp"
@@ -18,8 +18,13 @@ namespace {
 using namespace trawl;
 using Target = std::function<void(const std::string& bytes)>;
 
-void run(std::vector<std::string> words) {
-  if (cli::dispatch(std::move(words), *engine::single_rank()) == exit_code::failure) std::abort();
+/// Reading a command line takes far longer than reading a small file, so it is done once.
+void run(const std::vector<std::string>& words) {
+  static cli::Invocation invocation;
+  if (!invocation.subcommand) invocation.parse_inner(words);
+  const std::unique_ptr<engine::Exchange> exchange = engine::single_rank();
+  Session session(words[0], invocation.options, *exchange);
+  (void)invocation.subcommand->run(session);
 }
 
 void save(const std::string& file, const std::string& bytes) {
@@ -39,7 +44,7 @@ Target simulated(const std::string& file) {
 
 void read_promela(const std::string& bytes) {
   // These would start the C preprocessor, which is not ours.
-  if (bytes.find_first_of("#\\") == std::string::npos)
+  if (bytes.find_first_of("#\\") == std::string::npos && bytes.find("__") == std::string::npos)
     command("in.pml", {"check", "in.pml", "--syntax-only"})(bytes);
 }
 

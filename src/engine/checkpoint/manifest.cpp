@@ -11,6 +11,7 @@
 #include <sstream>
 
 #include "base/files.hpp"
+#include "base/portable.hpp"
 #include "engine/store/hash.hpp"
 
 namespace trawl::engine {
@@ -88,9 +89,9 @@ Manifest decode_manifest(const std::string& bytes, const std::string& folder) {
   if (rest.size() < sizeof(XXH64_canonical_t) || !skip(checksum_of(rest.substr(sizeof(XXH64_canonical_t))))) {
     throw damaged_checkpoint(path, "is damaged: its checksum is wrong");
   }
-  std::istringstream body{std::string(rest)};
   Manifest manifest;
-  cereal::PortableBinaryInputArchive{body}(manifest);
+  if (!read_portable(rest, manifest))
+    throw damaged_checkpoint(path, "is damaged: its content makes no sense");
   manifest.summary.transitions = manifest.ledger.transitions;
   manifest.summary.explored = manifest.ledger.explored;
   return manifest;

@@ -115,7 +115,11 @@ void CheckLedger::write() const {
 
 CheckRecord CheckLedger::read(const std::string& folder) {
   const std::string path = folder + '/' + marker;
-  return record_from(unseal(check_record_format, read_file(path, SIZE_MAX), path));
+  try {
+    return record_from(unseal(check_record_format, read_file(path, SIZE_MAX), path));
+  } catch (const JsonError& error) {
+    throw InputError(Diagnostic{{path}, fmt::format("this file is damaged: {}", error.what())});
+  }
 }
 
 std::string CheckLedger::search_folder(const std::string& folder, std::size_t index) {

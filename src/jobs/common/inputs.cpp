@@ -8,6 +8,7 @@
 #include <sstream>
 
 #include "base/files.hpp"
+#include "base/portable.hpp"
 #include "jobs/common/languages.hpp"
 #include "jobs/common/stored.hpp"
 
@@ -65,11 +66,10 @@ std::string pack(const LoadedModel& model) {
 }
 
 LoadedModel unpack(std::string_view bytes, const std::string& origin) {
-  std::istringstream stream{std::string(unseal(sources_format, bytes, origin))};
-  cereal::PortableBinaryInputArchive archive(stream);
   LoadedModel model;
   std::string language;
-  archive(language, model.sources);
+  if (!read_portable(unseal(sources_format, bytes, origin), language, model.sources))
+    throw InputError(Diagnostic{{origin}, "this file is damaged"});
   model.language = &language_named(language);
   return model;
 }
@@ -143,7 +143,8 @@ LoadedModel load_model(Session& session, const ModelOptions& options) {
   const std::string packed = session.on_root([&] {
     model = read_model(options);
     note_sources(session, model.sources);
-    if (session.options().backend == Backend::native && !session.options().silent && !model.language->is_preprocessed && !options.is_one_of_several)
+    if (session.options().backend == Backend::native && !session.options().silent &&
+        !model.language->is_preprocessed && !options.is_one_of_several)
       throw InputError("--backend native does not apply to the language " + model.language->name);
     return session.exchange().size() > 1 ? pack(model) : "";
   });

@@ -13,7 +13,8 @@ void Execution::begin() {
 }
 
 bool Execution::step(ActivityId id) {
-  if (!own_.active.contains(id)) return false;
+  // A new instance can fail before it comes to its first activity.
+  if (!own_.active.contains(id)) return effects_.uncaught.has_value();
   try {
     if (!perform(id)) return false;
   } catch (const Fault& fault) {

@@ -61,6 +61,12 @@ void Influence::note_constant(const std::string& text, bool is_string) {
   if (is_string) strings.insert(text);
 }
 
+void Influence::note_constants(xml::Element literal) {
+  const std::vector<xml::Element> children = literal.children();
+  if (children.empty()) note_constant(literal.text(), true);
+  for (const xml::Element child : children) note_constants(child);
+}
+
 void Influence::note(const Process& process, const Selection& selection) {
   if (selection.variable == nothing) return;
   for (const Part& part : process.variables[selection.variable].parts)
@@ -120,7 +126,10 @@ void Influence::follow(const Process& process, const Copy& copy) {
   if (!matters(process, target.variable, target.part)) return;
   note(process, copy.source);
   note(process, copy.expression);
-  if (copy.literal && !copy.literal->is_element) note_constant(copy.literal->text, true);
+  if (copy.literal && copy.literal->is_element)
+    note_constants(xml::Document("", copy.literal->text).root());
+  else if (copy.literal)
+    note_constant(copy.literal->text, true);
 }
 
 void Influence::spread() {

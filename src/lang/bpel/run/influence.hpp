@@ -31,6 +31,7 @@ class Influence {
   void note(const Process& process, const Expression& expression);
   void note_counted(const Process& process, const Expression& expression);
   void note_constant(const std::string& text, bool is_string);
+  void note_constants(xml::Element literal);
   void seed(const Process& process, const Activity& activity, bool has_rivals);
   void follow(const Process& process, const Copy& copy);
   void follow_message(const Process& from, VariableId sent, const Process& to, VariableId received);
