@@ -5,6 +5,8 @@
 #include <span>
 #include <vector>
 
+#include "base/prefetch.hpp"
+
 namespace trawl {
 
 /// Strongly connected components by Tarjan's algorithm, with one word per node (Pearce 2016) and no
@@ -30,7 +32,7 @@ class Components {
       Visit& visit = path_.back();
       const std::span<const Node> next = targets(visit.node);
       if (visit.edge == 0) {
-        for (const Node target : next) __builtin_prefetch(&number_[target]);
+        for (const Node target : next) prefetch_line(&number_[target]);
       }
       for (; visit.edge < next.size() && number_[next[visit.edge]] != unseen; ++visit.edge) {
         // Finished components have higher numbers than any open node, so they never count here.

@@ -157,10 +157,19 @@ std::string show_timestamp(Nanoseconds time) {
   const date::sys_days midnight = date::floor<date::days>(moment);
   const date::year_month_day civil(midnight);
   const std::int64_t second = (moment - midnight).count();
-  return fmt::format("{:04}-{:02}-{:02}T{:02}:{:02}:{:02}{}Z", static_cast<int>(civil.year()),
-                     static_cast<unsigned>(civil.month()), static_cast<unsigned>(civil.day()), second / 3600,
-                     second / 60 % 60, second % 60,
-                     show_decimal(rest < 0 ? rest + one_second : rest).substr(1));
+  // A monitor writes one for each event, and formatting took longer than judging.
+  std::string text = "0000-00-00T00:00:00";
+  const auto put = [&text](std::size_t last, std::int64_t value) {
+    for (; value > 0; value /= 10) text[last--] = static_cast<char>('0' + value % 10);
+  };
+  put(3, static_cast<int>(civil.year()));
+  put(6, static_cast<unsigned>(civil.month()));
+  put(9, static_cast<unsigned>(civil.day()));
+  put(12, second / 3600);
+  put(15, second / 60 % 60);
+  put(18, second % 60);
+  if (rest != 0) text += show_decimal(rest < 0 ? rest + one_second : rest).substr(1);
+  return text += 'Z';
 }
 
 std::string show_decimal(Nanoseconds time, Nanoseconds unit) {

@@ -7,6 +7,7 @@
 #include <span>
 #include <vector>
 
+#include "base/prefetch.hpp"
 #include "engine/cycles/edge_table.hpp"
 #include "engine/cycles/mail.hpp"
 #include "engine/cycles/state_queue.hpp"
@@ -95,7 +96,7 @@ class Subgraph {
       const std::vector<Hop> arrived = deliver(exchange_, hops_);
       in_pieces(arrived.size(), [&](unsigned worker, IdRange piece) {
         for (std::size_t i = piece.begin; i < piece.end; ++i) {
-          if (i + distance < piece.end) __builtin_prefetch(touched + arrived[i + distance].target);
+          if (i + distance < piece.end) prefetch_line(touched + arrived[i + distance].target);
           visit(worker, StateId{arrived[i].target}, arrived[i].marked != 0);
         }
       });
@@ -137,9 +138,9 @@ class Subgraph {
     for (std::size_t i = 0; i < sources.size(); ++i) {
       // Three reads depend on each other, so each is asked for some sources ahead of the next.
       if (i + 3 * distance < sources.size()) {
-        __builtin_prefetch(&table.first(sources[i + 3 * distance]));
-        __builtin_prefetch(&table.target(table.first(sources[i + 2 * distance])));
-        for (const auto target : table.targets(sources[i + distance])) __builtin_prefetch(touched + target);
+        prefetch_line(&table.first(sources[i + 3 * distance]));
+        prefetch_line(&table.target(table.first(sources[i + 2 * distance])));
+        for (const auto target : table.targets(sources[i + distance])) prefetch_line(touched + target);
       }
       const std::uint64_t end = table.first(sources[i] + 1);
       for (std::uint64_t edge = table.first(sources[i]); edge < end; ++edge) {

@@ -3,6 +3,7 @@
 #include <cassert>
 #include <utility>
 
+#include "base/prefetch.hpp"
 #include "engine/store/hash.hpp"
 
 namespace trawl::engine {
@@ -114,8 +115,7 @@ void Worker::hash_edges() {
                64 * (scale(within_rank(hash), forecast.count) & own);
   }
   // A prefetch that misses the TLB holds up what follows it. Only in a bare loop do several of them overlap.
-  for (std::size_t i = first; i < edges.size(); ++i)
-    __builtin_prefetch(reinterpret_cast<const void*>(slots[i]));
+  for (std::size_t i = first; i < edges.size(); ++i) prefetch_line(reinterpret_cast<const void*>(slots[i]));
   hashes_known_ = edges.size();
 }
 

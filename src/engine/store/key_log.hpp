@@ -3,6 +3,7 @@
 #include <atomic>
 #include <span>
 
+#include "base/prefetch.hpp"
 #include "engine/store/store.hpp"
 
 namespace trawl::engine {
@@ -25,7 +26,7 @@ class KeyLog {
   [[nodiscard]] std::uint64_t hash_at(StateId id) const noexcept { return at(id).hash(); }
   /// Where a key lies. It is on its way to the cache.
   [[gnu::always_inline]] Stored fetch(StateId id) const noexcept {
-    __builtin_prefetch(&at(id));
+    prefetch_line(&at(id));
     return &at(id);
   }
   [[nodiscard]] static bool same(Stored stored, const Key& key) noexcept { return *stored == key; }

@@ -18,6 +18,7 @@
 #include <span>
 #include <thread>
 
+#include "base/prefetch.hpp"
 #include "engine/store/gate.hpp"
 #include "engine/store/hash.hpp"
 #include "engine/store/slot_index.hpp"
@@ -115,11 +116,11 @@ class KeyTable {
       tags[i] = index.tag(hash);
     }
     const std::size_t ahead = std::min(batch.size(), prefetch_distance);
-    for (std::size_t i = 0; i < ahead; ++i) __builtin_prefetch(index.slots + ids[i]);
+    for (std::size_t i = 0; i < ahead; ++i) prefetch_line(index.slots + ids[i]);
     // Apart, the loops are short enough for the processor to overlap many of their turns.
     std::size_t done = 0;
     for (; done + ahead < batch.size(); ++done) {
-      __builtin_prefetch(index.slots + ids[done + ahead]);
+      prefetch_line(index.slots + ids[done + ahead]);
       ids[done] = index.skip_in_line(ids[done], tags[done]);
     }
     for (; done < batch.size(); ++done) ids[done] = index.skip_in_line(ids[done], tags[done]);
@@ -133,7 +134,7 @@ class KeyTable {
     matched.count = matches;
     open.count = batch.size() - matches;
     // The next line, where this one is full of other keys.
-    for (const std::size_t i : open.all()) __builtin_prefetch(index.slots + ids[i] + 1);
+    for (const std::size_t i : open.all()) prefetch_line(index.slots + ids[i] + 1);
   }
 
   using Places = std::array<typename Log::Stored, largest_batch>;
@@ -313,7 +314,7 @@ class KeyTable {
         homes[i] = index.home(hash);
         contents[i] = index.tag(hash) | static_cast<Slot>(first + i + 1);
       }
-      for (std::size_t i = 0; i < count; ++i) __builtin_prefetch(index.slots + homes[i]);
+      for (std::size_t i = 0; i < count; ++i) prefetch_line(index.slots + homes[i]);
       for (std::size_t i = 0; i < count; ++i) {
         index.put(index.skip_in_line(homes[i], contents[i] & ~index.id_mask), contents[i]);
       }

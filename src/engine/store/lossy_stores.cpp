@@ -6,6 +6,7 @@
 #include <stdexcept>
 #include <vector>
 
+#include "base/prefetch.hpp"
 #include "engine/store/key_log.hpp"
 #include "engine/store/key_table.hpp"
 #include "engine/store/state_log.hpp"
@@ -160,7 +161,7 @@ class BitstateStore final : public LossyStore {
     std::array<std::uint64_t, largest_batch> hashes;
     for (std::size_t i = 0; i < batch.size(); ++i) {
       hashes[i] = log_.hash(batch[i]);
-      __builtin_prefetch(&word_for(hashes[i]));
+      prefetch_line(&word_for(hashes[i]));
     }
     for (std::size_t i = 0; i < batch.size(); ++i) {
       const std::uint64_t hash = hashes[i];

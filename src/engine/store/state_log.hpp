@@ -7,6 +7,7 @@
 #include <span>
 #include <vector>
 
+#include "base/prefetch.hpp"
 #include "engine/store/hash.hpp"
 #include "engine/store/store.hpp"
 
@@ -58,12 +59,12 @@ class StateLog {
   /// Where a state lies. It is on its way to the cache.
   [[nodiscard, gnu::always_inline]] Stored fetch(StateId id) const noexcept {
     const StateView state = at(id);
-    __builtin_prefetch(state.data());
+    prefetch_line(state.data());
     if (state.size() > 64) {
       for (std::size_t at = 64; at < std::min<std::size_t>(state.size(), 320); at += 64)
-        __builtin_prefetch(state.data() + at);
+        prefetch_line(state.data() + at);
     }
-    __builtin_prefetch(state.data() + state.size() - 1);
+    prefetch_line(state.data() + state.size() - 1);
     return {state.data(), state.size()};
   }
   [[nodiscard]] static bool same(Stored stored, const Candidate& key) noexcept {

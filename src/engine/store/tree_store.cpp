@@ -11,6 +11,7 @@
 #include <utility>
 #include <vector>
 
+#include "base/prefetch.hpp"
 #include "engine/store/key_log.hpp"
 #include "engine/store/key_table.hpp"
 #include "engine/store/store.hpp"
@@ -256,7 +257,7 @@ class TreeSession final : public Store::Session {
     std::array<const Remembered*, largest_batch> memos;
     for (std::size_t i = 0; i < end; ++i) {
       memos[i] = &memo_for(changed_[i]);
-      __builtin_prefetch(memos[i]);
+      prefetch_line(memos[i]);
     }
     std::array<bool, largest_batch> known;
     for (std::size_t i = 0; i < end; ++i) {

@@ -2,6 +2,7 @@
 
 #include <deque>
 
+#include "base/prefetch.hpp"
 #include "lang/msc/interpreter.hpp"
 
 namespace trawl::msc {
@@ -40,14 +41,15 @@ class LiveTable {
   /// Starts to fetch what a later find() will need. Each stage needs the one before to have arrived.
   void prefetch(std::uint64_t hash, int stage) const {
     const Cell& cell = cells_[home(hash)];
-    if (stage == 0) return __builtin_prefetch(&cell);
+    if (stage == 0) return prefetch_line(&cell);
     const Live* const live = cell.hash == hash ? cell.live : cells_[next(home(hash))].live;
     if (live == nullptr) return;
+    if (stage == 1) prefetch_line(&live->key + 1);
     for (const std::size_t at : {0, 64, 128})
-      __builtin_prefetch((stage == 1 ? reinterpret_cast<const char*>(live)
-                                     : reinterpret_cast<const char*>(live->instance.words.data())) +
-                         at);
-    if (stage == 2) __builtin_prefetch(live->history.data() + live->history.size());
+      prefetch_line((stage == 1 ? reinterpret_cast<const char*>(live)
+                                : reinterpret_cast<const char*>(live->instance.words.data())) +
+                    at);
+    if (stage == 2) prefetch_line(live->history.data() + live->history.size());
   }
 
  private:
