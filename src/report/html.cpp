@@ -1,7 +1,7 @@
 #include "report/html.hpp"
 
 #include "report/envelope.hpp"
-#include "report_page.inc"
+#include "report/page.inc"
 
 namespace trawl {
 
