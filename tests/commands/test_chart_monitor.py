@@ -44,7 +44,7 @@ class Monitor(ChartTest):
 
     def test_random_logs_against_a_plain_loop(self):
         draw, log, expected, time = random.Random(1), [], [], 0
-        waiting: dict[object, int] = {}
+        waiting: dict[str, tuple[int, int]] = {}
         for _ in range(40_000):
             time += draw.choice([0] * 9 + [1])
             key, event, n = (

@@ -64,7 +64,7 @@ class Generation(ContractTest):
 
     def assert_the_checker_agrees(self, contract, tests):
         """As one log, from which the timeouts are left out."""
-        log = []
+        log: list[dict[str, object]] = []
         for key, test in enumerate(tests):
             requests = [{"ts": test["start"], "type": "init"}] + [step["request"] for step in test["steps"]]
             log += [{**one, "instance": key} for one in requests if one.get("op") != "expire"]

@@ -23,7 +23,8 @@ class Gatherer {
   Sources gather() {
     const ReadOptions& options = sources_.options;
     for (const std::string& path : options.paths)
-      if (!add(path)) throw InputError(Diagnostic{{path}, "this file is named twice", "", "--bound N allows N instances"});
+      if (!add(path))
+        throw InputError(Diagnostic{{path}, "this file is named twice", "", "--bound N allows N instances"});
     bool names_wsdl = false;
     for (const OutsideText& setting : options.outside)
       if (setting.name == "--wsdl") names_wsdl = (add(setting.text), true);
