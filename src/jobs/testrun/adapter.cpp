@@ -12,7 +12,9 @@
 #include <csignal>
 #include <cstring>
 #include <fstream>
+#include <span>
 #include <system_error>
+#include <thread>
 #include <utility>
 
 #include "base/diagnostic.hpp"
@@ -57,6 +59,16 @@ std::vector<char*> environment_without_launcher() {
 std::string excerpt(std::string_view text) {
   constexpr std::size_t shown = 120;
   return printable(text.substr(0, std::min(text.find('\n'), shown))) + (text.size() > shown ? "..." : "");
+}
+
+/// Waking an idle core can take longer than a quick adapter's answer, so look for a moment before sleeping.
+void await_any(std::span<pollfd> watched, int patience_ms) {
+  const auto sleep_from = std::chrono::steady_clock::now() + std::chrono::microseconds(60);
+  while (std::chrono::steady_clock::now() < sleep_from) {
+    if (::poll(watched.data(), watched.size(), 0) != 0) return;
+    std::this_thread::yield();
+  }
+  ::poll(watched.data(), watched.size(), patience_ms);
 }
 
 std::vector<pid_t> own_children() {
@@ -201,8 +213,7 @@ Json Adapter::ask(std::string request, Milliseconds patience) {
                                    {unsent.empty() ? -1 : requests_.get(), POLLOUT, 0}}};
     // The clock is read before the poll, so that a reply is never missed because we ourselves were held up.
     const auto left = std::chrono::ceil<Milliseconds>(deadline - Clock::now()).count();
-    ::poll(watched.data(), watched.size(),
-           static_cast<int>(std::clamp<std::int64_t>(left, 0, interrupt_check_ms)));
+    await_any(watched, static_cast<int>(std::clamp<std::int64_t>(left, 0, interrupt_check_ms)));
     if (watched[1].revents != 0) read_errors();
     if (watched[0].revents != 0) read_reply();
     if (left > 0 || received_.find('\n', searched) != std::string::npos) continue;
