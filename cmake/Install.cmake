@@ -19,7 +19,8 @@ set_target_properties(trawl_shared PROPERTIES
   # Classes in include/trawl may gain members, so programs are compiled again for each minor version.
   SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR})
 # Libraries from outside the system's folders, such as a site's MPI, are still found after installing.
-set_target_properties(trawl trawl_shared PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
+# A separate path for the build would be padded with an empty entry, which means the user's current folder.
+set_target_properties(trawl trawl_shared PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON BUILD_WITH_INSTALL_RPATH ON)
 
 add_custom_command(OUTPUT trawl.1 COMMAND trawl --man-page > trawl.1 DEPENDS trawl)
 add_custom_target(man_page ALL DEPENDS trawl.1)

@@ -16,6 +16,10 @@ class Usage(CommandTest):
         for command in self.commands():
             self.assertRegex(self.trawl(command, "--help").out, rf"Examples?:\n.*trawl {command}\b")
 
+    def test_no_library_is_loaded_from_the_current_folder(self):
+        self.write("libm.so.6", "not a library")
+        self.assertRegex(self.trawl("--version").out, r"^trawl \d")
+
     def test_every_option_is_in_the_manual(self):
         manual = "".join(page.read_text(encoding="utf-8") for page in (ROOT / "docs").glob("*.md"))
         for command in self.commands():
