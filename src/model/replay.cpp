@@ -109,6 +109,15 @@ std::vector<Position> Narrator::positions() {
   return walker_.has_state() ? describer_->positions(walker_.state()) : std::vector<Position>();
 }
 
+Path up_to(const Model& model, const Path& path, std::uint16_t flags) {
+  Path cut{path.initial};
+  Walker walker(model);
+  Edge edge = walker.take(path.initial);
+  while ((edge.flags & flags) == 0 && cut.choices.size() < path.choices.size())
+    edge = walker.take(cut.choices.emplace_back(path.choices[cut.choices.size()]));
+  return cut;
+}
+
 std::string replay_to_failure(const Model& model, const Path& path, Failure failure) {
   if (path.loop) throw TraceMismatch("it has a cycle, where a finite run is due");
   Narrator narrator(model, path.initial);

@@ -96,6 +96,9 @@ class Narrator {
   std::size_t variables_step_ = SIZE_MAX;  ///< Walker::steps() when `variables_` was read
 };
 
+/// A finite path, cut after its first edge with one of these flags. Throws TraceMismatch.
+[[nodiscard]] Path up_to(const Model& model, const Path& path, std::uint16_t flags);
+
 /// What can go wrong at the end of a finite path. A model's own observer reports errors too, so an edge with
 /// edge_flag::violation also counts as one.
 enum class Failure : std::uint8_t { assertion, error, violation, deadlock };

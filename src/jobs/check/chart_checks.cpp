@@ -73,17 +73,6 @@ void explain_overflow(PropertyResult& property, const SearchReport& search) {
   property.advice = {"Raise --instances."};
 }
 
-/// The path up to the first edge with one of these flags, on to the expiry of the timers if it has none.
-Path up_to(const Model& model, const Path& path, std::uint16_t flags) {
-  Path cut{path.initial};
-  Walker walker(model);
-  for (Edge edge = walker.take(path.initial);
-       (edge.flags & flags) == 0 && cut.choices.size() <= path.choices.size();)
-    edge = walker.take(cut.choices.emplace_back(
-        cut.choices.size() < path.choices.size() ? path.choices[cut.choices.size()] : 0));
-  return cut;
-}
-
 void add_scenario(const CheckContext& context, const ObservedSpecification& observed,
                   PropertyResult& property) {
   const std::string text = observed.scenario(*property.trace->model, property.trace->path);
@@ -150,6 +139,8 @@ Outcome decide_safety(const CheckContext& context, const Assertions& assertions,
         outcome.properties.push_back(safety_violation(fault, std::move(trace)));
         continue;
       }
+      // If no step violates the chart, the expiry of its timers does.
+      trace.path.choices.push_back(0);
       trace.path = up_to(*trace.model, trace.path, edge_flag::violation);
       property = {assert_kind, chart.name, Verdict::violated, "",
                   replay_to_failure(*trace.model, trace.path, Failure::violation)};

@@ -112,6 +112,8 @@ PropertyResult unconfirmed(std::string kind, std::string name, const std::string
 PropertyResult safety_violation(Fault fault, Trace trace) {
   const SafetyKind& kind = safety_kind_of(fault);
   try {
+    // A reduced model may have merged further statements into the step that fails.
+    if (fault == Fault::assertion) trace.path = up_to(*trace.model, trace.path, edge_flag::assertion);
     std::string message = replay_to_failure(*trace.model, trace.path, kind.failure);
     return {.kind = kind.kind,
             .name = kind.name,

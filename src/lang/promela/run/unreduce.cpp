@@ -23,8 +23,7 @@ class Unreducer {
       if (path.loop == i) result.loop = static_cast<std::uint32_t>(choices_.size());
       std::vector<Account> taken = reduced_edges_.accounts(
           state, [&](std::uint32_t index, std::span<const Happening>) { return index == path.choices[i]; });
-      if (taken.empty() || !follow_edge(taken.front(), i + 1 == path.choices.size() && !path.loop))
-        return std::nullopt;
+      if (taken.empty() || !follow_edge(taken.front())) return std::nullopt;
       state = std::move(taken.front().target);
     }
     if (path.loop == path.choices.size()) result.loop = static_cast<std::uint32_t>(choices_.size());
@@ -42,13 +41,11 @@ class Unreducer {
                });
   }
 
-  bool follow_edge(const Account& edge, bool is_last) {
+  bool follow_edge(const Account& edge) {
     std::vector<Happening> own;
     std::vector<Happening> merged;
     for (const Happening& happening : edge.happenings) (happening.merged ? merged : own).push_back(happening);
-    // A trace ends with the step that fails.
-    const bool fails =
-        (edge.flags & edge_flag::no_target) != 0 || (is_last && (edge.flags & edge_flag::assertion) != 0);
+    const bool fails = (edge.flags & edge_flag::no_target) != 0;
     if (fails) merged.clear();
 
     const std::vector<Account> same =
