@@ -9,3 +9,7 @@ trawl_library(engine FOLDERS net store search checkpoint
   USES trawl_model
   PRIVATE MPI::MPI_CXX TBB::tbb cereal::cereal ${ZSTD_LIBRARY})
 target_include_directories(trawl_engine SYSTEM PUBLIC ${XXHASH_INCLUDE_DIR})
+set_source_files_properties(store/hash_avx2.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON SKIP_PRECOMPILE_HEADERS ON)
+if(CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)
+  set_source_files_properties(store/hash_avx2.cpp PROPERTIES COMPILE_OPTIONS -mavx2)
+endif()

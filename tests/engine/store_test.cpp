@@ -85,6 +85,34 @@ TEST(Store, FlatOfFixedSizeGrowsUnderRacingThreads) {
   race_to_insert(flat_store, 200'000, 13, {.threads = 4});
 }
 TEST(Store, FlatSurvivesAWeakHash) { race_to_insert(flat_store, 6000, 0, {.threads = 3, .hash_bits = 6}); }
+TEST(Store, OneThreadFindsRepeatsWithinABatch) {
+  const StateList states = distinct_states(20'000, 0);
+  for (const unsigned hash_bits : {64U, 9U}) {
+    const std::vector<Candidate> distinct = candidates_for(states, hash_bits);
+    std::mt19937 random(hash_bits);
+    std::vector<Candidate> all;
+    for (std::size_t i = 0; i < distinct.size(); ++i) {
+      all.push_back(distinct[i]);
+      all.push_back(distinct[i - random() % std::min<std::size_t>(i + 1, 300)]);
+    }
+    MemoryBudget budget(64 << 20);
+    const auto store = flat_store(budget, {.hash_bits = hash_bits});
+    const auto session = store->session(0);
+    const std::vector<StateId> ids = insert_all(*session, all, 1);
+    ASSERT_EQ(ids.size(), all.size());
+    EXPECT_EQ(store->size(), distinct.size());
+    for (std::size_t i = 0; i < all.size(); ++i)
+      ASSERT_TRUE(std::ranges::equal(session->read({&ids[i], 1}).front(), all[i].view()));
+  }
+}
+
+// Ranks on different processors must agree on a state's owner.
+TEST(Store, HashDoesNotDependOnVectorWidth) {
+  const StateList states = distinct_states(1000, 0);
+  for (std::size_t i = 0; i < states.size(); ++i)
+    ASSERT_EQ(StateHasher()(states[i]), XXH3_64bits(states[i].data(), states[i].size()) * 0x9E3779B97F4A7C15);
+}
+
 TEST(Store, TellsApartStatesThatDifferInOneByteAndHaveOneHash) {
   StateList states;
   for (std::size_t size = 1; size <= 70; ++size) {

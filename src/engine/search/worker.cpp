@@ -97,7 +97,7 @@ inline void Worker::note_origins() {
 
 /// Hashing the latest edges between expansions starts the fetches of their slots a few at a time, and the
 /// next expansions hide the wait.
-void Worker::hash_edges() {
+[[gnu::flatten]] void Worker::hash_edges() {
   const Forecast forecast = session_->forecast();
   if (forecast.lines == nullptr && ranks_ == 1) return;
   const StateHasher hasher(hash_bits_);

@@ -25,16 +25,28 @@ namespace trawl::engine {
 /// The high bits of a state's hash choose its rank, so a rank's own tables go by the others.
 [[nodiscard]] inline std::uint64_t within_rank(std::uint64_t hash) noexcept { return std::rotl(hash, 20); }
 
+/// Only for a processor that has AVX2.
+[[nodiscard]] std::uint64_t xxh3_with_avx2(const void* bytes, std::size_t size) noexcept;
+
 class StateHasher {
  public:
   /// With fewer than 64 bits there are only that many different hashes, which tests use to force collisions.
   explicit StateHasher(unsigned bits = 64) : mask_(~std::uint64_t{0} >> (64 - bits)) {}
 
   [[nodiscard, gnu::flatten]] std::uint64_t operator()(StateView state) const noexcept {
-    return (XXH3_64bits(state.data(), state.size()) & mask_) * 0x9E3779B97F4A7C15;
+    return (xxh3(state) & mask_) * 0x9E3779B97F4A7C15;
   }
 
  private:
+  static std::uint64_t xxh3(StateView state) noexcept {
+#ifdef __x86_64__
+    // Only past this length does XXH3 work in vectors. Their width does not change the value.
+    if (state.size() > XXH3_MIDSIZE_MAX && __builtin_cpu_supports("avx2"))
+      return xxh3_with_avx2(state.data(), state.size());
+#endif
+    return XXH3_64bits(state.data(), state.size());
+  }
+
   std::uint64_t mask_;
 };
 

@@ -4,7 +4,8 @@
 // A batch is inserted in stages, each of which prefetches for the next. A thread claims an empty slot by
 // compare-and-swap, as "pending"; then it appends all of the batch's new keys to the log at once, and writes
 // their numbers into the slots. So numbers have no gaps, and threads meet at the log once per batch. A thread
-// waits only for a pending slot with its own tag, and only when it has none pending itself.
+// waits only for a pending slot with its own tag, and only when it has none pending itself. A table for
+// one thread skips the claims.
 
 #pragma once
 
@@ -43,7 +44,11 @@ class KeyTable {
 
   template <class... LogArguments>
   KeyTable(MemoryBudget& budget, unsigned threads, LogArguments&&... arguments)
-      : budget_(budget), headroom_(threads * largest_batch), gate_(threads), log_(budget, arguments...) {}
+      : budget_(budget),
+        headroom_(threads * largest_batch),
+        shared_(threads > 1),
+        gate_(threads),
+        log_(budget, arguments...) {}
 
   [[nodiscard]] const Log& log() const noexcept { return log_; }
 
@@ -58,7 +63,10 @@ class KeyTable {
         if (forecast != nullptr) *forecast = this->forecast();
         // Every thread inside saw room for a batch from each thread, so the index cannot overflow.
         const std::uint64_t bound = log_.size() + headroom_;
-        if (bound <= limit_) return log_.reserve(bound) && insert_inside(batch, ids, added);
+        if (bound <= limit_) {
+          return log_.reserve(bound) &&
+                 (shared_ ? insert_shared(batch, ids, added) : insert_alone(batch, ids, added));
+        }
       }
       bool full = false;
       gate_.alone([&] { full = log_.size() + headroom_ > limit_ && !grow(); });
@@ -158,7 +166,7 @@ class KeyTable {
     }
   }
 
-  bool insert_inside(std::span<const Key> batch, StateId* ids, Picks& added) {
+  bool insert_shared(std::span<const Key> batch, StateId* ids, Picks& added) {
     const Index index = index_;
     std::array<Slot, largest_batch> tags;
     Picks matched;
@@ -188,6 +196,68 @@ class KeyTable {
     }
     return std::ranges::all_of(unsettled.all(),
                                [&](auto i) { return insert_one(index, batch, i, ids, added); });
+  }
+
+  /// With no other thread, a key gets its id at once, so one look at the index settles it.
+  bool insert_alone(std::span<const Key> batch, StateId* ids, Picks& added) {
+    const Index index = index_;
+    std::array<Slot, largest_batch> tags;
+    std::array<std::uint64_t, largest_batch + prefetch_distance> slots;
+    for (std::size_t i = 0; i < batch.size(); ++i) {
+      const std::uint64_t hash = log_.hash(batch[i]);
+      slots[i] = index.home(hash);
+      tags[i] = index.tag(hash);
+    }
+    std::fill_n(slots.data() + batch.size(), prefetch_distance, 0);
+    for (std::size_t i = 0; i < prefetch_distance; ++i) prefetch_line(index.slots + slots[i]);
+
+    Picks matched;
+    Picks crowded;
+    const StateId first = log_.size();
+    std::size_t fresh = 0;
+    std::size_t known = 0;
+    const auto settle = [&](std::size_t i, std::uint64_t at, Slot held) {
+      // Whether a key is new is a toss-up, so no branch depends on it.
+      const std::size_t is_new = held == empty ? 1 : 0;
+      held |= (tags[i] | static_cast<Slot>(first + fresh + 1)) & (Slot{0} - static_cast<Slot>(is_new));
+      index.slots[at].store(held, std::memory_order_relaxed);
+      slots[i] = at;
+      ids[i] = index.id_in(held);
+      added.indices[fresh] = matched.indices[known] = static_cast<std::uint16_t>(i);
+      fresh += is_new;
+      known += 1 - is_new;
+    };
+    for (std::size_t i = 0; i < batch.size(); ++i) {
+      prefetch_line(index.slots + slots[i + prefetch_distance]);
+      const std::uint64_t at = index.skip_in_line(slots[i], tags[i]);
+      const Slot held = index.slots[at].load(std::memory_order_relaxed);
+      // Empty, or an id with this tag.
+      if (std::min<Slot>(held, held ^ tags[i]) < index.id_mask - 1) [[likely]] {
+        settle(i, at, held);
+      } else {
+        prefetch_line(index.slots + at + 1);
+        slots[i] = at;
+        crowded.add(i);
+      }
+    }
+    for (const std::size_t i : crowded.all()) {
+      std::uint64_t at = slots[i];
+      const Slot held = index.skip_others(at, tags[i]);
+      settle(i, at, held);
+    }
+    added.count = fresh;
+    if (log_.append(batch, added.all()) == no_state) {
+      // Only keys of this batch have gone past these slots.
+      for (const std::size_t i : added.all()) index.slots[slots[i]].store(empty, std::memory_order_relaxed);
+      return false;
+    }
+    Places places;
+    for (std::size_t k = 0; k < known; ++k) places[k] = log_.fetch(ids[matched.indices[k]]);
+    for (std::size_t k = 0; k < known; ++k) {
+      const std::uint16_t i = matched.indices[k];
+      if (!Log::same(places[k], batch[i]) && !insert_one(index, batch, i, ids, added)) return false;
+    }
+    return true;
   }
 
   /// Logs the keys whose claimed slots are in `ids`, and puts their ids there instead.
@@ -296,7 +366,7 @@ class KeyTable {
       for (std::size_t i = 0; i < count; ++i) {
         const std::uint64_t home = to.home(taken[i]);
         std::uint64_t& hint = hints[home / Index::line % hints.size()];
-        hint = to.next(to.put(hint - home < Index::line ? hint : home, taken[i]));
+        hint = to.next(to.put(hint - home < Index::line ? hint : home, taken[i], shared_));
       }
     }
     if (end == (part + 1) * part_size)
@@ -316,13 +386,14 @@ class KeyTable {
       }
       for (std::size_t i = 0; i < count; ++i) prefetch_line(index.slots + homes[i]);
       for (std::size_t i = 0; i < count; ++i) {
-        index.put(index.skip_in_line(homes[i], contents[i] & ~index.id_mask), contents[i]);
+        index.put(index.skip_in_line(homes[i], contents[i] & ~index.id_mask), contents[i], shared_);
       }
     }
   }
 
   MemoryBudget& budget_;
   const std::uint64_t headroom_;
+  const bool shared_;
   // These three change only behind the closed gate.
   std::unique_ptr<Region> memory_;
   Index index_;

@@ -9,6 +9,17 @@
 
 namespace trawl::engine {
 
+using Lanes = std::int32_t __attribute__((vector_size(16), may_alias));
+
+/// A bit for each lane of a comparison's result.
+inline unsigned true_lanes(Lanes lanes) noexcept {
+#ifdef __SSE__
+  return __builtin_ia32_movmskps(reinterpret_cast<float __attribute__((vector_size(16)))>(lanes));
+#else
+  return (lanes[0] & 1) | (lanes[1] & 2) | (lanes[2] & 4) | (lanes[3] & 8);
+#endif
+}
+
 /// The slots of a KeyTable, of 32 or 64 bits. A probe starts at the beginning of a cache line, and seldom
 /// leaves it. A slot is empty, or holds some bits of a hash, the *tag*, which then never change. Users copy
 /// this view into a local, since the compiler must assume that any atomic access changes members.
@@ -55,29 +66,25 @@ struct SlotIndex {
   /// again.
   [[nodiscard]] __attribute__((no_sanitize("thread"))) std::uint64_t skip_in_line(
       std::uint64_t at, Slot its_tag) const noexcept {
-    using Lanes = std::int32_t __attribute__((vector_size(16), may_alias));
     constexpr int high = 8 * sizeof(Slot) - 32;
     const auto* quarters = reinterpret_cast<const volatile Lanes*>(slots + at);
     const Lanes a = quarters[0];
     const Lanes b = quarters[1];
     const Lanes c = quarters[2];
     const Lanes d = quarters[3];
-    const auto stops = [&](Lanes tops, int first) {
+    const auto stops = [&](Lanes tops) {
       const Lanes tags = tops & static_cast<std::int32_t>(~id_mask >> high);
-      return ((tags == static_cast<std::int32_t>(its_tag >> high)) | (tops == 0)) &
-             (Lanes{1, 2, 4, 8} << first);
+      return true_lanes((tags == static_cast<std::int32_t>(its_tag >> high)) | (tops == 0));
     };
-    Lanes bits;
+    unsigned bits = 1U << (line - 1);
     if constexpr (wide) {
       static_assert(std::endian::native == std::endian::little);
-      bits = stops(__builtin_shufflevector(a, b, 1, 3, 5, 7), 0) |
-             stops(__builtin_shufflevector(c, d, 1, 3, 5, 7), 4);
+      bits |= stops(__builtin_shufflevector(a, b, 1, 3, 5, 7)) |
+              stops(__builtin_shufflevector(c, d, 1, 3, 5, 7)) << 4;
     } else {
-      bits = stops(a, 0) | stops(b, 4) | stops(c, 8) | stops(d, 12);
+      bits |= stops(a) | stops(b) << 4 | stops(c) << 8 | stops(d) << 12;
     }
-    bits |= __builtin_shufflevector(bits, bits, 2, 3, 0, 1);
-    bits |= __builtin_shufflevector(bits, bits, 1, 0, 3, 2);
-    return at + std::countr_zero(static_cast<unsigned>(bits[0]) | 1U << (line - 1));
+    return at + static_cast<unsigned>(std::countr_zero(bits));
   }
 
   /// Moves on to a slot that is empty or may hold a key with this tag, and returns its content. Acquire, so
@@ -101,11 +108,15 @@ struct SlotIndex {
   }
 
   /// For rebuilding, which the table's gate orders before any other use. Returns the slot that it took.
-  std::uint64_t put(std::uint64_t at, Slot content) const noexcept {
+  std::uint64_t put(std::uint64_t at, Slot content, bool shared) const noexcept {
     for (;; at = next(at)) {
       Slot held = slots[at].load(std::memory_order_relaxed);
-      if (held == empty && slots[at].compare_exchange_strong(held, content, std::memory_order_relaxed))
+      if (held != empty) continue;
+      if (!shared) {
+        slots[at].store(content, std::memory_order_relaxed);
         return at;
+      }
+      if (slots[at].compare_exchange_strong(held, content, std::memory_order_relaxed)) return at;
     }
   }
 

@@ -26,7 +26,14 @@ StateId StateLog::append(std::span<const Candidate> batch, std::span<const std::
       std::memcpy(log + offset, &size, sizeof size);
       offset += sizeof size;
     }
-    std::memcpy(log + offset, batch[i].bytes, size);
+    // A fixed length spares the call. The next states overwrite the excess.
+    if (size <= 2 * Candidate::slack && offset + 2 * Candidate::slack <= room.offset + bytes) {
+      const std::size_t second = size > Candidate::slack ? Candidate::slack : 0;
+      std::memcpy(log + offset, batch[i].bytes, Candidate::slack);
+      std::memcpy(log + offset + second, batch[i].bytes + second, Candidate::slack);
+    } else {
+      std::memcpy(log + offset, batch[i].bytes, size);
+    }
     // If the group has a table that the room did not come with, whoever made it has filled in this place.
     if (id < room.tabled_until)
       table_of(group_of(id))[id % group_size] = offset << size_bits | std::min(size, special);

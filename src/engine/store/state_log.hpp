@@ -95,18 +95,17 @@ class StateLog {
   [[nodiscard]] Room take_room(std::size_t count, std::size_t bytes, std::uint32_t common_size);
 
   static std::uint32_t size_in(Place place) noexcept { return place & special; }
-  /// It reads nothing past the end, where another thread may be writing.
-  static bool same_short_bytes(const std::byte* a, const std::byte* b, std::size_t size) noexcept {
-    if (size < 4) return std::memcmp(a, b, size) == 0;
-    std::uint32_t all = 0;
-    for (const std::size_t at : {std::size_t{0}, size / 8 * 4, size - 4 - size / 8 * 4, size - 4}) {
-      std::uint32_t x = 0;
-      std::uint32_t y = 0;
+  /// For a size of one to two words. It reads nothing past the end, where another thread may be writing.
+  template <class Word>
+  static bool same_ends(const std::byte* a, const std::byte* b, std::size_t size) noexcept {
+    const auto difference = [&](std::size_t at) {
+      Word x = 0;
+      Word y = 0;
       std::memcpy(&x, a + at, sizeof x);
       std::memcpy(&y, b + at, sizeof y);
-      all |= x ^ y;
-    }
-    return all == 0;
+      return x ^ y;
+    };
+    return (difference(0) | difference(size - sizeof(Word))) == 0;
   }
   /// Most states are a few words long, and for those a call costs more than the comparison.
   static bool same_bytes(const std::byte* a, const std::byte* b, std::size_t size) noexcept {
@@ -118,8 +117,9 @@ class StateLog {
       std::memcpy(&y, b + at, sizeof y);
       return x ^ y;
     };
-    if (size > 4 * sizeof(Lanes)) return std::memcmp(a, b, size) == 0;
-    if (size < sizeof(Lanes)) return same_short_bytes(a, b, size);
+    if (size < 4 || size > 4 * sizeof(Lanes)) return std::memcmp(a, b, size) == 0;
+    if (size < 8) return same_ends<std::uint32_t>(a, b, size);
+    if (size < sizeof(Lanes)) return same_ends<std::uint64_t>(a, b, size);
     Lanes all = difference(0) | difference(size - sizeof(Lanes));
     if (size > 2 * sizeof(Lanes)) all |= difference(sizeof(Lanes)) | difference(size - 2 * sizeof(Lanes));
     return (all[0] | all[1]) == 0;
