@@ -93,6 +93,8 @@ class Checkpoints(CommandTest):
         words = ["check", "m.pml", "--safety", "--shortest", "--checkpoint", "saved"]
         stopped = self.judge(*words, "--max-states", "50000", code=11)
         self.assertIn("The search is saved", stopped.out)
+        search = stopped.json["searches"][0]
+        self.assertTrue(0 < search["saving_seconds"] < search["seconds"])
         status = self.judge("status", "saved")
         self.assertEqual((status.json["running"], status.counts()), (False, stopped.counts()))
         self.assertRegex(status.out, r"saved: +level \d+, [\d,]+ states.*\n +growth: .*\n +memory: .* left")

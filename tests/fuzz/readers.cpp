@@ -4,11 +4,13 @@
 #include <cstdlib>
 #include <filesystem>
 #include <map>
+#include <utility>
 
 #include "base/files.hpp"
 #include "cli/invocation.hpp"
 #include "engine/checkpoint/manifest.hpp"
 #include "engine/checkpoint/state_file.hpp"
+#include "engine/store/hash.hpp"
 #include "jobs/common/stored.hpp"
 #include "jobs/suite/reader.hpp"
 #include "logic/hoa.hpp"
@@ -53,7 +55,32 @@ void read_suite(const std::string& path) {
   for (const suite::Shard& shard : opened.manifest.shards) suite::ShardReader(opened, shard).verify();
 }
 
-void read_states(const std::string& bytes) {
+// Checksums are put right, or no mutation would get past them.
+
+void read_manifest(std::string bytes) {
+  const std::size_t body = bytes.find('\n') + 1 + sizeof(XXH64_canonical_t);
+  if (body <= bytes.size()) {
+    XXH64_canonical_t sum;
+    XXH64_canonicalFromHash(&sum, XXH3_64bits(bytes.data() + body, bytes.size() - body));
+    std::memcpy(bytes.data() + body - sizeof sum, &sum, sizeof sum);
+  }
+  (void)engine::decode_manifest(bytes, ".");
+}
+
+void read_verdicts(const std::string& bytes) {
+  save("check", seal("trawl check 1", bytes.substr(bytes.find('\n') + 1)));
+  run({"status", "."});
+}
+
+void read_states(std::string bytes) {
+  constexpr std::size_t header = 16;
+  for (std::size_t at = 0; at + header <= bytes.size();) {
+    std::uint32_t frame = 0;
+    std::memcpy(&frame, bytes.data() + at + header - sizeof frame, sizeof frame);
+    const std::size_t end = std::min(bytes.size(), at + header + frame);
+    const std::uint64_t sum = XXH3_64bits(bytes.data() + at + sizeof sum, end - at - sizeof sum);
+    std::memcpy(bytes.data() + std::exchange(at, end), &sum, sizeof sum);
+  }
   save("states", bytes);
   for (engine::StateFileReader reader("states", bytes.size());;)
     for (std::uint64_t left = reader.next_level().in_file; left > 0; --left) (void)reader.next_state();
@@ -77,14 +104,9 @@ Target chosen_target() {
       {"result", command("in.json", {"replay", "result-1.pml", "in.json"})},
       {"suite", [](const std::string& bytes) { save("manifest.json", bytes), read_suite("manifest.json"); }},
       {"tests", [](const std::string& bytes) { save("in.jsonl", bytes), read_suite("in.jsonl"); }},
-      {"manifest", [](const std::string& bytes) { (void)engine::decode_manifest(bytes, "."); }},
+      {"manifest", read_manifest},
       {"states", read_states},
-      // With a right checksum, or nothing would get past it.
-      {"verdicts",
-       [](const std::string& bytes) {
-         save("check", seal("trawl check 1", bytes.substr(bytes.find('\n') + 1)));
-         run({"status", "."});
-       }},
+      {"verdicts", read_verdicts},
   };
   return targets.at(std::getenv("TRAWL_FUZZ_TARGET"));
 }

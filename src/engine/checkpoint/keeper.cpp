@@ -212,6 +212,7 @@ std::optional<std::uint64_t> Keeper::load_survivors(const std::function<void(Sta
 }
 
 bool Keeper::save(const Ledger& ledger, const std::function<bool(StateId)>& survives, std::uint64_t stage) {
+  const Clock::time_point start = Clock::now();
   Manifest next = manifest_;
   next.ledger = ledger;
   next.ledger.coverage = crew_.coverage(ledger.coverage);
@@ -238,6 +239,7 @@ bool Keeper::save(const Ledger& ledger, const std::function<bool(StateId)>& surv
       last_save_ = Clock::now();
     }
   }
+  time_saving_ += Clock::now() - start;
   next_save_ = Clock::now() + where_.period;
   if (failure && where_.on_failure) where_.on_failure(*failure);
   return !failure;

@@ -9,7 +9,7 @@
 
 namespace trawl::engine {
 
-/// Saves one search and resumes it. All of its functions but due() are collective.
+/// Saves one search and resumes it. All of its functions but due() and time_saving() are collective.
 ///
 /// Each rank appends its new levels to a file of its own, and then rank 0 replaces the manifest. Ranks own
 /// intervals of hashes, so on resuming a rank reads just the files whose intervals meet its own.
@@ -24,6 +24,7 @@ class Keeper {
 
   /// On this rank.
   [[nodiscard]] bool due() const { return Clock::now() >= next_save_; }
+  [[nodiscard]] Clock::duration time_saving() const { return time_saving_; }
   /// Saves the finished levels, and with `survives` also those states. False if it failed.
   bool save(const Ledger& ledger, const std::function<bool(StateId)>& survives = {}, std::uint64_t stage = 0);
   /// As StateSpace::load_survivors().
@@ -55,6 +56,7 @@ class Keeper {
   bool has_own_files_ = false;
   Clock::time_point last_save_ = Clock::now();
   Clock::time_point next_save_;
+  Clock::duration time_saving_{};
 };
 
 }  // namespace trawl::engine

@@ -25,7 +25,8 @@ struct BlockHeader {
 constexpr std::uint32_t levels_block = 1;
 constexpr std::uint32_t states_block = 2;
 constexpr std::size_t block_content_size = 96 << 10;
-constexpr int compression_level = -3;
+/// The differences are a fraction of the states already. Level -3 would halve them, in four times the time.
+constexpr int compression_level = -50;
 
 // For each span of a state, at least one: the number of bytes that differ, then the place and value of each.
 constexpr std::size_t span_size = 64;
@@ -166,7 +167,8 @@ void StateFileReader::read_block() {
   offset_ += block.size();
 
   const std::uint64_t size = ZSTD_getFrameContentSize(frame, header.frame_size);
-  if (size >= ZSTD_CONTENTSIZE_ERROR) fail("is damaged: a block cannot be unpacked");
+  // Each part of a frame takes four bytes at least. The values that stand for errors are larger still.
+  if (size / ZSTD_BLOCKSIZE_MAX > header.frame_size / 4) fail("is damaged: a block cannot be unpacked");
   content_.resize(size);
   if (ZSTD_decompress(content_.data(), size, frame, header.frame_size) != size) {
     fail("is damaged: a block cannot be unpacked");
@@ -196,7 +198,11 @@ LevelSize StateFileReader::next_level() {
 
 StateView StateFileReader::next_state() {
   while (taken_ == content_.size()) read_block();
-  if (content_[taken_] == new_size) state_.resize(Unpacker(take(5).subspan(1)).get<std::uint32_t>());
+  if (content_[taken_] == new_size) {
+    const auto size = Unpacker(take(5).subspan(1)).get<std::uint32_t>();
+    if (size / span_size > content_.size() - taken_) fail("is damaged: a block ends too soon");
+    state_.resize(size);
+  }
   std::size_t at = 0;
   do {
     const ByteView changes = take(2 * static_cast<std::size_t>(take(1).front()));

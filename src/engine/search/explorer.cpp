@@ -318,6 +318,7 @@ void Explorer::update_statistics(SearchResult& result) {
   struct Report {
     RankStatistics statistics;
     double seconds;
+    double saving_seconds;
     double misses;
     std::uint64_t memory;
     unsigned threads;
@@ -325,6 +326,7 @@ void Explorer::update_statistics(SearchResult& result) {
   };
   Report mine{crew_.statistics(Clock::now() - start_),
               progress().seconds,
+              keeper_ ? std::chrono::duration<double>(keeper_->time_saving()).count() : 0,
               archive_.store().expected_misses(),
               options_.memory,
               crew_.size(),
@@ -339,6 +341,7 @@ void Explorer::update_statistics(SearchResult& result) {
     const auto report = Unpacker(bytes).get<Report>();
     if (result.ranks.empty()) {
       result.seconds = report.seconds;
+      result.saving_seconds = report.saving_seconds;
       result.memory_limit = report.memory;
       result.threads = report.threads;
       result.store = options_.strategy == Strategy::swarm ? StoreKind::bitstate : report.store;

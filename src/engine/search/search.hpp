@@ -143,6 +143,7 @@ struct SearchResult {
   std::uint64_t store_bytes = 0;      ///< summed over ranks
   std::uint64_t memory_limit = 0;     ///< of rank 0
   std::uint64_t resumed_states = 0;
+  double saving_seconds = 0;  ///< the part of `seconds` that went into checkpoints
   /// A limit or an interrupt stopped it, and its checkpoint holds all of its finished levels.
   bool saved = false;
   /// For a lossy store: the expected number of states that it took for others, not counting their successors.

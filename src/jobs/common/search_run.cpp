@@ -137,6 +137,7 @@ SearchReport SearchRun::finish(const engine::SearchResult& found) {
   report.extra.emplace_back("store", store_name(found.store));
   report.extra.emplace_back("level_sums", Json::Array(found.level_sums.begin(), found.level_sums.end()));
   report.extra.emplace_back("levels_per_sum", found.levels_per_sum);
+  if (found.saving_seconds > 0) report.extra.emplace_back("saving_seconds", found.saving_seconds);
   if (!found.exact && options_.strategy == engine::Strategy::breadth_first) {
     report.extra.emplace_back("expected_misses", found.expected_misses);
     report.notes.push_back(loss_note(found));
