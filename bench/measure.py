@@ -97,7 +97,10 @@ class Table:
         if any(columns):
             self.line(
                 "**geometric mean**",
-                *[statistics.geometric_mean(cells) if cells else None for cells in columns[1:]],
+                *[
+                    statistics.geometric_mean(cells) if min(cells, default=0) > 0 else None
+                    for cells in columns[1:]
+                ],
             )
             self.line("least", *[min(cells, default=None) for cells in columns[1:]])
             self.line("greatest", *[max(cells, default=None) for cells in columns[1:]])

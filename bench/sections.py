@@ -12,7 +12,8 @@ from pathlib import Path
 from harness import ROOT
 from measure import Failure, Table
 from plot import bar_chart
-from tools import Model, Outcome, PanBuild, Spin, Trawl
+from scaling import Run, check_model, total
+from tools import Model, Outcome, PanBuild, Spin, Trawl, fastest
 
 Row = dict[str, str]
 OWN_MODELS = ROOT / "bench" / "models"
@@ -127,32 +128,31 @@ def parallel_pan(bench: Bench) -> None:
 
 
 def ranks(bench: Bench) -> None:
-    ratios = ("1 / 2", "ns per edge, 1 rank", "ns per edge, 2 ranks", "bytes sent per edge")
-    table = Table(
-        "Ranks of one thread (seconds, with mpirun's start)",
-        "model",
-        "1 rank",
-        "2 ranks",
-        *ratios,
-        "waiting, %",
-    )
+    ratios = ("1 / 2", "1 / 2, the search alone")
+    title = "Ranks of one thread (seconds, with mpirun's start)"
+    table = Table(title, "model", "1 rank", "2 ranks", *ratios, "waiting, %")
     for model, row in bench.standard():
         one, two = bench.ours(model, row, 1), bench.ours(model, row, 1, ranks=2)
-        working, talking, waiting, sent = (
-            sum(rank[key] for rank in two.search["per_rank"])
-            for key in ("working_seconds", "communicating_seconds", "waiting_seconds", "bytes_sent")
-        )
         table.add(
             model.name,
             one.seconds,
             two.seconds,
             one.seconds / two.seconds,
-            1e9 * one.search["seconds"] / one.transitions,
-            1e9 * (working + talking) / two.transitions,
-            sent / two.transitions,
-            100.0 * waiting / (working + talking + waiting),
+            one.search["seconds"] / two.search["seconds"],
+            100 * total(two, "waiting_seconds") / (2 * two.search["seconds"]),
         )
     table.summarise(*ratios)
+
+
+def scaling(bench: Bench) -> None:
+    def corridor(count: int) -> Outcome:
+        options = [*WHOLE_SPACE, "--no-reduce", "--threads", "1"]
+        return bench.trawl.warm(Model(OWN_MODELS / "corridor.pml"), *options, ranks=count)
+
+    def on_ranks(model: Model, row: Row) -> Run:
+        return lambda count: bench.ours(model, row, 1, ranks=count)
+
+    check_model(corridor, [(model.name, on_ranks(model, row)) for model, row in bench.standard()])
 
 
 def memory(bench: Bench) -> None:
@@ -355,16 +355,30 @@ def swarm(bench: Bench) -> None:
 
 
 def checkpoints(bench: Bench) -> None:
-    table = Table("Saving every 10 s, on one core (seconds)", "model", "without", "with", "with / without")
+    columns = ("threads", "without", "with", "with / without", "saving", "saving / the rest of that run")
+    table = Table("A checkpoint every 10 s (seconds)", "model", *columns)
     for model, row in list(bench.rows("bench/expected.tsv", size="large"))[:1]:
-        without = bench.ours(model, row, 1)
-        options = [*WHOLE_SPACE, "--no-reduce", "--threads", "1", "--checkpoint-every", "10s", "--checkpoint"]
-        saving = [
-            bench.trawl.once(model, [*options, str(bench.trawl.fresh_folder())], bench.trawl.scratch / "warm")
-            for _ in range(bench.trawl.repeats)
-        ]
-        seconds = min(outcome.require(model, states=without.states).seconds for outcome in saving)
-        table.add(model.name, without.seconds, seconds, seconds / without.seconds)
+        for threads in (1, 2):
+            options = [*WHOLE_SPACE, "--no-reduce", "--threads", str(threads)]
+            plain, saved = [], []
+            # By turns, since the machine's speed drifts.
+            for _ in range(bench.trawl.repeats):
+                plain.append(bench.trawl.warm(model, *options, repeats=1))
+                more = ["--checkpoint-every", "10s", "--checkpoint", str(bench.trawl.fresh_folder())]
+                saved.append(bench.trawl.once(model, [*options, *more], bench.trawl.scratch / "warm"))
+            without, with_them = (
+                fastest(runs).require(model, states=int(row["states"])) for runs in (plain, saved)
+            )
+            saving = with_them.search["saving_seconds"]
+            table.add(
+                model.name,
+                threads,
+                without.seconds,
+                with_them.seconds,
+                with_them.seconds / without.seconds,
+                saving,
+                saving / (with_them.seconds - saving),
+            )
 
 
 SECTIONS: dict[str, Callable[[Bench], None]] = {
@@ -374,6 +388,7 @@ SECTIONS: dict[str, Callable[[Bench], None]] = {
         unreduced,
         parallel_pan,
         ranks,
+        scaling,
         memory,
         defaults,
         corpus,
