@@ -215,6 +215,12 @@ class Generator:
         shapes += ["([] <> (P)) -> ([] <> (Q))", "(<> (P)) -> ((Q) U (P))", "<> ((P) && <> (Q))"]
         return self.pick(*shapes).replace("(P)", f"({self.atom()})").replace("(Q)", f"({self.atom()})")
 
+    def trace_block(self) -> str:
+        first, second = (self.pick(*self.buffers) + self.pick("!_", "?_") for _ in range(2))
+        if self.chance(0.5):
+            return f"trace {{ end: do :: {first}; {second} od }}"
+        return f"notrace {{ end0: {first}; end1: {second}; end2: {first} }}"
+
     def program(self) -> str:
         lines = ["byte g0, g1, g2 = 1, ga[2];"]
         lines += [
@@ -226,7 +232,10 @@ class Generator:
         lines += [self.proctype(name, name in started) for name in names]
         if started:
             lines.append(self.starter(started))
-        return "\n".join([*lines, f"ltl f {{ {self.formula()} }}", ""])
+        lines.append(f"ltl f {{ {self.formula()} }}")
+        if self.buffers and self.chance(0.15):
+            lines.append(self.trace_block())
+        return "\n".join([*lines, ""])
 
 
 def random_program(seed: int) -> str:

@@ -30,6 +30,8 @@ struct ChannelUse {
   bool receives = false;
   /// Its outcome depends on the other end too, so that it is not merely waiting for it.
   bool tests = false;
+  /// The step that a trace block may see, if any.
+  const Step* event = nullptr;
 };
 
 class FootprintFinder {
@@ -46,6 +48,7 @@ class FootprintFinder {
     for (const Watched& variable : system_.variables) add_reads(variable.load);
     for (const Watched& variable : system_.changes) add_reads(variable.load);
     watched_ = std::exchange(current_, {}).fixed;
+    find_trace_access();
     for (Id id = 0; id < program_.steps.size(); ++id) result_.steps.push_back(of_step(id));
     add_listening();
     find_futures();
@@ -141,6 +144,27 @@ class FootprintFinder {
     }
   }
 
+  /// The trace block moves as part of each event that it watches.
+  void find_trace_access() {
+    if (program_.trace == none) return;
+    current_.fixed.writes.set(trace_object);
+    for (Id id = 0; id < program_.points.size(); ++id)
+      if (program_.points[id].proctype == program_.trace) add_presence(id);
+    for (const Step& step : program_.steps) {
+      if (step.proctype != program_.trace) continue;
+      for_each_expr(step, [&](const Expr& whole, Use) { add_reads(whole); });
+      if (step.uses_channel()) trace_steps_.push_back(&step);
+    }
+    trace_access_ = std::exchange(current_, {}).fixed;
+  }
+
+  [[nodiscard]] bool is_traced(const Step& event, std::uint32_t channel) const {
+    return std::ranges::any_of(trace_steps_, [&](const Step* step) {
+      return step->kind == event.kind &&
+             (!step->channel.is_constant() || static_cast<std::uint32_t>(step->channel.value) == channel);
+    });
+  }
+
   /// `make(value)` gives the access for each value of `selector` below `values`.
   template <class Make>
   void add_selected(const Expr& selector, std::uint32_t values, const Make& make) {
@@ -198,6 +222,7 @@ class FootprintFinder {
       if (use.sends) access.writes.set(bit_of(send_end));
       if (use.receives) access.writes.set(bit_of(send_end + 1));
       if (use.tests) access.reads.set(bit_of(send_end)).set(bit_of(send_end + 1));
+      if (use.event != nullptr && is_traced(*use.event, number)) access |= trace_access_;
       if (number > program_.channels.size() && channel.op != Op::own_channel)
         access.reads.set(local_channels_object);
       return access;
@@ -222,8 +247,8 @@ class FootprintFinder {
     // Out of order, a step depends on all of the buffer.
     add_channel(step.channel, {.sends = step.kind == Step::Kind::send || step.out_of_order,
                                .receives = step.kind == Step::Kind::receive || step.out_of_order,
-                               .tests = sensitive_[id]});
-    if (program_.trace != none) current_.fixed.writes.set(trace_object);
+                               .tests = sensitive_[id],
+                               .event = &step});
   }
 
   /// Others notice a process that comes to or leaves a point which they look at.
@@ -365,6 +390,8 @@ class FootprintFinder {
   std::vector<bool> sensitive_;
   Graph sources_;
   Access watched_;
+  std::vector<const Step*> trace_steps_;
+  Access trace_access_;
   Id proctype_ = none;
   Footprint current_;
 };
