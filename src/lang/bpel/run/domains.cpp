@@ -1,6 +1,7 @@
 #include "lang/bpel/run/domains.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 

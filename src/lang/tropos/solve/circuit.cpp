@@ -22,6 +22,8 @@ Circuit::Circuit(GiveUp give_up) {
   // With bits clear by default, scenarios have few instances.
   solver_->sat.set("phase", 0);
   solver_->sat.set("lucky", 0);
+  // From version 3 it would number variables of its own among ours. Earlier ones ignore the option.
+  solver_->sat.set("factor", 0);
   solver_->sat.connect_terminator(solver_.get());
   require({on});
 }
@@ -60,7 +62,8 @@ std::optional<bool> Circuit::solve(const std::vector<Wire>& assumed, const std::
   constexpr int satisfiable = 10, unsatisfiable = 20;
   CaDiCaL::Solver& sat = solver_->sat;
   if (solver_->terminate()) return {};
-  if (sat.vars() < wires_) sat.reserve(wires_);
+  // Makes all wires known. The call for that has different names in different versions.
+  if (sat.vars() < wires_) require({wires_, -wires_});
   for (const Wire wire : assumed) sat.assume(wire);
   for (const Wire wire : clause) sat.constrain(wire);
   if (!clause.empty()) sat.constrain(0);
