@@ -29,6 +29,14 @@ template <class... Values>
 
 namespace cereal {
 
+/// cereal's own would put any byte into a bool.
+inline void load(PortableBinaryInputArchive& archive, bool& value) {
+  std::uint8_t byte = 0;
+  archive(byte);
+  if (byte > 1) throw Exception("a truth value is neither 0 nor 1");
+  value = byte == 1;
+}
+
 /// cereal calls this between reading a container's length and allocating that much.
 template <class Length>
 void epilogue(PortableBinaryInputArchive& archive, const SizeTag<Length>& tag) {

@@ -8,6 +8,7 @@
 
 #include "base/diagnostic.hpp"
 #include "base/files.hpp"
+#include "base/portable.hpp"
 #include "engine/harness.hpp"
 #include "engine/search/state_space.hpp"
 
@@ -191,6 +192,13 @@ TEST_F(Checkpoint, RefusesAnyDamageByName) {
     write_file(path, bytes);
   }
   EXPECT_EQ(search_on(1, model, options).states, 27);
+}
+
+TEST(Portable, RefusesAByteThatIsNoTruthValue) {
+  bool value = false;
+  // The first byte tells the byte order.
+  EXPECT_TRUE(read_portable("\x01\x01", value) && value);
+  EXPECT_FALSE(read_portable("\x01\x02", value));
 }
 
 TEST_F(Checkpoint, KeepsTheSurvivorsOfLaterWork) {
