@@ -30,7 +30,7 @@ std::string signature(Role role, const std::string& name) {
     case Role::d_step:
       return fmt::format("static void {}(WRITING, u32 entry)", name);
     case Role::deliver:
-      return fmt::format("static void {}(WRITING, const int *v)", name);
+      return fmt::format("static void {}(WRITING, const tw_Offer *o)", name);
     case Role::spawn:
       return fmt::format("static u8 *{}(tw_Context *c, u32 pid, int priority, const int *v)", name);
     default:
@@ -149,13 +149,15 @@ std::string CFunctions::body(Role role, Id id) {
     case Role::listen:
       return written.test_offer();
     case Role::offer:
-      return written.make_offer(name(Role::sent, id)) +
+      return written.make_offer(name(Role::sent, id), program_.points[step.target].transient
+                                                          ? name(Role::settle, step.target)
+                                                          : "0") +
              "return tw_offer(c, s, np, &o); fail: return tw_refuse(c, s, np);";
     case Role::sent:
-      return written.arrive() +
-             (program_.points[step.target].transient ? name(Role::settle, step.target) + "(HERE);" : "");
+      return written.arrive();
     case Role::deliver:
-      return written.deliver() + written.arrive() + continuation(step) + std::string(close_with_error);
+      return "const int *v = o->v; " + written.deliver() + written.arrive() +
+             "tw_settle_sender(c, s, np, o); " + continuation(step) + std::string(close_with_error);
     default:
       return execution(id, false) + continuation(step) + std::string(close_with_error);
   }
@@ -251,7 +253,7 @@ std::string CFunctions::answer(Id id) {
     if (step.kind != Step::Kind::receive || !program_.may_shake_hands(step) || step.keeps_message) continue;
     code += fmt::format(
         "\n  if ({} && (g = {}(HERE, o))) {{ if (RARELY(g == {})) tw_refuse_offer(HERE); else {}(c, "
-        "tw_accept(HERE, o), np, f, pid, o->v); {}moved = 1; {}}}",
+        "tw_accept(HERE, o), np, f, pid, o); {}moved = 1; {}}}",
         ranking.open(i), name(Role::listen, step_id), verdict_in_c::error, name(Role::deliver, step_id),
         system_.has_timeout ? "c->timeout = timeout; " : "", ranking.was_executable(i));
   }

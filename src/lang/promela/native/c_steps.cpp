@@ -86,7 +86,7 @@ std::string CStep::test_offer() const {
       value(step_.channel), value(program_.proctypes[step_.proctype].provided), arity(), matches);
 }
 
-std::string CStep::make_offer(const std::string& sent_function) const {
+std::string CStep::make_offer(const std::string& sent_function, const std::string& settle_function) const {
   const CQueue queue(system_, step_.channel, step_.proctype, arity());
   const std::string unheard = "if (!(c->heard & CHANNEL_BIT(number))) return 0; ";
   const bool fallible = std::ranges::any_of(step_.values, [](const auto& value) { return can_fail(value); });
@@ -95,7 +95,8 @@ std::string CStep::make_offer(const std::string& sent_function) const {
   for (std::size_t i = 0; i < arity(); ++i)
     code += fmt::format("v[{0}] = tw_truncate(q.type->fields[{0}], {1}); ", i, value(step_.values[i]));
   return code + (fallible ? unheard : "") +
-         fmt::format("tw_Offer o = {{number, {}, pid, v, {}}}; ", arity(), sent_function);
+         fmt::format("tw_Offer o = {{number, {}, pid, v, {}, {}}}; ", arity(), sent_function,
+                     settle_function);
 }
 
 std::string CStep::send() const {

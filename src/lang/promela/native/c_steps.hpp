@@ -27,7 +27,8 @@ class CStep {
   /// A body that tells whether the receive takes the offer `o`: a verdict_in_c.
   [[nodiscard]] std::string test_offer() const;
   /// Statements that declare the tw_Offer `o` of a rendezvous send, or return 0 if nobody can be listening.
-  [[nodiscard]] std::string make_offer(const std::string& sent_function) const;
+  [[nodiscard]] std::string make_offer(const std::string& sent_function,
+                                       const std::string& settle_function) const;
 
   /// Statements for the effect on `s`. A `merged` step jumps to `fail` before it writes anything, also on a
   /// false assertion. A receive is only taken from its buffer, into `v`; see deliver().

@@ -54,7 +54,7 @@ struct tw_Context {
 typedef struct { u32 offset, bits; } tw_Field;
 typedef struct { u32 capacity, arity, header, size; const tw_Field *fields; } tw_Type;
 typedef struct { const tw_Type *type; u32 offset; } tw_Queue;
-typedef struct { u32 channel, arity, sender; const int *v; void (*sent)(WRITING); } tw_Offer;
+typedef struct { u32 channel, arity, sender; const int *v; void (*sent)(WRITING), (*settle)(WRITING); } tw_Offer;
 typedef struct { int (*expand)(READING); u64 hears; u32 size, channels; } tw_Point;
 typedef struct { int (*answer)(READING, const tw_Offer *); const tw_Queue *queues; u32 proctype, id, marks; } tw_Detail;
 )";
@@ -187,8 +187,13 @@ APART u8 *tw_accept(READING, const tw_Offer *o) {
   u8 *t = tw_begin(c, s, np);
   if (ACTORS) OPEN->actors |= ACTOR(pid);
   o->sent(c, t, np, c->frame[o->sender], o->sender);
-  c->heard |= tw_points[CODE(t + c->frame[o->sender])].hears;
   return t;
+}
+
+/* The sender's merged steps follow the receive, since they are not reached if that fails. */
+INLINE void tw_settle_sender(tw_Context *c, u8 *s, u32 np, const tw_Offer *o) {
+  if (o->settle) o->settle(c, s, np, c->frame[o->sender], o->sender);
+  c->heard |= POINT(o->sender).hears;
 }
 
 APART int tw_refuse_offer(READING) {
