@@ -212,13 +212,41 @@ std::optional<std::uint64_t> Keeper::load_survivors(const std::function<void(Sta
 }
 
 bool Keeper::save(const Ledger& ledger, const std::function<bool(StateId)>& survives, std::uint64_t stage) {
+  return begin_save(ledger, survives, stage) && finish_save();
+}
+
+bool Keeper::begin_save(const Ledger& ledger, const std::function<bool(StateId)>& survives,
+                        std::uint64_t stage) {
+  finish_save();
   const Clock::time_point start = Clock::now();
   Manifest next = manifest_;
   next.ledger = ledger;
   next.ledger.coverage = crew_.coverage(ledger.coverage);
   if (survives) next.survivors_stage = stage;
   summarise(next.summary);
-  std::optional<std::string> failure = write_files(next, survives);
+  const std::optional<std::string> failure = write_files(next, survives);
+  if (failure) {
+    flushes_.clear();
+  } else {
+    begun_ = Begun{std::move(next), archive_.levels().count(), start};
+  }
+  time_saving_ += Clock::now() - start;
+  return conclude(failure);
+}
+
+bool Keeper::is_flushing() const {
+  return std::ranges::any_of(flushes_, [](const std::future<void>& flush) {
+    return flush.wait_for(Clock::duration::zero()) != std::future_status::ready;
+  });
+}
+
+bool Keeper::finish_save() {
+  if (!begun_) return true;
+  const Clock::time_point start = Clock::now();
+  Manifest& next = begun_->manifest;
+  std::optional<std::string> failure = first_failure<std::system_error>(exchange_, [&] {
+    for (std::future<void>& flush : std::exchange(flushes_, {})) flush.get();
+  });
   if (!failure) {
     failure = first_failure<std::system_error>(exchange_, [&] {
       if (exchange_.rank() != 0) return;
@@ -228,18 +256,24 @@ bool Keeper::save(const Ledger& ledger, const std::function<bool(StateId)>& surv
       sync_folder(where_.folder);
       remove_strays(next);
     });
-    if (failure) {
-      // The new manifest may be in place even so. Its files must then stay as they are.
-      manifest_.next_serial = next.next_serial;
-      has_own_files_ = false;
-    } else {
-      has_own_files_ = has_own_files_ || saved_levels_ < archive_.levels().count();
-      saved_levels_ = archive_.levels().count();
-      manifest_ = std::move(next);
-      last_save_ = Clock::now();
-    }
   }
+  if (failure) {
+    // The new manifest may be in place even so. Its files must then stay as they are.
+    manifest_.next_serial = next.next_serial;
+    has_own_files_ = false;
+  } else {
+    has_own_files_ = has_own_files_ || saved_levels_ < begun_->levels;
+    saved_levels_ = begun_->levels;
+    manifest_ = std::move(next);
+    last_save_ = begun_->start;
+  }
+  begun_.reset();
   time_saving_ += Clock::now() - start;
+  if (failure) conclude(failure);
+  return !failure;
+}
+
+bool Keeper::conclude(const std::optional<std::string>& failure) {
   next_save_ = Clock::now() + where_.period;
   if (failure && where_.on_failure) where_.on_failure(*failure);
   return !failure;
@@ -277,7 +311,8 @@ std::optional<std::string> Keeper::extend(FileSet& files, std::uint64_t levels,
   auto failure = first_failure<std::system_error>(exchange_, [&] {
     // If it fails, so does the writer, and says why.
     mkdir(where_.folder.c_str(), 0777);
-    StateFileWriter writer(path, length);
+    const auto file = std::make_shared<StateFileWriter>(path, length);
+    StateFileWriter& writer = *file;
     BlockMaker maker;
     std::vector<LevelSize> sizes;
     for (std::uint64_t level = 0; level < levels; ++level) {
@@ -288,7 +323,8 @@ std::optional<std::string> Keeper::extend(FileSet& files, std::uint64_t levels,
       writer.append(block);
     }
     write_states(writer, ids, wanted);
-    files.lengths[exchange_.rank()] = writer.finish();
+    files.lengths[exchange_.rank()] = writer.length();
+    flushes_.push_back(std::async(std::launch::async, [file] { file->flush(); }));
   });
   // On a full disk, this gives back the room that the attempt took.
   if (failure)

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <future>
 #include <optional>
 
 #include "engine/checkpoint/manifest.hpp"
@@ -9,7 +10,7 @@
 
 namespace trawl::engine {
 
-/// Saves one search and resumes it. All of its functions but due() and time_saving() are collective.
+/// Saves one search and resumes it. Its functions are collective, except those that are const.
 ///
 /// Each rank appends its new levels to a file of its own, and then rank 0 replaces the manifest. Ranks own
 /// intervals of hashes, so on resuming a rank reads just the files whose intervals meet its own.
@@ -23,14 +24,30 @@ class Keeper {
   [[nodiscard]] Stop resume(Ledger& ledger);
 
   /// On this rank.
-  [[nodiscard]] bool due() const { return Clock::now() >= next_save_; }
+  [[nodiscard]] bool due() const { return !begun_ && Clock::now() >= next_save_; }
+  /// The disk is still at work on this rank's part of the save that has begun.
+  [[nodiscard]] bool is_flushing() const;
   [[nodiscard]] Clock::duration time_saving() const { return time_saving_; }
   /// Saves the finished levels, and with `survives` also those states. False if it failed.
   bool save(const Ledger& ledger, const std::function<bool(StateId)>& survives = {}, std::uint64_t stage = 0);
+  /// The halves of save(). Between them the search may go on, while threads of their own wait for the disk.
+  bool begin_save(const Ledger& ledger, const std::function<bool(StateId)>& survives = {},
+                  std::uint64_t stage = 0);
+  /// Does nothing if no save has begun.
+  bool finish_save();
   /// As StateSpace::load_survivors().
   [[nodiscard]] std::optional<std::uint64_t> load_survivors(const std::function<void(StateId)>& survives);
 
  private:
+  /// A save whose states are written, and whose manifest is not.
+  struct Begun {
+    Manifest manifest;
+    std::uint64_t levels;
+    Clock::time_point start;
+  };
+
+  /// Sets the next save's time, and reports a failure. False if there was one.
+  bool conclude(const std::optional<std::string>& failure);
   [[nodiscard]] std::string path_of(std::uint64_t serial, std::uint64_t rank) const;
   [[nodiscard]] std::vector<StateFileReader> readers_for(const FileSet& files) const;
   [[nodiscard]] Stop load_levels(const FileSet& files);
@@ -52,6 +69,8 @@ class Keeper {
   Archive& archive_;
   /// What is on disk.
   Manifest manifest_;
+  std::optional<Begun> begun_;
+  std::vector<std::future<void>> flushes_;
   std::uint64_t saved_levels_ = 0;
   bool has_own_files_ = false;
   Clock::time_point last_save_ = Clock::now();

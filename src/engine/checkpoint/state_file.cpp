@@ -8,6 +8,7 @@
 #include <cerrno>
 #include <fstream>
 #include <system_error>
+#include <tuple>
 
 #include "engine/checkpoint/manifest.hpp"
 #include "engine/store/hash.hpp"
@@ -120,6 +121,7 @@ void BlockMaker::pack(std::uint32_t kind, ByteView content, Bytes& out) {
 StateFileWriter::StateFileWriter(std::string path, std::uint64_t length)
     : path_(std::move(path)),
       file_(open(path_.c_str(), O_WRONLY | O_CREAT | O_CLOEXEC, 0666)),
+      first_length_(length),
       length_(length) {
   if (file_.get() < 0) fail();
   if (lseek(file_.get(), 0, SEEK_END) < static_cast<off_t>(length)) {
@@ -133,7 +135,6 @@ void StateFileWriter::fail() const {
 }
 
 void StateFileWriter::append(ByteView blocks) {
-  const std::uint64_t start = length_;
   while (!blocks.empty()) {
     const ssize_t written = pwrite(file_.get(), blocks.data(), blocks.size(), static_cast<off_t>(length_));
     if (written < 0 && errno != EINTR) fail();
@@ -141,14 +142,14 @@ void StateFileWriter::append(ByteView blocks) {
     blocks = blocks.subspan(count);
     length_ += count;
   }
-  // Sets the disk to work while the next blocks are made.
-  sync_file_range(file_.get(), static_cast<off_t>(start), static_cast<off_t>(length_ - start),
-                  SYNC_FILE_RANGE_WRITE);
 }
 
-std::uint64_t StateFileWriter::finish() {
-  if (fsync(file_.get()) != 0) fail();
-  return length_;
+void StateFileWriter::flush() {
+  if (fsync(file_.get()) == 0) return;
+  const int cause = errno;
+  std::ignore = ftruncate(file_.get(), static_cast<off_t>(first_length_));
+  errno = cause;
+  fail();
 }
 
 void StateFileReader::fail(const std::string& how) const { throw damaged_checkpoint(path_, how); }

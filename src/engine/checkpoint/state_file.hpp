@@ -49,14 +49,16 @@ class StateFileWriter {
   StateFileWriter(std::string path, std::uint64_t length);
 
   void append(ByteView blocks);
-  /// Waits until all is on disk, and returns the length.
-  [[nodiscard]] std::uint64_t finish();
+  [[nodiscard]] std::uint64_t length() const { return length_; }
+  /// Waits until all is on disk. If that fails, it gives back the room of what it appended.
+  void flush();
 
  private:
   [[noreturn]] void fail() const;
 
   std::string path_;
   Descriptor file_;
+  std::uint64_t first_length_;
   std::uint64_t length_;
 };
 

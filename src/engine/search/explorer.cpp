@@ -31,6 +31,7 @@ struct Explorer::Census {
   std::uint64_t gave_up = 0;
   std::uint64_t sync_due = 0;
   std::uint64_t save_due = 0;
+  std::uint64_t flushing = 0;
   std::uint64_t found_memory = 0;  ///< after running out, so the level must be done again
   PerFault<std::uint64_t> saw;
   std::array<std::uint64_t, static_cast<std::size_t>(Stop::fault) + 1> halted{};
@@ -85,6 +86,7 @@ void Explorer::search_levels() {
     ending = between_levels();
     if (!ending) ending = advance();
   }
+  if (keeper_) keeper_->finish_save();
   ledger_.explored = *ending == Stop::finished;
   if (keeper_ && *ending >= Stop::state_limit && *ending <= Stop::interrupted) {
     // A run that could not even load the checkpoint has nothing to add to it.
@@ -136,7 +138,8 @@ Explorer::Ending Explorer::between_levels() {
   }
   if (options_.max_states != 0 && levels_.states() > options_.max_states) return Stop::state_limit;
   if (options_.max_depth && levels_.count() - 1 > *options_.max_depth) return Stop::depth_limit;
-  if (std::exchange(save_due_, false)) keeper_->save(ledger_);
+  if (keeper_ && !flushing_) keeper_->finish_save();
+  if (std::exchange(save_due_, false)) keeper_->begin_save(ledger_);
   archive_.tidy();
   return std::nullopt;
 }
@@ -260,6 +263,7 @@ Explorer::Census Explorer::take_census(const Crew::Outcome& outcome) {
   mine.new_states = archive_.store().size() - levels_.states_here();
   mine.transitions = outcome.tally.transitions;
   mine.save_due = keeper_ && keeper_->due() ? 1 : 0;
+  mine.flushing = keeper_ && keeper_->is_flushing() ? 1 : 0;
   mine.gave_up = outcome.tally.edge_flags & edge_flag::gave_up;
   mine.sync_due = options_.on_sync && Clock::now() >= next_sync_ ? 1 : 0;
   for (const Fault fault : all_faults) mine.saw[fault] = outcome.tally.faults() & fault_bit(fault);
@@ -269,6 +273,7 @@ Explorer::Census Explorer::take_census(const Crew::Outcome& outcome) {
   exchange_.all_reduce(words, Reduce::sum);
   const auto census = std::bit_cast<Census>(words);
   save_due_ = census.save_due != 0;
+  flushing_ = census.flushing != 0;
   sync_due_ = census.sync_due != 0;
   return census;
 }

@@ -65,6 +65,7 @@ class Explorer {
   Ledger ledger_;
   Clock::time_point next_sync_;
   bool sync_due_ = false;
+  bool flushing_ = false;  ///< on any rank
   bool save_due_ = false;
 };
 
