@@ -366,9 +366,9 @@ def checkpoints(bench: Bench) -> None:
                 plain.append(bench.trawl.warm(model, *options, repeats=1))
                 more = ["--checkpoint-every", "10s", "--checkpoint", str(bench.trawl.fresh_folder())]
                 saved.append(bench.trawl.once(model, [*options, *more], bench.trawl.scratch / "warm"))
-            without, with_them = (
-                fastest(runs).require(model, states=int(row["states"])) for runs in (plain, saved)
-            )
+            for outcome in plain + saved:
+                outcome.require(model, states=int(row["states"]), transitions=int(row["transitions"]) - 1)
+            without, with_them = fastest(plain), fastest(saved)
             saving = with_them.search["saving_seconds"]
             table.add(
                 model.name,
