@@ -1,8 +1,10 @@
 #include <glob.h>
 #include <sys/resource.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include <atomic>
 #include <csignal>
 #include <map>
 
@@ -11,6 +13,17 @@
 #include "base/portable.hpp"
 #include "engine/harness.hpp"
 #include "engine/search/state_space.hpp"
+
+namespace {
+std::atomic<bool> next_flush_fails = false;
+}
+
+/// Stands in for the C library's, as a network file system may report a full disk only here.
+extern "C" int fsync(int fd) {
+  if (!next_flush_fails.exchange(false)) return static_cast<int>(syscall(SYS_fsync, fd));
+  errno = ENOSPC;
+  return -1;
+}
 
 namespace trawl::engine {
 namespace {
@@ -159,6 +172,42 @@ TEST_F(Checkpoint, KeepsTheLastGoodOneWhenTheDiskIsFull) {
   EXPECT_FALSE(result.saved);
   EXPECT_NE(failure.find("cannot write " + folder), std::string::npos);
   EXPECT_TRUE(files_in(folder) == before);
+}
+
+TEST_F(Checkpoint, KeepsTheLastGoodOneWhenOneRankCannotFlush) {
+  const FunctionModel model = torus_model(7, 4);
+  save_part_of(model, 1, 100);
+  const auto before = files_in(folder);
+  std::atomic<int> told = 0;
+  options.checkpoint->on_failure = [&](const std::string& message) {
+    told += message.starts_with("cannot write " + folder) ? 1 : 0;
+  };
+  options.max_states = 10'000;
+
+  next_flush_fails = true;
+  EXPECT_FALSE(search_on(3, model, options).saved);
+  EXPECT_EQ(told, 3);
+  EXPECT_TRUE(files_in(folder) == before);
+}
+
+TEST_F(Checkpoint, NeverClaimsASaveOnceItsFileHasLostStates) {
+  const FunctionModel torus = torus_model(1, 250);
+  bool searching = false;
+  const FunctionModel model(State(1), [&](StateView state, Successors& out) {
+    // Time for each save to reach the disk, so that several follow the loss.
+    if (searching) usleep(2000);
+    if (searching && state[0] == std::byte{20}) {
+      EXPECT_EQ(truncate((folder + "/states-0-0").c_str(), 0), 0);
+    }
+    return torus.stepper()->expand(state, out);
+  });
+  std::string failure;
+  options.checkpoint->on_failure = [&](const std::string& message) { failure = message; };
+  options.checkpoint->period = {};
+  options.max_states = 100;
+  options.on_sync = [&] { searching = true; };
+  EXPECT_FALSE(search_on(1, model, options).saved);
+  EXPECT_NE(failure.find("has lost some of what was saved"), std::string::npos) << failure;
 }
 
 TEST_F(Checkpoint, RefusesAnotherSearch) {

@@ -226,7 +226,7 @@ bool Keeper::begin_save(const Ledger& ledger, const std::function<bool(StateId)>
   summarise(next.summary);
   const std::optional<std::string> failure = write_files(next, survives);
   if (failure) {
-    flushes_.clear();
+    withdraw_extensions();
   } else {
     begun_ = Begun{std::move(next), archive_.levels().count(), start};
   }
@@ -235,8 +235,8 @@ bool Keeper::begin_save(const Ledger& ledger, const std::function<bool(StateId)>
 }
 
 bool Keeper::is_flushing() const {
-  return std::ranges::any_of(flushes_, [](const std::future<void>& flush) {
-    return flush.wait_for(Clock::duration::zero()) != std::future_status::ready;
+  return std::ranges::any_of(extensions_, [](const Extension& extension) {
+    return extension.flush.wait_for(Clock::duration::zero()) != std::future_status::ready;
   });
 }
 
@@ -245,9 +245,12 @@ bool Keeper::finish_save() {
   const Clock::time_point start = Clock::now();
   Manifest& next = begun_->manifest;
   std::optional<std::string> failure = first_failure<std::system_error>(exchange_, [&] {
-    for (std::future<void>& flush : std::exchange(flushes_, {})) flush.get();
+    for (Extension& extension : extensions_) extension.flush.get();
   });
-  if (!failure) {
+  if (failure) {
+    withdraw_extensions();
+  } else {
+    extensions_.clear();
     failure = first_failure<std::system_error>(exchange_, [&] {
       if (exchange_.rank() != 0) return;
       mkdir(where_.folder.c_str(), 0777);
@@ -271,6 +274,11 @@ bool Keeper::finish_save() {
   time_saving_ += Clock::now() - start;
   if (failure) conclude(failure);
   return !failure;
+}
+
+void Keeper::withdraw_extensions() {
+  for (const auto& [path, length, flush] : std::exchange(extensions_, {}))
+    std::ignore = length == 0 ? unlink(path.c_str()) : truncate(path.c_str(), static_cast<off_t>(length));
 }
 
 bool Keeper::conclude(const std::optional<std::string>& failure) {
@@ -312,6 +320,8 @@ std::optional<std::string> Keeper::extend(FileSet& files, std::uint64_t levels,
     // If it fails, so does the writer, and says why.
     mkdir(where_.folder.c_str(), 0777);
     const auto file = std::make_shared<StateFileWriter>(path, length);
+    // Only now: withdrawing would pad a file that the writer refused as too short, and hide the loss.
+    extensions_.push_back({path, length, {}});
     StateFileWriter& writer = *file;
     BlockMaker maker;
     std::vector<LevelSize> sizes;
@@ -324,11 +334,8 @@ std::optional<std::string> Keeper::extend(FileSet& files, std::uint64_t levels,
     }
     write_states(writer, ids, wanted);
     files.lengths[exchange_.rank()] = writer.length();
-    flushes_.push_back(std::async(std::launch::async, [file] { file->flush(); }));
+    extensions_.back().flush = std::async(std::launch::async, [file] { file->flush(); });
   });
-  // On a full disk, this gives back the room that the attempt took.
-  if (failure)
-    std::ignore = length == 0 ? unlink(path.c_str()) : truncate(path.c_str(), static_cast<off_t>(length));
   exchange_.all_reduce(files.lengths, Reduce::sum);
   files.levels += levels;
   return failure;

@@ -46,6 +46,15 @@ class Keeper {
     Clock::time_point start;
   };
 
+  /// What a save has appended to one of this rank's files.
+  struct Extension {
+    std::string path;
+    std::uint64_t old_length;
+    std::future<void> flush;
+  };
+
+  /// Gives back the room that a failed save took. No manifest may name it yet.
+  void withdraw_extensions();
   /// Sets the next save's time, and reports a failure. False if there was one.
   bool conclude(const std::optional<std::string>& failure);
   [[nodiscard]] std::string path_of(std::uint64_t serial, std::uint64_t rank) const;
@@ -70,7 +79,7 @@ class Keeper {
   /// What is on disk.
   Manifest manifest_;
   std::optional<Begun> begun_;
-  std::vector<std::future<void>> flushes_;
+  std::vector<Extension> extensions_;
   std::uint64_t saved_levels_ = 0;
   bool has_own_files_ = false;
   Clock::time_point last_save_ = Clock::now();

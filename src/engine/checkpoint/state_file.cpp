@@ -8,7 +8,6 @@
 #include <cerrno>
 #include <fstream>
 #include <system_error>
-#include <tuple>
 
 #include "engine/checkpoint/manifest.hpp"
 #include "engine/store/hash.hpp"
@@ -121,7 +120,6 @@ void BlockMaker::pack(std::uint32_t kind, ByteView content, Bytes& out) {
 StateFileWriter::StateFileWriter(std::string path, std::uint64_t length)
     : path_(std::move(path)),
       file_(open(path_.c_str(), O_WRONLY | O_CREAT | O_CLOEXEC, 0666)),
-      first_length_(length),
       length_(length) {
   if (file_.get() < 0) fail();
   if (lseek(file_.get(), 0, SEEK_END) < static_cast<off_t>(length)) {
@@ -145,11 +143,7 @@ void StateFileWriter::append(ByteView blocks) {
 }
 
 void StateFileWriter::flush() {
-  if (fsync(file_.get()) == 0) return;
-  const int cause = errno;
-  std::ignore = ftruncate(file_.get(), static_cast<off_t>(first_length_));
-  errno = cause;
-  fail();
+  if (fsync(file_.get()) != 0) fail();
 }
 
 void StateFileReader::fail(const std::string& how) const { throw damaged_checkpoint(path_, how); }

@@ -50,7 +50,7 @@ class StateFileWriter {
 
   void append(ByteView blocks);
   [[nodiscard]] std::uint64_t length() const { return length_; }
-  /// Waits until all is on disk. If that fails, it gives back the room of what it appended.
+  /// Waits until all is on disk.
   void flush();
 
  private:
@@ -58,7 +58,6 @@ class StateFileWriter {
 
   std::string path_;
   Descriptor file_;
-  std::uint64_t first_length_;
   std::uint64_t length_;
 };
 
