@@ -114,15 +114,19 @@ class KeyTable {
   /// A huge page of wide slots.
   static constexpr std::uint64_t part_size = 1 << 18;
 
+  void hash_all(const Index index, std::span<const Key> batch, std::uint64_t* homes, Slot* tags) const {
+    for (std::size_t i = 0; i < batch.size(); ++i) {
+      const std::uint64_t hash = log_.hash(batch[i]);
+      homes[i] = index.home(hash);
+      tags[i] = index.tag(hash);
+    }
+  }
+
   /// Sorts a batch by a first look at the index, which stops at the slot `ids[i]`. For a `matched` key that
   /// holds an id with its tag. Which keys match is a toss-up, so no branch depends on it.
   void survey(const Index index, std::span<const Key> batch, StateId* ids, Slot* tags, Picks& matched,
               Picks& open) const {
-    for (std::size_t i = 0; i < batch.size(); ++i) {
-      const std::uint64_t hash = log_.hash(batch[i]);
-      ids[i] = index.home(hash);
-      tags[i] = index.tag(hash);
-    }
+    hash_all(index, batch, ids, tags);
     const std::size_t ahead = std::min(batch.size(), prefetch_distance);
     for (std::size_t i = 0; i < ahead; ++i) prefetch_line(index.slots + ids[i]);
     // Apart, the loops are short enough for the processor to overlap many of their turns.
@@ -203,11 +207,7 @@ class KeyTable {
     const Index index = index_;
     std::array<Slot, largest_batch> tags;
     std::array<std::uint64_t, largest_batch + prefetch_distance> slots;
-    for (std::size_t i = 0; i < batch.size(); ++i) {
-      const std::uint64_t hash = log_.hash(batch[i]);
-      slots[i] = index.home(hash);
-      tags[i] = index.tag(hash);
-    }
+    hash_all(index, batch, slots.data(), tags.data());
     std::fill_n(slots.data() + batch.size(), prefetch_distance, 0);
     for (std::size_t i = 0; i < prefetch_distance; ++i) prefetch_line(index.slots + slots[i]);
 

@@ -95,33 +95,28 @@ class StateLog {
   [[nodiscard]] Room take_room(std::size_t count, std::size_t bytes, std::uint32_t common_size);
 
   static std::uint32_t size_in(Place place) noexcept { return place & special; }
-  /// For a size of one to two words. It reads nothing past the end, where another thread may be writing.
+  /// The bits that differ in the two words which lie `inset` bytes from either end.
   template <class Word>
-  static bool same_ends(const std::byte* a, const std::byte* b, std::size_t size) noexcept {
+  static Word differences(const std::byte* a, const std::byte* b, std::size_t size,
+                          std::size_t inset = 0) noexcept {
     const auto difference = [&](std::size_t at) {
-      Word x = 0;
-      Word y = 0;
+      Word x{};
+      Word y{};
       std::memcpy(&x, a + at, sizeof x);
       std::memcpy(&y, b + at, sizeof y);
       return x ^ y;
     };
-    return (difference(0) | difference(size - sizeof(Word))) == 0;
+    return difference(inset) | difference(size - inset - sizeof(Word));
   }
-  /// Most states are a few words long, and for those a call costs more than the comparison.
+  /// Most states are a few words long, and for those a call costs more than the comparison. It reads nothing
+  /// past the end, where another thread may be writing.
   static bool same_bytes(const std::byte* a, const std::byte* b, std::size_t size) noexcept {
     using Lanes = std::uint64_t __attribute__((vector_size(16)));
-    const auto difference = [&](std::size_t at) {
-      Lanes x;
-      Lanes y;
-      std::memcpy(&x, a + at, sizeof x);
-      std::memcpy(&y, b + at, sizeof y);
-      return x ^ y;
-    };
     if (size < 4 || size > 4 * sizeof(Lanes)) return std::memcmp(a, b, size) == 0;
-    if (size < 8) return same_ends<std::uint32_t>(a, b, size);
-    if (size < sizeof(Lanes)) return same_ends<std::uint64_t>(a, b, size);
-    Lanes all = difference(0) | difference(size - sizeof(Lanes));
-    if (size > 2 * sizeof(Lanes)) all |= difference(sizeof(Lanes)) | difference(size - 2 * sizeof(Lanes));
+    if (size < 8) return differences<std::uint32_t>(a, b, size) == 0;
+    if (size < sizeof(Lanes)) return differences<std::uint64_t>(a, b, size) == 0;
+    auto all = differences<Lanes>(a, b, size);
+    if (size > 2 * sizeof(Lanes)) all |= differences<Lanes>(a, b, size, sizeof(Lanes));
     return (all[0] | all[1]) == 0;
   }
   [[nodiscard]] std::atomic<Place>& word_of(StateId id) const noexcept {
