@@ -19,6 +19,8 @@ Row = dict[str, str]
 OWN_MODELS = ROOT / "bench" / "models"
 NO_OPTIMISATIONS = ("-o1", "-o2", "-o3")
 WHOLE_SPACE = ("--safety", "--keep-going")
+# On some models -DBFS_PAR visits states again and again.
+PARALLEL_PAN_SECONDS = 120
 
 
 def unreduced_pan(*more: str) -> PanBuild:
@@ -120,6 +122,7 @@ def parallel_pan(bench: Bench) -> None:
                 "-n",
                 "-u2",
                 best_case(2 * int(row["states"]), 0)[0],
+                time_limit=PARALLEL_PAN_SECONDS,
             )
             table.add(model.name, pan.seconds, pan.states, ours, pan.seconds / ours)
         except Failure:

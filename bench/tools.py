@@ -130,8 +130,12 @@ class Spin:
                 shutil.move(Path(folder) / "pan", self.cache / key)
         return self.cache / key
 
-    def search(self, pan: Path, options: Sequence[str], seconds_before: float = 0) -> Outcome:
-        measured = measure([str(pan), *options], self.scratch, (0, 1))
+    def search(
+        self, pan: Path, options: Sequence[str], seconds_before: float = 0, time_limit: int = 0
+    ) -> Outcome:
+        # On an interrupt, pan's workers give their shared memory back.
+        limited = ["timeout", "--signal=INT", "--kill-after=10", str(time_limit)] if time_limit else []
+        measured = measure([*limited, str(pan), *options], self.scratch, (0, 1))
         found = [
             re.findall(pattern, measured.output)
             for pattern in (r"errors: (\d+)", r"(\S+) states, stored", r"(\S+) transitions")
@@ -149,10 +153,14 @@ class Spin:
             transitions - 1,
         )
 
-    def warm(self, model: Model, build: PanBuild, *options: str, repeats: int = 0) -> Outcome:
+    def warm(
+        self, model: Model, build: PanBuild, *options: str, repeats: int = 0, time_limit: int = 0
+    ) -> Outcome:
         """pan alone."""
         pan = self.built(model, build)
-        return fastest([self.search(pan, options) for _ in range(repeats or self.repeats)])
+        return fastest(
+            [self.search(pan, options, time_limit=time_limit) for _ in range(repeats or self.repeats)]
+        )
 
     def cold(self, model: Model, build: PanBuild, *options: str) -> Outcome:
         """Generating, compiling and running."""
