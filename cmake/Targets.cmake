@@ -24,21 +24,6 @@ function(trawl_library name)
   endif()
 endfunction()
 
-# For a target that no search spends its time in: it builds faster with less optimisation.
-function(trawl_cold target)
-  target_compile_options(${target} PRIVATE -Og)
-endfunction()
-
-# Of the copies of a template's function, the linker keeps the first that it meets, for all callers. That must
-# not be one from a target with less optimisation.
-function(trawl_link_hot_first target)
-  set(archives "")
-  foreach(name engine cycles model promela base log monitor contract msc iolts)
-    string(APPEND archives " \"$<TARGET_FILE:trawl_${name}>\"")
-  endforeach()
-  target_link_options(${target} PRIVATE "SHELL:-Wl,--whole-archive${archives} -Wl,--no-whole-archive")
-endfunction()
-
 # trawl_test(NAME [SOURCES file...] USES target...)
 # The GoogleTest program bin/test_NAME, from the sources of this folder. Tests run in the checkout's root,
 # and find the trawl program in $TRAWL_PROGRAM.

@@ -1,7 +1,6 @@
 find_package(nlohmann_json REQUIRED)
 
 trawl_library(report USES trawl_model PRIVATE nlohmann_json::nlohmann_json)
-trawl_cold(trawl_report)
 
 # The files of page/ become one string constant, so that the program needs no file beside it.
 set(scripts page/parts.js page/trace.js page/result.js)

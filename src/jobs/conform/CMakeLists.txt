@@ -1,2 +1,1 @@
 trawl_library(conform USES trawl_suite)
-trawl_cold(trawl_conform)

@@ -1,5 +1,4 @@
 trawl_library(submit USES trawl_sweep)
-trawl_cold(trawl_submit)
 
 # The templates in cluster/ become string constants, so that the program needs no file beside it.
 set(constants "#pragma once\n")

@@ -2,4 +2,3 @@ find_library(RE2_LIBRARY re2 REQUIRED)
 find_library(XXHASH_LIBRARY xxhash REQUIRED)
 
 trawl_library(suite USES trawl_iolts trawl_jobs PRIVATE ${RE2_LIBRARY} ${XXHASH_LIBRARY})
-target_compile_options(trawl_suite PRIVATE -O1)

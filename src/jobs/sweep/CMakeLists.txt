@@ -1,2 +1,1 @@
 trawl_library(sweep USES trawl_check)
-trawl_cold(trawl_sweep)

@@ -1,2 +1,1 @@
 trawl_library(bpel FOLDERS text run task USES trawl_model trawl_tropos PRIVATE trawl_xml)
-target_compile_options(trawl_bpel PRIVATE -O1)
