@@ -12,7 +12,7 @@
 #include "base/files.hpp"
 #include "base/portable.hpp"
 #include "engine/harness.hpp"
-#include "engine/search/state_space.hpp"
+#include "engine/passes/state_space.hpp"
 
 namespace {
 std::atomic<bool> next_flush_fails = false;

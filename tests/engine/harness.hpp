@@ -2,7 +2,7 @@
 
 #include <gtest/gtest.h>
 
-#include "engine/search/search.hpp"
+#include "engine/bfs/search.hpp"
 #include "support/graph_model.hpp"
 #include "support/reference_search.hpp"
 

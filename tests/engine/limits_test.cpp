@@ -3,8 +3,8 @@
 #include <fstream>
 
 #include "base/files.hpp"
+#include "engine/common/machine.hpp"
 #include "engine/harness.hpp"
-#include "engine/search/machine.hpp"
 
 namespace trawl::engine {
 namespace {

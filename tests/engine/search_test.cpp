@@ -1,7 +1,7 @@
 #include <numeric>
 
 #include "engine/harness.hpp"
-#include "engine/search/state_space.hpp"
+#include "engine/passes/state_space.hpp"
 
 namespace trawl::engine {
 namespace {
@@ -199,8 +199,8 @@ TEST(StateSpace, DeliversEachEdgeToItsTarget) {
       for (StateId id = 1; id < space.size(); id += 2) odd.push_back(id);
       Pass even = pass;
       even.wanted = [](StateId id) { return id % 2 == 0; };
-      EXPECT_EQ(space.pass(odd, pass), Stop::finished);
-      EXPECT_EQ(space.pass(space.all(), even), Stop::finished);
+      EXPECT_EQ(space.pass(odd, pass), Stop::none);
+      EXPECT_EQ(space.pass(space.all(), even), Stop::none);
 
       for (StateId id = 0; id < space.size(); ++id) {
         const State state = space.state(id);

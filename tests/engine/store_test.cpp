@@ -8,8 +8,8 @@
 #include <random>
 #include <thread>
 
-#include "engine/search/state_list.hpp"
-#include "engine/store/hash.hpp"
+#include "engine/common/hash.hpp"
+#include "engine/common/state_list.hpp"
 
 namespace trawl::engine {
 namespace {
@@ -42,12 +42,12 @@ std::vector<Candidate> candidates_for(const StateList& states, unsigned hash_bit
 }
 
 /// Inserts in batches of random size, until memory runs out. Returns the ids so far.
-std::vector<StateId> insert_all(Store::Session& session, std::span<const Candidate> all, unsigned seed) {
+std::vector<StateId> insert_all(Store::Handle& handle, std::span<const Candidate> all, unsigned seed) {
   std::mt19937 random(seed);
   std::vector<StateId> ids(all.size());
   for (std::size_t done = 0, count = 0; done < all.size(); done += count) {
     count = std::min<std::size_t>(1 + random() % largest_batch, all.size() - done);
-    if (session.insert(all.subspan(done, count), &ids[done])) continue;
+    if (handle.insert(all.subspan(done, count), &ids[done])) continue;
     ids.resize(done);
     break;
   }
@@ -62,18 +62,18 @@ void race_to_insert(StoreMaker make, std::uint32_t count, std::size_t size, cons
   std::vector<std::vector<StateId>> ids(options.threads);
   std::vector<std::jthread> threads;
   for (unsigned thread = 0; thread < options.threads; ++thread) {
-    threads.emplace_back([&, thread] { ids[thread] = insert_all(*store->session(thread), all, thread); });
+    threads.emplace_back([&, thread] { ids[thread] = insert_all(*store->handle(thread), all, thread); });
   }
   threads.clear();
 
   ASSERT_EQ(store->size(), count);
   for (const std::vector<StateId>& theirs : ids) ASSERT_TRUE(theirs == ids.front());
-  const auto session = store->session(0);
+  const auto handle = store->handle(0);
   for (std::uint32_t i = 0; i < count; ++i) {
     ASSERT_LT(ids[0][i], count);
-    ASSERT_TRUE(std::ranges::equal(session->read({&ids[0][i], 1}).front(), states[i]));
+    ASSERT_TRUE(std::ranges::equal(handle->read({&ids[0][i], 1}).front(), states[i]));
     StateId found = no_state;
-    session->find({&all[i], 1}, &found);
+    handle->find({&all[i], 1}, &found);
     ASSERT_EQ(found, ids[0][i]);
   }
   store.reset();
@@ -97,12 +97,12 @@ TEST(Store, OneThreadFindsRepeatsWithinABatch) {
     }
     MemoryBudget budget(64 << 20);
     const auto store = flat_store(budget, {.hash_bits = hash_bits});
-    const auto session = store->session(0);
-    const std::vector<StateId> ids = insert_all(*session, all, 1);
+    const auto handle = store->handle(0);
+    const std::vector<StateId> ids = insert_all(*handle, all, 1);
     ASSERT_EQ(ids.size(), all.size());
     EXPECT_EQ(store->size(), distinct.size());
     for (std::size_t i = 0; i < all.size(); ++i)
-      ASSERT_TRUE(std::ranges::equal(session->read({&ids[i], 1}).front(), all[i].view()));
+      ASSERT_TRUE(std::ranges::equal(handle->read({&ids[i], 1}).front(), all[i].view()));
   }
 }
 
@@ -125,7 +125,7 @@ TEST(Store, TellsApartStatesThatDifferInOneByteAndHaveOneHash) {
   for (const StoreMaker make : {flat_store, tree_store}) {
     MemoryBudget budget(16 << 20);
     const auto store = make(budget, {.hash_bits = 1});
-    insert_all(*store->session(0), candidates_for(states, 1), 1);
+    insert_all(*store->handle(0), candidates_for(states, 1), 1);
     EXPECT_EQ(store->size(), states.size());
   }
 }
@@ -140,14 +140,14 @@ TEST(Store, KeepsWhatItHasWhenMemoryRunsOutAndGoesOnWithMore) {
     MemoryBudget budget(64 << 20);
     budget.hold_back(63 << 20);
     const auto store = make(budget, {});
-    const auto session = store->session(0);
-    const std::vector<StateId> early = insert_all(*session, all, 1);
+    const auto handle = store->handle(0);
+    const std::vector<StateId> early = insert_all(*handle, all, 1);
     EXPECT_GT(early.size(), 0);
     EXPECT_LT(early.size(), all.size());
     EXPECT_LE(budget.used(), 1 << 20);
 
     budget.hold_back(0);
-    const std::vector<StateId> ids = insert_all(*session, all, 2);
+    const std::vector<StateId> ids = insert_all(*handle, all, 2);
     EXPECT_EQ(store->size(), all.size());
     EXPECT_TRUE(std::equal(early.begin(), early.end(), ids.begin()));
   }
@@ -158,7 +158,7 @@ TEST(Store, LossyStoresEstimateTheirMisses) {
   const auto check = [&](StoreMaker make, std::uint64_t memory, unsigned hash_bits) {
     MemoryBudget budget(memory);
     const auto store = make(budget, {.hash_bits = hash_bits});
-    ASSERT_EQ(insert_all(*store->session(0), candidates_for(states, hash_bits), 1).size(), states.size());
+    ASSERT_EQ(insert_all(*store->handle(0), candidates_for(states, hash_bits), 1).size(), states.size());
     const auto missed = static_cast<double>(states.size() - store->size());
     EXPECT_NEAR(store->expected_misses(), missed, 10 + missed / 4);
   };

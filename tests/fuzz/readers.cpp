@@ -10,7 +10,7 @@
 #include "cli/invocation.hpp"
 #include "engine/checkpoint/manifest.hpp"
 #include "engine/checkpoint/state_file.hpp"
-#include "engine/store/hash.hpp"
+#include "engine/common/hash.hpp"
 #include "jobs/common/stored.hpp"
 #include "jobs/suite/reader.hpp"
 #include "logic/hoa.hpp"

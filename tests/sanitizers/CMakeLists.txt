@@ -14,7 +14,7 @@ function(sanitized_test name sanitizers)
 endfunction()
 
 sanitized_test(tsan thread
-  src/engine/store/*.cpp tests/engine/store_test.cpp)
+  src/engine/common/memory.cpp src/engine/common/hash_avx2.cpp src/engine/store/*.cpp tests/engine/store_test.cpp)
 target_compile_options(test_tsan PRIVATE -O1)
 
 sanitized_test(asan address,undefined

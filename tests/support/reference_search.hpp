@@ -4,7 +4,7 @@
 #include <optional>
 #include <vector>
 
-#include "engine/search/search.hpp"
+#include "engine/bfs/search.hpp"
 
 namespace trawl::testing {
 
@@ -30,7 +30,7 @@ class ReferenceSearch {
         result.stop = engine::Stop::state_limit;
       else if (options.max_depth && result.depth > *options.max_depth)
         result.stop = engine::Stop::depth_limit;
-      if (result.stop != engine::Stop::finished) return;
+      if (result.stop != engine::Stop::none) return;
       next = expand(next);
     }
     if (stopped_) result.stop = engine::Stop::fault;

@@ -1,29 +1,11 @@
 #pragma once
 
-#include <chrono>
 #include <cstdint>
-#include <functional>
 #include <optional>
 #include <string>
 #include <vector>
 
 namespace trawl::engine {
-
-/// Where one search saves its work: periodically, and when a limit or an interrupt stops it. If the folder
-/// holds a checkpoint, the search resumes from it, on any number of ranks and threads and with any exact
-/// store. It throws InputError on all ranks, and changes nothing, if that is damaged or belongs to another
-/// search.
-struct CheckpointOptions {
-  /// All ranks see it, and no other run uses it at the same time. It is made when it is first needed.
-  std::string folder;
-  /// Stands for the model, its property and its reductions.
-  std::string key;
-  /// From the end of one save to the first level end at which the next is due.
-  std::chrono::milliseconds period = std::chrono::minutes(15);
-  /// Called on all ranks when a save fails, as on a full disk. The last checkpoint stands, and the search
-  /// goes on.
-  std::function<void(const std::string& message)> on_failure;
-};
 
 struct CheckpointSummary {
   std::uint64_t states = 0;

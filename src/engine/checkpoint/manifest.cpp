@@ -12,7 +12,7 @@
 
 #include "base/files.hpp"
 #include "base/portable.hpp"
-#include "engine/store/hash.hpp"
+#include "engine/common/hash.hpp"
 
 namespace trawl::engine {
 
@@ -30,12 +30,12 @@ void serialize(Cereal& cereal, FileSet& files) {
 
 template <class Cereal>
 void serialize(Cereal& cereal, Manifest& manifest) {
-  Ledger& ledger = manifest.ledger;
+  SearchTotals& totals = manifest.totals;
   CheckpointSummary& summary = manifest.summary;
   cereal(manifest.key, manifest.model_probe, manifest.watched, manifest.next_serial, manifest.runs,
          manifest.survivors, manifest.survivors_stage);
-  cereal(ledger.transitions, ledger.findings.values, ledger.coverage, ledger.gave_up, ledger.explored,
-         ledger.next_milestone, ledger.sorties);
+  cereal(totals.transitions, totals.findings.values, totals.coverage, totals.gave_up, totals.explored,
+         totals.next_milestone, totals.probes);
   cereal(summary.states, summary.depth, summary.last_widths, summary.seconds, summary.ranks,
          summary.store_bytes, summary.memory_limit);
 }
@@ -92,8 +92,8 @@ Manifest decode_manifest(const std::string& bytes, const std::string& folder) {
   Manifest manifest;
   if (!read_portable(rest, manifest))
     throw damaged_checkpoint(path, "is damaged: its content makes no sense");
-  manifest.summary.transitions = manifest.ledger.transitions;
-  manifest.summary.explored = manifest.ledger.explored;
+  manifest.summary.transitions = manifest.totals.transitions;
+  manifest.summary.explored = manifest.totals.explored;
   return manifest;
 }
 

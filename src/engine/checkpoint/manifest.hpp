@@ -7,19 +7,19 @@
 
 #include "base/diagnostic.hpp"
 #include "engine/checkpoint/checkpoint.hpp"
-#include "engine/search/faults.hpp"
+#include "engine/common/faults.hpp"
 
 namespace trawl::engine {
 
 /// What a search knows beside its states.
-struct Ledger {
+struct SearchTotals {
   std::uint64_t transitions = 0;
   PerFault<std::optional<Finding>> findings;
   std::vector<std::uint8_t> coverage;
   bool gave_up = false;
   bool explored = false;  ///< the last level has no new successors
   std::uint64_t next_milestone = 0;
-  std::uint64_t sorties = 0;
+  std::uint64_t probes = 0;
 };
 
 /// A file of states from each rank of one run.
@@ -37,7 +37,7 @@ struct Manifest {
   /// Of the first steps of the model, to notice a version of trawl that encodes or orders them differently.
   std::uint64_t model_probe = 0;
   Faults watched = 0;
-  Ledger ledger;
+  SearchTotals totals;
   CheckpointSummary summary;
   std::uint64_t next_serial = 0;
   /// Consecutive levels, one set for each run that added any.

@@ -10,7 +10,7 @@
 #include <system_error>
 
 #include "engine/checkpoint/manifest.hpp"
-#include "engine/store/hash.hpp"
+#include "engine/common/hash.hpp"
 
 namespace trawl::engine {
 namespace {

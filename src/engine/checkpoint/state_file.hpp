@@ -11,7 +11,7 @@
 #include <string>
 
 #include "base/descriptor.hpp"
-#include "engine/search/state_list.hpp"
+#include "engine/common/state_list.hpp"
 
 struct ZSTD_CCtx_s;
 

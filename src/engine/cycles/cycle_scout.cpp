@@ -12,7 +12,7 @@
 #include <deque>
 #include <vector>
 
-#include "engine/store/hash.hpp"
+#include "engine/common/hash.hpp"
 
 namespace trawl::engine {
 namespace {

@@ -128,7 +128,7 @@ CycleResult search_cycles(const Model& model, Exchange& exchange, SearchOptions 
   space.emplace(model, exchange, options);
   CycleResult result{space->explore()};
   SearchResult& found = result.search;
-  const bool explored = found.stop == Stop::finished || found.stop == Stop::gave_up;
+  const bool explored = found.stop == Stop::none || found.stop == Stop::gave_up;
   if (found.findings[Fault::violation]) return result;
   if (!scouted && (found.stop == Stop::state_limit || (explored && !found.exact))) scout(found.states);
 

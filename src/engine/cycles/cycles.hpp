@@ -3,7 +3,7 @@
 #include <cstdint>
 #include <optional>
 
-#include "engine/search/search.hpp"
+#include "engine/bfs/search.hpp"
 
 namespace trawl::engine {
 

@@ -117,7 +117,7 @@ RecordedEdges record_edges(StateSpace& space, std::span<const StateId> sources, 
   for (std::size_t block_size = 256;;) {
     const auto block = sources.first(std::min(block_size, sources.size()));
     sources = sources.subspan(block.size());
-    if (const Stop stop = recorder.expand(block); stop != Stop::finished) return {.stop = stop};
+    if (const Stop stop = recorder.expand(block); stop != Stop::none) return {.stop = stop};
     const std::uint64_t before = recorder.edges();
     const bool fits = recorder.file(sources.empty() ? space.size() + 1 : sources.front());
     std::array<std::uint64_t, 2> news{fits ? 0U : 1U, sources.size()};

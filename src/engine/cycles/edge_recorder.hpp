@@ -5,12 +5,12 @@
 #include <span>
 
 #include "engine/cycles/edge_table.hpp"
-#include "engine/search/state_space.hpp"
+#include "engine/passes/state_space.hpp"
 
 namespace trawl::engine {
 
 struct RecordedEdges {
-  Stop stop = Stop::finished;
+  Stop stop = Stop::none;
   /// Null, on all ranks, if one of them lacks the memory or has too many states.
   std::unique_ptr<EdgeTable> table;
   /// The sets that some edge of this rank lacks.

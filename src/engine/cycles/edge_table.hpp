@@ -5,7 +5,7 @@
 #include <memory>
 #include <span>
 
-#include "engine/store/memory.hpp"
+#include "engine/common/memory.hpp"
 
 namespace trawl::engine {
 

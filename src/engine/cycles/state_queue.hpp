@@ -7,9 +7,9 @@
 #include <span>
 #include <vector>
 
+#include "engine/common/memory.hpp"
+#include "engine/common/state_id.hpp"
 #include "engine/cycles/mail.hpp"
-#include "engine/store/memory.hpp"
-#include "engine/store/state_id.hpp"
 
 namespace trawl::engine {
 

@@ -83,7 +83,7 @@ void Subgraph::follow_by_expanding(std::span<const StateId> sources, std::uint64
 }
 
 std::uint64_t Subgraph::most_on_any_rank(std::uint64_t count) {
-  Stop stop = Stop::finished;
+  Stop stop = Stop::none;
   // There may be millions of narrow layers, each quicker than a look at the clock.
   since_clock_ += count + 1;
   if (since_clock_ >= 1024) {

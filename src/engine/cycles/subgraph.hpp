@@ -11,7 +11,7 @@
 #include "engine/cycles/edge_table.hpp"
 #include "engine/cycles/mail.hpp"
 #include "engine/cycles/state_queue.hpp"
-#include "engine/search/state_space.hpp"
+#include "engine/passes/state_space.hpp"
 
 namespace trawl::engine {
 
@@ -116,7 +116,7 @@ class Subgraph {
 
   /// Turns the result of a pass into CutShort.
   static void require(Stop stop) {
-    if (stop != Stop::finished) throw CutShort{stop};
+    if (stop != Stop::none) throw CutShort{stop};
   }
 
  private:

@@ -15,12 +15,12 @@ using Node = EdgeTable::Node;
 constexpr std::size_t gathered_bytes = std::size_t{4} << 20;
 
 /// A share of the budget, for memory that comes from the heap.
-class Loan {
+class BorrowedHandle {
  public:
-  explicit Loan(MemoryBudget& budget) : budget_(budget) {}
-  ~Loan() { budget_.give_back(bytes_); }
-  Loan(const Loan&) = delete;
-  Loan& operator=(const Loan&) = delete;
+  explicit BorrowedHandle(MemoryBudget& budget) : budget_(budget) {}
+  ~BorrowedHandle() { budget_.give_back(bytes_); }
+  BorrowedHandle(const BorrowedHandle&) = delete;
+  BorrowedHandle& operator=(const BorrowedHandle&) = delete;
 
   [[nodiscard]] bool raise_to(std::uint64_t bytes) {
     if (bytes <= bytes_) return true;
@@ -100,7 +100,7 @@ class Marking {
       for (std::size_t next = 0; next < pending_.size(); ++next) {
         for (const Node target : targets(pending_[next])) reach(target);
       }
-      return Stop::finished;
+      return Stop::none;
     } catch (const CutShort& cut) {
       return cut.stop;
     }
@@ -162,7 +162,7 @@ class Marking {
   Edges& edges_;
   Node nodes_;
   std::uint8_t* flags_;
-  Loan loan_;
+  BorrowedHandle loan_;
   std::optional<Components> components_;
   std::deque<Node> pending_;
   std::size_t loads_ = 0;
@@ -173,7 +173,7 @@ Stop mark_in_place(Subgraph& graph, Edges&& edges) {
   if (graph.space().size() > EdgeTable::most_nodes) return Stop::memory_limit;
   const Stop stop =
       Marking(graph.space(), edges, static_cast<Node>(graph.space().size()), graph.flags()).run();
-  if (stop != Stop::finished) graph.update();
+  if (stop != Stop::none) graph.update();
   return stop;
 }
 
@@ -195,13 +195,13 @@ class Gathering {
     const auto [nodes, edges] = starts_.back();
     const std::uint64_t lacking = graph_.sets_in_question();
     MemoryBudget& budget = graph_.space().budget();
-    Loan loan(budget);
+    BorrowedHandle loan(budget);
     if (is_root && loan.raise_to(nodes * (sizeof(Node) + 2))) table_ = EdgeTable::create(budget, nodes, true);
     if (exchange_.any(is_root && !(table_ && table_->reserve(edges, lacking)))) return Stop::memory_limit;
 
     gather();
     std::vector<Bytes> verdicts(starts_.size() - 1);
-    Stop stop = Stop::finished;
+    Stop stop = Stop::none;
     if (is_root) {
       renumber();
       std::vector<std::uint8_t> flags(nodes + 1);
@@ -214,7 +214,7 @@ class Gathering {
       }
     }
     stop = static_cast<Stop>(exchange_.reduce(static_cast<std::uint64_t>(stop), Reduce::greatest));
-    if (stop != Stop::finished) return stop;
+    if (stop != Stop::none) return stop;
     const Bytes mine = std::move(exchange_.all_to_all(std::move(verdicts))[0]);
     for (std::size_t i = 0; i < mine.size(); ++i)
       graph_.flags()[graph_.members()[i]] = static_cast<std::uint8_t>(mine[i]);

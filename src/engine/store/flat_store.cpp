@@ -1,24 +1,24 @@
 #include <vector>
 
-#include "engine/store/key_table.hpp"
+#include "engine/store/numbering_table.hpp"
 #include "engine/store/state_log.hpp"
 #include "engine/store/store.hpp"
 
 namespace trawl::engine {
 namespace {
 
-using FlatTable = KeyTable<std::uint64_t, StateLog>;
+using FlatTable = NumberingTable<std::uint64_t, StateLog>;
 
-class FlatSession final : public Store::Session {
+class FlatHandle final : public Store::Handle {
  public:
-  FlatSession(FlatTable& table, unsigned thread) : table_(table), thread_(thread) {}
+  FlatHandle(FlatTable& table, unsigned thread) : table_(table), thread_(thread) {}
 
   bool insert(std::span<const Candidate> batch, StateId* ids) override {
-    Picks added;
-    return table_.insert(thread_, batch, ids, added, &forecast_);
+    BatchIndices added;
+    return table_.insert(thread_, batch, ids, added, &prefetch_hint_);
   }
   void find(std::span<const Candidate> batch, StateId* ids) override {
-    forecast_ = table_.forecast();
+    prefetch_hint_ = table_.prefetch_hint();
     table_.find(batch, ids);
   }
   std::span<const StateView> read(std::span<const StateId> ids) override {
@@ -36,8 +36,8 @@ class FlatStore final : public Store {
   FlatStore(MemoryBudget& budget, const StoreOptions& options)
       : table_(budget, options.threads, options, budget.total()) {}
 
-  std::unique_ptr<Session> session(unsigned thread) override {
-    return std::make_unique<FlatSession>(table_, thread);
+  std::unique_ptr<Handle> handle(unsigned thread) override {
+    return std::make_unique<FlatHandle>(table_, thread);
   }
   [[nodiscard]] std::uint64_t size() const override { return table_.log().size(); }
 

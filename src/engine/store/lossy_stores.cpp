@@ -7,8 +7,8 @@
 #include <vector>
 
 #include "base/prefetch.hpp"
-#include "engine/store/key_log.hpp"
-#include "engine/store/key_table.hpp"
+#include "engine/store/entry_log.hpp"
+#include "engine/store/numbering_table.hpp"
 #include "engine/store/state_log.hpp"
 #include "engine/store/store.hpp"
 
@@ -22,7 +22,9 @@ class LossyStore : public Store {
         headroom_(options.threads * largest_batch),
         log_(budget, options, std::clamp<std::size_t>(256 * budget.total(), 0, std::size_t{1} << 42)) {}
 
-  std::unique_ptr<Session> session(unsigned thread) final { return std::make_unique<Access>(*this, thread); }
+  std::unique_ptr<Handle> handle(unsigned thread) final {
+    return std::make_unique<LossyHandle>(*this, thread);
+  }
   [[nodiscard]] std::uint64_t size() const final { return log_.size(); }
 
   void retire(StateId id) override {
@@ -36,7 +38,7 @@ class LossyStore : public Store {
 
  protected:
   /// Notes the states, and picks those that seem new. False if memory ran out.
-  virtual bool filter(unsigned thread, std::span<const Candidate> batch, Picks& added) = 0;
+  virtual bool filter(unsigned thread, std::span<const Candidate> batch, BatchIndices& added) = 0;
 
   MemoryBudget& budget_;
   const std::uint64_t headroom_;
@@ -44,13 +46,13 @@ class LossyStore : public Store {
   StateId spilled_ = 0;
 
  private:
-  class Access final : public Session {
+  class LossyHandle final : public Handle {
    public:
-    Access(LossyStore& store, unsigned thread) : store_(store), thread_(thread) {}
+    LossyHandle(LossyStore& store, unsigned thread) : store_(store), thread_(thread) {}
 
     bool insert(std::span<const Candidate> batch, StateId* ids) override {
       StateLog& log = store_.log_;
-      Picks added;
+      BatchIndices added;
       if (!log.reserve(log.size() + store_.headroom_) || !store_.filter(thread_, batch, added)) return false;
       StateId id = log.append(batch, added.all());
       if (id == no_state) return false;
@@ -91,7 +93,7 @@ class FingerprintStore final : public LossyStore {
     friend bool operator==(Fingerprint, Fingerprint) = default;
   };
 
-  bool filter(unsigned thread, std::span<const Candidate> batch, Picks& added) override {
+  bool filter(unsigned thread, std::span<const Candidate> batch, BatchIndices& added) override {
     std::array<Fingerprint, largest_batch> keys;
     std::array<StateId, largest_batch> ids;
     for (std::size_t i = 0; i < batch.size(); ++i) keys[i] = {log_.hash(batch[i])};
@@ -99,7 +101,7 @@ class FingerprintStore final : public LossyStore {
   }
 
   unsigned hash_bits_;
-  KeyTable<std::uint32_t, KeyLog<Fingerprint>> table_;
+  NumberingTable<std::uint32_t, EntryLog<Fingerprint>> table_;
 };
 
 /// A state's bits lie in one word, so one atomic operation tests and sets them all, at one cache miss. The
@@ -156,7 +158,7 @@ class BitstateStore final : public LossyStore {
     return bits;
   }
 
-  bool filter(unsigned thread, std::span<const Candidate> batch, Picks& added) override {
+  bool filter(unsigned thread, std::span<const Candidate> batch, BatchIndices& added) override {
     if (words_ == 0) return false;
     std::array<std::uint64_t, largest_batch> hashes;
     for (std::size_t i = 0; i < batch.size(); ++i) {

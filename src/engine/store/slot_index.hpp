@@ -4,8 +4,8 @@
 #include <bit>
 #include <cstdint>
 
-#include "engine/store/hash.hpp"
-#include "engine/store/state_id.hpp"
+#include "engine/common/hash.hpp"
+#include "engine/common/state_id.hpp"
 
 namespace trawl::engine {
 
@@ -20,16 +20,16 @@ inline unsigned true_lanes(Lanes lanes) noexcept {
 #endif
 }
 
-/// The slots of a KeyTable, of 32 or 64 bits. A probe starts at the beginning of a cache line, and seldom
-/// leaves it. A slot is empty, or holds some bits of a hash, the *tag*, which then never change. Users copy
-/// this view into a local, since the compiler must assume that any atomic access changes members.
+/// The slots of a NumberingTable, of 32 or 64 bits. A probe starts at the beginning of a cache line, and
+/// seldom leaves it. A slot is empty, or holds some bits of a hash, the *tag*, which then never change. Users
+/// copy this view into a local, since the compiler must assume that any atomic access changes members.
 template <class Slot>
 struct SlotIndex {
   static constexpr bool wide = sizeof(Slot) == 8;
   static constexpr Slot empty = 0;
   static constexpr std::uint64_t line = 64 / sizeof(Slot);
   /// Up to this many slots, a wide slot's tag is all that its home depends on. A larger index is then filled
-  /// from the smaller one in one sweep, with no look at the keys.
+  /// from the smaller one in one round, with no look at the keys.
   static constexpr std::uint64_t largest_ordered = wide ? std::uint64_t{1} << 30 : 0;
 
   SlotIndex() = default;

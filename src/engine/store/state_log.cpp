@@ -50,7 +50,7 @@ StateLog::Room StateLog::take_room(std::size_t count, std::size_t bytes, std::ui
   const StateId first = size();
   const StateId last = first + count;
   const std::uint64_t used = first % group_size;
-  const Place open = used != 0 ? group_of(first) : 0;
+  const Location open = used != 0 ? group_of(first) : 0;
   Room room{first, end_, first};
   if (common_size == special) {
     room.tabled_until = last;
@@ -59,7 +59,7 @@ StateLog::Room StateLog::take_room(std::size_t count, std::size_t bytes, std::ui
   }
 
   // New tables come first, so that the last group's states end where the log does.
-  constexpr std::size_t table_bytes = group_size * sizeof(Place);
+  constexpr std::size_t table_bytes = group_size * sizeof(Location);
   const StateId untabled = used != 0 && size_in(open) == special ? first - used + group_size : first - used;
   const bool needs_tables = room.tabled_until > std::max(first, untabled);
   const std::uint64_t tables =
@@ -69,7 +69,7 @@ StateLog::Room StateLog::take_room(std::size_t count, std::size_t bytes, std::ui
 
   if (bytes_.grow_to(room.offset + bytes + Candidate::slack)) {
     for (std::uint64_t n = 0; n < tables; ++n) {
-      const Place group = (tables_at + n * table_bytes) << size_bits | special;
+      const Location group = (tables_at + n * table_bytes) << size_bits | special;
       for (std::uint64_t old = 0; untabled + n * group_size + old < first; ++old) {
         table_of(group)[old] = open + (old * size_in(open) << size_bits);
       }

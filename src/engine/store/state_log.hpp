@@ -8,12 +8,12 @@
 #include <vector>
 
 #include "base/prefetch.hpp"
-#include "engine/store/hash.hpp"
+#include "engine/common/hash.hpp"
 #include "engine/store/store.hpp"
 
 namespace trawl::engine {
 
-/// States back to back, as the log of a KeyTable. Sizes may vary, but in most models seldom do. So each
+/// States back to back, as the log of a NumberingTable. Sizes may vary, but in most models seldom do. So each
 /// *group* of consecutive states has one word: the offset and size of its first state if all have that size,
 /// and otherwise the offset of a table with such a word per state. The groups' words are few enough to stay
 /// in the cache.
@@ -36,10 +36,10 @@ class StateLog {
   [[nodiscard]] std::size_t resident() const noexcept { return bytes_.resident(); }
 
   [[nodiscard]] StateView at(StateId id) const noexcept {
-    const Place group = group_of(id);
+    const Location group = group_of(id);
     if (size_in(group) != special)
       return {start_of(group) + id % group_size * size_in(group), size_in(group)};
-    const Place place = table_of(group)[id % group_size];
+    const Location place = table_of(group)[id % group_size];
     std::uint32_t size = size_in(place);
     if (size == special) [[unlikely]] {
       std::memcpy(&size, start_of(place) - sizeof size, sizeof size);
@@ -72,7 +72,7 @@ class StateLog {
   }
 
   [[nodiscard]] bool reserve(std::uint64_t count) {
-    return groups_.grow_to((count / group_size + 1) * sizeof(Place));
+    return groups_.grow_to((count / group_size + 1) * sizeof(Location));
   }
   /// Returns the first new id, or no_state if memory ran out. The ids must have been reserved.
   StateId append(std::span<const Candidate> batch, std::span<const std::uint16_t> picks);
@@ -81,7 +81,7 @@ class StateLog {
 
  private:
   /// An offset in the log, and in the low bits a size.
-  using Place = std::uint64_t;
+  using Location = std::uint64_t;
   static constexpr unsigned size_bits = 20;
   /// As a group's size: it has a table. As a state's: it is this long or longer, and its size precedes it.
   static constexpr std::uint32_t special = (1U << size_bits) - 1;
@@ -94,7 +94,7 @@ class StateLog {
   };
   [[nodiscard]] Room take_room(std::size_t count, std::size_t bytes, std::uint32_t common_size);
 
-  static std::uint32_t size_in(Place place) noexcept { return place & special; }
+  static std::uint32_t size_in(Location place) noexcept { return place & special; }
   /// The bits that differ in the two words which lie `inset` bytes from either end.
   template <class Word>
   static Word differences(const std::byte* a, const std::byte* b, std::size_t size,
@@ -119,18 +119,18 @@ class StateLog {
     if (size > 2 * sizeof(Lanes)) all |= differences<Lanes>(a, b, size, sizeof(Lanes));
     return (all[0] | all[1]) == 0;
   }
-  [[nodiscard]] std::atomic<Place>& word_of(StateId id) const noexcept {
-    return groups_.data<std::atomic<Place>>()[id / group_size];
+  [[nodiscard]] std::atomic<Location>& word_of(StateId id) const noexcept {
+    return groups_.data<std::atomic<Location>>()[id / group_size];
   }
   /// Acquire, for a group that has just been given a table. Its old word stays right for its old states.
-  [[nodiscard]] Place group_of(StateId id) const noexcept {
+  [[nodiscard]] Location group_of(StateId id) const noexcept {
     return word_of(id).load(std::memory_order_acquire);
   }
-  [[nodiscard]] std::byte* start_of(Place place) const noexcept {
+  [[nodiscard]] std::byte* start_of(Location place) const noexcept {
     return bytes_.data() + (place >> size_bits);
   }
-  [[nodiscard]] Place* table_of(Place group) const noexcept {
-    return reinterpret_cast<Place*>(start_of(group));
+  [[nodiscard]] Location* table_of(Location group) const noexcept {
+    return reinterpret_cast<Location*>(start_of(group));
   }
 
   const StateHasher hasher_;

@@ -5,34 +5,18 @@
 #include <memory>
 #include <span>
 
-#include "engine/store/memory.hpp"
-#include "engine/store/state_id.hpp"
-#include "trawl/successors.hpp"
+#include "engine/common/candidate.hpp"
+#include "engine/common/memory.hpp"
+#include "engine/common/state_id.hpp"
 
 namespace trawl::engine {
-
-/// A state to look up.
-struct Candidate {
-  /// This many bytes past the state's end must be readable.
-  static constexpr std::size_t slack = 16;
-  static constexpr std::uint32_t no_parent = ~std::uint32_t{0};
-
-  const std::byte* bytes = nullptr;
-  std::uint32_t size = 0;
-  /// A similar state: its index in what the same Session's read() gave last. It only saves time.
-  std::uint32_t parent = no_parent;
-  /// From a StateHasher with StoreOptions::hash_bits, or 0 to leave it to the store.
-  std::uint64_t hash = 0;
-
-  [[nodiscard]] StateView view() const noexcept { return {bytes, size}; }
-};
 
 /// States are looked up in batches, so that the waits for memory overlap. No batch is longer.
 inline constexpr std::size_t largest_batch = 512;
 
 /// Where a store will look first for a hash: lets a thread start that fetch early, and work on while it
-/// waits. An old forecast is harmless.
-struct Forecast {
+/// waits. An old prefetch_hint is harmless.
+struct PrefetchHint {
   /// Cache lines of 64 bytes. Null if the store has no use for the hashes of whole states.
   const void* lines = nullptr;
   std::uint64_t count = 0;
@@ -47,10 +31,10 @@ struct StoreOptions {
 /// The states that one rank has seen, numbered in order of arrival. It grows as far as its budget allows.
 class Store {
  public:
-  /// One thread's access. Sessions may insert and read side by side, or find and read.
-  class Session {
+  /// One thread's access. Handles may insert and read side by side, or find and read.
+  class Handle {
    public:
-    virtual ~Session() = default;
+    virtual ~Handle() = default;
     /// Adds the states that are new, and writes each state's id. A lossy store writes no_state for those that
     /// it has seen. False if memory ran out: then any of them may have been added, and the ids mean nothing.
     [[nodiscard]] virtual bool insert(std::span<const Candidate> batch, StateId* ids) = 0;
@@ -59,22 +43,22 @@ class Store {
     /// The states for the first of these ids, one at least. They last until the next call, and have slack.
     [[nodiscard]] virtual std::span<const StateView> read(std::span<const StateId> ids) = 0;
     /// As of the last insert() or find().
-    [[nodiscard]] const Forecast& forecast() const noexcept { return forecast_; }
+    [[nodiscard]] const PrefetchHint& prefetch_hint() const noexcept { return prefetch_hint_; }
 
    protected:
-    Forecast forecast_;
+    PrefetchHint prefetch_hint_;
   };
 
   virtual ~Store() = default;
 
-  /// `thread` is below StoreOptions::threads. Of the sessions with one number, only one may insert at a time.
-  [[nodiscard]] virtual std::unique_ptr<Session> session(unsigned thread) = 0;
+  /// `thread` is below StoreOptions::threads. Of the handles with one number, only one may insert at a time.
+  [[nodiscard]] virtual std::unique_ptr<Handle> handle(unsigned thread) = 0;
   /// While threads insert, the last of these states may not be readable yet.
   [[nodiscard]] virtual std::uint64_t size() const = 0;
 
-  /// Says that the states below `id` will seldom be read. Only while no session is at work.
+  /// Says that the states below `id` will seldom be read. Only while no handle is at work.
   virtual void retire(StateId /*id*/) {}
-  /// Drops the retired states that were read back from disk. Only while no session is at work.
+  /// Drops the retired states that were read back from disk. Only while no handle is at work.
   virtual void evict() {}
   /// How many new states it has probably taken for old ones.
   [[nodiscard]] virtual double expected_misses() const { return 0; }

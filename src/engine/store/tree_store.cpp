@@ -12,8 +12,8 @@
 #include <vector>
 
 #include "base/prefetch.hpp"
-#include "engine/store/key_log.hpp"
-#include "engine/store/key_table.hpp"
+#include "engine/store/entry_log.hpp"
+#include "engine/store/numbering_table.hpp"
 #include "engine/store/store.hpp"
 
 namespace trawl::engine {
@@ -103,19 +103,19 @@ class TreeStore final : public Store {
   TreeStore(MemoryBudget& budget, const StoreOptions& options)
       : nodes(budget, options.threads), roots(budget, options.threads) {}
 
-  std::unique_ptr<Session> session(unsigned thread) override;
+  std::unique_ptr<Handle> handle(unsigned thread) override;
   [[nodiscard]] std::uint64_t size() const override { return roots.log().size(); }
 
-  KeyTable<std::uint32_t, KeyLog<TreeNode>> nodes;
-  KeyTable<std::uint32_t, KeyLog<TreeRoot>> roots;
+  NumberingTable<std::uint32_t, EntryLog<TreeNode>> nodes;
+  NumberingTable<std::uint32_t, EntryLog<TreeRoot>> roots;
 };
 
-class TreeSession final : public Store::Session {
+class TreeHandle final : public Store::Handle {
  public:
-  TreeSession(TreeStore& store, unsigned thread) : store_(store), thread_(thread) {}
+  TreeHandle(TreeStore& store, unsigned thread) : store_(store), thread_(thread) {}
 
   bool insert(std::span<const Candidate> batch, StateId* ids) override {
-    Picks added;
+    BatchIndices added;
     return fold(batch, true) && store_.roots.insert(thread_, {roots_.data(), batch.size()}, ids, added);
   }
 
@@ -265,7 +265,7 @@ class TreeSession final : public Store::Session {
       *changed_places_[i] = memo.id;
       known[i] = (TreeNode::any(memo.node.lanes ^ changed_[i].lanes) | (memo.id == no_node ? 1 : 0)) == 0;
     }
-    Picks unknown;
+    BatchIndices unknown;
     std::size_t count = 0;
     for (std::size_t i = 0; i < end; ++i) {
       unknown.indices[count] = static_cast<std::uint16_t>(i);
@@ -282,7 +282,7 @@ class TreeSession final : public Store::Session {
     const std::span<const TreeNode> nodes(unknown_.data(), std::exchange(unknown_count_, 0));
     if (nodes.empty() || failed_) return;
     std::array<StateId, largest_batch> ids;
-    if (Picks added; inserting_) {
+    if (BatchIndices added; inserting_) {
       failed_ = !store_.nodes.insert(thread_, nodes, ids.data(), added);
       if (failed_) return;
     } else {
@@ -317,8 +317,8 @@ class TreeSession final : public Store::Session {
   std::size_t unknown_count_ = 0;
 };
 
-std::unique_ptr<Store::Session> TreeStore::session(unsigned thread) {
-  return std::make_unique<TreeSession>(*this, thread);
+std::unique_ptr<Store::Handle> TreeStore::handle(unsigned thread) {
+  return std::make_unique<TreeHandle>(*this, thread);
 }
 
 }  // namespace

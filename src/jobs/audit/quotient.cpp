@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "engine/search/state_space.hpp"
+#include "engine/passes/state_space.hpp"
 #include "jobs/common/search_run.hpp"
 
 namespace trawl::audit {

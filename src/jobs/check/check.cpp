@@ -149,10 +149,10 @@ int run_check(Session& session, const CheckOptions& options) {
   for (std::size_t index = 0; index < plan.size(); ++index) {
     const PlannedSearch& search = plan[index];
     const bool is_free = index == 0 || (ledger && ledger->is_settled(index));
-    const engine::Stop stop = is_free ? engine::Stop::finished : session.stop_due();
-    Outcome outcome = stop != engine::Stop::finished ? without_search(search, stop, session)
-                      : ledger                       ? ledger->decide(index, search.run)
-                                                     : search.run();
+    const engine::Stop stop = is_free ? engine::Stop::none : session.stop_due();
+    Outcome outcome = stop != engine::Stop::none ? without_search(search, stop, session)
+                      : ledger                   ? ledger->decide(index, search.run)
+                                                 : search.run();
     interrupted = interrupted || stop == engine::Stop::interrupted ||
                   std::ranges::count(outcome.searches, "interrupted", &SearchReport::stop) > 0;
     explain_limits(model.specification->terms(), outcome);

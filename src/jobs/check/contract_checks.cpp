@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <set>
 
-#include "engine/search/reach.hpp"
+#include "engine/passes/reach.hpp"
 #include "jobs/check/contract_faults.hpp"
 #include "jobs/check/temporal_judge.hpp"
 #include "lang/contract/checker.hpp"

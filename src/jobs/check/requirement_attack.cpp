@@ -6,7 +6,7 @@
 #include <fmt/core.h>
 
 #include "engine/cycles/cycles.hpp"
-#include "engine/search/pool.hpp"
+#include "engine/runtime/thread_pool.hpp"
 #include "jobs/common/interrupt.hpp"
 #include "lang/tropos/evaluator.hpp"
 #include "lang/tropos/solve/tableau.hpp"
@@ -73,7 +73,7 @@ void answer_by_search(const CheckContext& context, const Problem& problem, const
     answer = with_scenario(
         problem, question, method,
         scenario_of(problem, *make_tableau(problem, question.goal, {}), rest ? rest->path : *lasso), {});
-  else if (found.complete && found.exact && found.stop == engine::Stop::finished)
+  else if (found.complete && found.exact && found.stop == engine::Stop::none)
     answer = {method};
   else
     answer.doubt += (answer.doubt.empty() ? "the " : ", and the ") + method + " did not finish";
@@ -117,7 +117,7 @@ std::vector<Answer> answer_all(const CheckContext& context, const RequirementsSp
   const auto ranks = static_cast<std::size_t>(exchange.size());
   std::atomic<std::size_t> next =
       static_cast<std::size_t>(exchange.rank());  // relaxed: it only deals out numbers
-  engine::Pool(static_cast<unsigned>(session.result().threads)).run([&](unsigned) {
+  engine::ThreadPool(static_cast<unsigned>(session.result().threads)).run([&](unsigned) {
     for (std::size_t i = 0; (i = next.fetch_add(ranks, std::memory_order_relaxed)) < questions.size();) {
       session.console().progress(
           fmt::format("question {} of {}: {}", i + 1, questions.size(), questions[i]->name));
@@ -139,7 +139,7 @@ std::vector<Answer> answer_all(const CheckContext& context, const RequirementsSp
               parts[1].string()};
     // A warning is not worth a search.
     if (!answer.method.empty() || questions[i]->kind >= Question::Kind::premise) continue;
-    if (session.stop_due() != engine::Stop::finished)
+    if (session.stop_due() != engine::Stop::none)
       answer.doubt += answer.doubt.empty() ? "the run was stopped" : ", and then the run was stopped";
     else if (allows(specification, Method::explicit_search))
       answer_by_search(context, problem, *questions[i], give_up, answer, searches);

@@ -27,7 +27,7 @@ std::string loss_note(const engine::SearchResult& found) {
 
 const char* stop_name(engine::Stop stop) {
   switch (stop) {
-    case engine::Stop::finished:
+    case engine::Stop::none:
       return "finished";
     case engine::Stop::gave_up:
       return "step_limit";
@@ -86,7 +86,7 @@ void explain_stop(PropertyResult& property, const engine::SearchResult& found, c
       property.reason = "a single step of the model was too long to finish";
       property.advice = {"Split the longest atomic sequence or d_step, or raise --memory."};
       break;
-    case engine::Stop::finished:
+    case engine::Stop::none:
       property.reason = "no violation was found, but this search may have missed states";
       property.advice = {"For a proof, use the default search and an exact store."};
       break;

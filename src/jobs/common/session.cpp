@@ -89,7 +89,7 @@ engine::Stop Session::stop_due() {
   const engine::Stop mine = interrupt_flag() ? engine::Stop::interrupted
                             : deadline_ && std::chrono::steady_clock::now() >= *deadline_
                                 ? engine::Stop::time_limit
-                                : engine::Stop::finished;
+                                : engine::Stop::none;
   return static_cast<engine::Stop>(
       exchange_.reduce(static_cast<std::uint64_t>(mine), engine::Reduce::greatest));
 }

@@ -8,7 +8,7 @@
 #include <string>
 
 #include "base/units.hpp"
-#include "engine/search/search.hpp"
+#include "engine/bfs/search.hpp"
 #include "report/console.hpp"
 #include "report/result.hpp"
 
@@ -63,7 +63,7 @@ class Session {
 
   /// Collective. The user's choices, with the deadline and the interrupt, which is caught from now on.
   [[nodiscard]] engine::SearchOptions search_options();
-  /// Collective. Stop::finished, unless an interrupt or the deadline has come on some rank.
+  /// Collective. Stop::none, unless an interrupt or the deadline has come on some rank.
   [[nodiscard]] engine::Stop stop_due();
   /// When `--time` is up.
   [[nodiscard]] std::optional<std::chrono::steady_clock::time_point> deadline() const { return deadline_; }

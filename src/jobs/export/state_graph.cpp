@@ -6,7 +6,7 @@
 
 #include "base/files.hpp"
 #include "base/markup.hpp"
-#include "engine/search/state_space.hpp"
+#include "engine/passes/state_space.hpp"
 #include "jobs/common/search_run.hpp"
 #include "report/steps.hpp"
 
@@ -41,7 +41,7 @@ class GraphWriter {
     if (options.output != "-") file_.emplace(options.output);
   }
 
-  /// Anything but Stop::finished means that no file was written.
+  /// Anything but Stop::none means that no file was written.
   engine::Stop write(const engine::SearchResult& found) {
     if (!numbers_ || !queue_) return engine::Stop::memory_limit;
     write_start(found);
@@ -49,12 +49,12 @@ class GraphWriter {
       write_state(first_number_ + next, space_.state((*queue_)[next]));
       if (text_.size() < 1 << 16) continue;
       flush();
-      if (const engine::Stop stop = session_.stop_due(); stop != engine::Stop::finished) return stop;
+      if (const engine::Stop stop = session_.stop_due(); stop != engine::Stop::none) return stop;
     }
     if (is_dot_) text_ += "}\n";
     flush();
     if (file_) file_->commit();
-    return engine::Stop::finished;
+    return engine::Stop::none;
   }
 
  private:
@@ -157,7 +157,7 @@ int export_state_graph(Session& session, const ExportOptions& options) {
 
   const bool has_labels = loaded.language->name != "promela";
   if (found.complete) found.stop = GraphWriter(session, options, *model, space, has_labels).write(found);
-  if (found.complete && found.stop == engine::Stop::finished) {
+  if (found.complete && found.stop == engine::Stop::none) {
     if (options.output != "-")
       session.console().print(fmt::format("Wrote {} and {} to {}\n", show_count(found.states, "state"),
                                           show_count(found.transitions, "transition"),

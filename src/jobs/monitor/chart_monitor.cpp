@@ -10,7 +10,7 @@
 #include <map>
 
 #include "base/files.hpp"
-#include "engine/search/pool.hpp"
+#include "engine/runtime/thread_pool.hpp"
 #include "jobs/common/interrupt.hpp"
 #include "jobs/monitor/shard.hpp"
 #include "lang/msc/scenario.hpp"
@@ -280,7 +280,7 @@ class ChartMonitor {
   const ChartMonitorOptions& options_;
   const std::vector<Chart> charts_;
   const unsigned threads_;
-  engine::Pool pool_;
+  engine::ThreadPool pool_;
   std::vector<logs::Block> blocks_;
   std::deque<Parcel> parcels_;
   std::deque<Shard> shards_;

@@ -6,7 +6,7 @@
 #include <set>
 
 #include "base/units.hpp"
-#include "engine/search/search.hpp"
+#include "engine/bfs/search.hpp"
 #include "jobs/common/interrupt.hpp"
 #include "jobs/common/search_run.hpp"
 #include "lang/bpel/language.hpp"

@@ -4,6 +4,7 @@
 
 #include <cmath>
 
+#include "engine/checkpoint/checkpoint.hpp"
 #include "jobs/check/ledger.hpp"
 #include "jobs/submit/job_folder.hpp"
 #include "jobs/sweep/ledger.hpp"

@@ -5,7 +5,7 @@
 #include <unordered_map>
 #include <utility>
 
-#include "engine/search/state_space.hpp"
+#include "engine/passes/state_space.hpp"
 #include "jobs/common/search_run.hpp"
 #include "jobs/suite/observation.hpp"
 #include "jobs/suite/ranks.hpp"
@@ -157,7 +157,7 @@ class GraphBuilder {
               std::memcpy(&link, payload, sizeof link);
               link.arc.other = nodes_[target];
             }};
-    if (const engine::Stop stop = space_.pass(space_.all(), pass); stop != engine::Stop::finished)
+    if (const engine::Stop stop = space_.pass(space_.all(), pass); stop != engine::Stop::none)
       throw Stopped{stop};
     words_.share(graph_);
     graph_.failures = route(joined(failures));
@@ -259,7 +259,7 @@ void require_complete(Job& job, const Model& model, const engine::SearchResult& 
   };
   if (found.findings[engine::Fault::assertion] || found.findings[engine::Fault::error])
     throw ModelFails{remark(Remark::failure)};
-  if (found.stop != engine::Stop::finished) throw Stopped{found.stop, remark(Remark::gave_up)};
+  if (found.stop != engine::Stop::none) throw Stopped{found.stop, remark(Remark::gave_up)};
 }
 
 Graph explore_graph(Job& job, const Model& model, const GraphRequest& request) {

@@ -2,7 +2,7 @@
 
 #include <atomic>
 
-#include "engine/search/machine.hpp"
+#include "engine/common/machine.hpp"
 #include "lang/iolts/configurations.hpp"
 
 namespace trawl::testgen {
@@ -36,7 +36,7 @@ void Job::in_parallel(std::size_t count,
 }
 
 void Job::check(std::uint64_t bytes) {
-  if (const engine::Stop stop = session.stop_due(); stop != engine::Stop::finished) throw Stopped{stop};
+  if (const engine::Stop stop = session.stop_due(); stop != engine::Stop::none) throw Stopped{stop};
   const std::uint64_t used = session.options().search.memory_covers_process ? engine::resident_bytes() : 0;
   if (exchange.any(used + bytes > memory_)) throw Stopped{engine::Stop::memory_limit};
   next_check_ = std::chrono::steady_clock::now() + std::chrono::milliseconds(50);

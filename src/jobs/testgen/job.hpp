@@ -8,7 +8,7 @@
 #include <utility>
 #include <vector>
 
-#include "engine/search/pool.hpp"
+#include "engine/runtime/thread_pool.hpp"
 #include "jobs/common/session.hpp"
 
 namespace trawl::testgen {
@@ -125,7 +125,7 @@ class Job {
 
   unsigned threads_;
   std::uint64_t memory_;
-  engine::Pool pool_;
+  engine::ThreadPool pool_;
   std::chrono::steady_clock::time_point next_check_;
 };
 

@@ -1,0 +1,402 @@
+#include "engine/checkpoint/checkpointer.hpp"
+
+#include <dirent.h>
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <array>
+#include <system_error>
+#include <tuple>
+#include <unordered_set>
+#include <utility>
+
+#include "base/files.hpp"
+#include "engine/common/hash.hpp"
+
+namespace trawl::engine {
+namespace {
+
+constexpr std::string_view state_file_prefix = "states-";
+
+/// Runs `step` on all ranks. Returns the message of an `Error` that it threw on any.
+template <class Error>
+std::optional<std::string> first_failure(Exchange& exchange, const std::function<void()>& step) {
+  std::string message;
+  try {
+    step();
+  } catch (const Error& error) {
+    message = error.what();
+  }
+  const auto ranks = static_cast<std::uint64_t>(exchange.size());
+  const std::uint64_t failed = exchange.reduce(message.empty() ? ranks : exchange.rank(), Reduce::least);
+  if (failed == ranks) return std::nullopt;
+  exchange.broadcast_text(message, static_cast<int>(failed));
+  return message;
+}
+
+void read_together(Exchange& exchange, const std::function<void()>& step) {
+  if (const auto message = first_failure<InputError>(exchange, step)) {
+    throw InputError(*message, damaged_checkpoint({}, {}).diagnostic().hint);
+  }
+}
+
+/// Puts the folder's names on disk, so that a power cut cannot undo an earlier step and keep a later one.
+/// Some network file systems refuse, having done so already.
+void sync_folder(const std::string& path) {
+  if (const Descriptor folder(open(path.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC)); folder)
+    fsync(folder.get());
+}
+
+/// A hash of all edges along a fixed random walk. It is part of the stored format.
+std::uint64_t probe_model(const Model& model) {
+  const std::unique_ptr<Stepper> stepper = model.stepper();
+  Scanner scanner(*stepper);
+  std::uint64_t probe = 0;
+  std::uint64_t edges = 0;
+  std::optional<State> next;
+  std::uint64_t least = 0;
+  const Scanner::Visit visit = [&](std::uint32_t /*choice*/, const Edge& edge, StateView target) {
+    ++edges;
+    probe = mix(probe + edge.flags, edge.marks);
+    if (!edge.has_target()) return;
+    probe = XXH3_64bits_withSeed(target.data(), target.size(), probe);
+    if (next && probe >= least) return;
+    least = probe;
+    next.emplace(target.begin(), target.end());
+  };
+  for (int step = 0; step < 1000 && edges < 10'000; ++step) {
+    if (const std::optional<State> state = std::exchange(next, std::nullopt)) {
+      probe += static_cast<std::uint64_t>(scanner.all_edges(*state, visit));
+    } else {
+      scanner.initial_edges(visit);
+    }
+  }
+  return probe;
+}
+
+}  // namespace
+
+Checkpointer::Checkpointer(const Model& model, const SearchOptions& options, WorkerPool& workers,
+                           VisitedStates& visited)
+    : options_(options),
+      where_(*options.checkpoint),
+      workers_(workers),
+      exchange_(workers.exchange()),
+      visited_(visited),
+      manifest_{.key = where_.key, .model_probe = probe_model(model), .watched = sought_faults(options, {})},
+      next_save_(last_save_ + where_.period) {
+  if (!visited.exact() || options.strategy != Strategy::breadth_first) {
+    throw InputError("only a breadth-first search with an exact store can keep a checkpoint");
+  }
+  std::optional<std::string> bytes;
+  read_together(exchange_, [&] {
+    if (exchange_.rank() == 0) bytes = read_manifest_bytes(where_.folder);
+  });
+  if (!exchange_.any(bytes.has_value())) return;
+  std::string shared = std::move(bytes).value_or("");
+  exchange_.broadcast_text(shared, 0);
+
+  Manifest found = decode_manifest(shared, where_.folder);
+  const std::string name = "the checkpoint in " + where_.folder;
+  const std::string elsewhere = "choose another folder, or remove this one to start again";
+  if (found.key != where_.key) throw InputError(name + " belongs to another model or property", elsewhere);
+  if ((manifest_.watched & ~found.watched) != 0) {
+    throw InputError(name + " is of a search that ignored a kind of fault which this one looks for",
+                     elsewhere);
+  }
+  if (found.model_probe != manifest_.model_probe) {
+    throw InputError(name + " holds states in a form that this version of trawl does not give the model",
+                     "resume it with the version that wrote it, or remove it to start again");
+  }
+  found.watched = manifest_.watched;
+  manifest_ = std::move(found);
+}
+
+std::string Checkpointer::path_of(std::uint64_t serial, std::uint64_t rank) const {
+  return where_.folder + "/" + std::string(state_file_prefix) + std::to_string(serial) + "-" +
+         std::to_string(rank);
+}
+
+std::vector<StateFileReader> Checkpointer::readers_for(const FileSet& files) const {
+  const std::uint64_t then = files.lengths.size();
+  const auto now = static_cast<std::uint64_t>(exchange_.size());
+  const auto rank = static_cast<std::uint64_t>(exchange_.rank());
+  std::vector<StateFileReader> readers;
+  for (std::uint64_t writer = rank * then / now; writer * now < (rank + 1) * then; ++writer) {
+    readers.emplace_back(path_of(files.serial, writer), files.lengths[writer]);
+  }
+  return readers;
+}
+
+Stop Checkpointer::resume(SearchTotals& totals) {
+  Levels& levels = visited_.levels();
+  Stop stop = Stop::none;
+  read_together(exchange_, [&] {
+    for (const FileSet& files : manifest_.runs) {
+      if (stop == Stop::none) stop = load_levels(files);
+    }
+  });
+  stop = static_cast<Stop>(exchange_.reduce(static_cast<std::uint64_t>(stop), Reduce::greatest));
+  if (stop != Stop::none) {
+    levels.truncate(0);
+    return stop;
+  }
+  const std::uint64_t states = exchange_.reduce(levels.states_here(), Reduce::sum);
+  if (states != manifest_.summary.states || states != levels.states()) {
+    throw damaged_checkpoint(manifest_path(where_.folder),
+                             "does not count the states that the other files hold");
+  }
+  saved_levels_ = levels.count();
+  totals = manifest_.totals;
+  for (const Fault fault : all_faults) {
+    if (options_.reactions[fault] == Reaction::ignore) totals.findings[fault].reset();
+  }
+  last_save_ = Clock::now();
+  next_save_ = last_save_ + where_.period;
+  return Stop::none;
+}
+
+Stop Checkpointer::load_levels(const FileSet& files) {
+  std::vector<StateFileReader> readers = readers_for(files);
+  StateList states;
+  const auto admit = [&] {
+    const bool fits = visited_.admit(states, 0, states.size());
+    states.truncate(0);
+    return fits ? workers_.stop_due() : Stop::memory_limit;
+  };
+  for (std::uint64_t level = 0; level < files.levels; ++level) {
+    LevelSize size{};
+    for (StateFileReader& reader : readers) {
+      size = reader.next_level();
+      for (std::uint64_t i = 0; i < size.in_file; ++i) {
+        states.add(reader.next_state());
+        if (states.bytes() + states.size() < (1 << 18)) continue;
+        if (const Stop stop = admit(); stop != Stop::none) return stop;
+      }
+    }
+    if (const Stop stop = admit(); stop != Stop::none) return stop;
+    if (!visited_.prepare_level()) return Stop::memory_limit;
+    visited_.levels().add(visited_.store().size(), size.everywhere);
+    visited_.tidy();
+  }
+  return Stop::none;
+}
+
+std::optional<std::uint64_t> Checkpointer::load_survivors(const std::function<void(StateId)>& survives) {
+  if (!manifest_.survivors) return std::nullopt;
+  std::uint64_t found = 0;
+  std::uint64_t expected = 0;
+  read_together(exchange_, [&] {
+    StateList states;
+    std::array<StateView, largest_batch> views;
+    std::array<StateId, largest_batch> ids;
+    for (StateFileReader& reader : readers_for(*manifest_.survivors)) {
+      const LevelSize size = reader.next_level();
+      expected = size.everywhere;
+      for (std::uint64_t left = size.in_file; left > 0; states.truncate(0)) {
+        for (; left > 0 && states.size() < largest_batch; --left) states.add(reader.next_state());
+        for (std::size_t i = 0; i < states.size(); ++i) views[i] = states[i];
+        visited_.find({views.data(), states.size()}, ids.data());
+        for (const StateId id : std::span(ids.data(), states.size())) {
+          if (id == no_state) continue;
+          survives(id);
+          ++found;
+        }
+      }
+    }
+  });
+  if (exchange_.any(exchange_.reduce(found, Reduce::sum) != expected)) {
+    throw damaged_checkpoint(manifest_path(where_.folder), "names states that the other files do not hold");
+  }
+  return manifest_.survivors_stage;
+}
+
+bool Checkpointer::save(const SearchTotals& totals, const std::function<bool(StateId)>& survives,
+                        std::uint64_t stage) {
+  return begin_save(totals, survives, stage) && finish_save();
+}
+
+bool Checkpointer::begin_save(const SearchTotals& totals, const std::function<bool(StateId)>& survives,
+                              std::uint64_t stage) {
+  finish_save();
+  const Clock::time_point start = Clock::now();
+  Manifest next = manifest_;
+  next.totals = totals;
+  next.totals.coverage = workers_.coverage(totals.coverage);
+  if (survives) next.survivors_stage = stage;
+  summarise(next.summary);
+  const std::optional<std::string> failure = write_files(next, survives);
+  if (failure) {
+    withdraw_extensions();
+  } else {
+    begun_ = Begun{std::move(next), visited_.levels().count(), start};
+  }
+  time_saving_ += Clock::now() - start;
+  return conclude(failure);
+}
+
+bool Checkpointer::is_flushing() const {
+  return std::ranges::any_of(extensions_, [](const Extension& extension) {
+    return extension.flush.wait_for(Clock::duration::zero()) != std::future_status::ready;
+  });
+}
+
+bool Checkpointer::finish_save() {
+  if (!begun_) return true;
+  const Clock::time_point start = Clock::now();
+  Manifest& next = begun_->manifest;
+  std::optional<std::string> failure = first_failure<std::system_error>(exchange_, [&] {
+    for (Extension& extension : extensions_) extension.flush.get();
+  });
+  if (failure) {
+    withdraw_extensions();
+  } else {
+    extensions_.clear();
+    failure = first_failure<std::system_error>(exchange_, [&] {
+      if (exchange_.rank() != 0) return;
+      mkdir(where_.folder.c_str(), 0777);
+      sync_folder(where_.folder);
+      write_file(manifest_path(where_.folder), encode_manifest(next));
+      sync_folder(where_.folder);
+      remove_strays(next);
+    });
+  }
+  if (failure) {
+    // The new manifest may be in place even so. Its files must then stay as they are.
+    manifest_.next_serial = next.next_serial;
+    has_own_files_ = false;
+  } else {
+    has_own_files_ = has_own_files_ || saved_levels_ < begun_->levels;
+    saved_levels_ = begun_->levels;
+    manifest_ = std::move(next);
+    last_save_ = begun_->start;
+  }
+  begun_.reset();
+  time_saving_ += Clock::now() - start;
+  if (failure) conclude(failure);
+  return !failure;
+}
+
+void Checkpointer::withdraw_extensions() {
+  for (const auto& [path, length, flush] : std::exchange(extensions_, {}))
+    std::ignore = length == 0 ? unlink(path.c_str()) : truncate(path.c_str(), static_cast<off_t>(length));
+}
+
+bool Checkpointer::conclude(const std::optional<std::string>& failure) {
+  next_save_ = Clock::now() + where_.period;
+  if (failure && where_.on_failure) where_.on_failure(*failure);
+  return !failure;
+}
+
+std::optional<std::string> Checkpointer::write_files(Manifest& next,
+                                                     const std::function<bool(StateId)>& survives) {
+  const Levels& levels = visited_.levels();
+  const auto new_files = [&] {
+    return FileSet{next.next_serial++, 0, std::vector<std::uint64_t>(exchange_.size())};
+  };
+  if (saved_levels_ < levels.count()) {
+    if (!has_own_files_) next.runs.push_back(new_files());
+    const auto size_of = [&](std::uint64_t n) {
+      return LevelSize{levels.ids(saved_levels_ + n).size(), levels.width(saved_levels_ + n)};
+    };
+    const IdRange ids{levels.ids(saved_levels_).begin, levels.states_here()};
+    if (auto failure = extend(next.runs.back(), levels.count() - saved_levels_, size_of, ids, {}))
+      return failure;
+  }
+  if (!survives) return std::nullopt;
+  LevelSize size{};
+  for (StateId id = 0; id < levels.states_here(); ++id) size.in_file += survives(id) ? 1 : 0;
+  size.everywhere = exchange_.reduce(size.in_file, Reduce::sum);
+  next.survivors = new_files();
+  return extend(
+      *next.survivors, 1, [&](std::uint64_t) { return size; }, {0, levels.states_here()}, survives);
+}
+
+std::optional<std::string> Checkpointer::extend(FileSet& files, std::uint64_t levels,
+                                                const std::function<LevelSize(std::uint64_t)>& size_of,
+                                                IdRange ids, const std::function<bool(StateId)>& wanted) {
+  const std::string path = path_of(files.serial, exchange_.rank());
+  const std::uint64_t length = files.lengths[exchange_.rank()];
+  std::ranges::fill(files.lengths, 0);
+  auto failure = first_failure<std::system_error>(exchange_, [&] {
+    // If it fails, so does the writer, and says why.
+    mkdir(where_.folder.c_str(), 0777);
+    const auto file = std::make_shared<StateFileWriter>(path, length);
+    // Only now: withdrawing would pad a file that the writer refused as too short, and hide the loss.
+    extensions_.push_back({path, length, {}});
+    StateFileWriter& writer = *file;
+    BlockMaker maker;
+    std::vector<LevelSize> sizes;
+    for (std::uint64_t level = 0; level < levels; ++level) {
+      sizes.push_back(size_of(level));
+      if (sizes.size() < 4096 && level + 1 < levels) continue;
+      Bytes block;
+      maker.add_levels(std::exchange(sizes, {}), block);
+      writer.append(block);
+    }
+    write_states(writer, ids, wanted);
+    files.lengths[exchange_.rank()] = writer.length();
+    extensions_.back().flush = std::async(std::launch::async, [file] { file->flush(); });
+  });
+  exchange_.all_reduce(files.lengths, Reduce::sum);
+  files.levels += levels;
+  return failure;
+}
+
+void Checkpointer::write_states(StateFileWriter& writer, IdRange ids,
+                                const std::function<bool(StateId)>& wanted) {
+  constexpr std::uint64_t piece = 1 << 14;
+  std::vector<BlockMaker> makers(workers_.size());
+  std::vector<Bytes> pieces(std::size_t{4} * workers_.size());
+  for (StateId first = ids.begin; first < ids.end; first += piece * pieces.size()) {
+    const std::uint64_t count = std::min<std::uint64_t>(pieces.size(), (ids.end - first + piece - 1) / piece);
+    workers_.for_tasks(count, [&](unsigned worker, std::uint64_t index) {
+      const StateId begin = first + index * piece;
+      pieces[index].clear();
+      workers_.worker(worker).read({begin, std::min(ids.end, begin + piece)},
+                                   [&](StateId id, StateView state) {
+                                     if (!wanted || wanted(id))
+                                       makers[worker].add_state(state, pieces[index]);
+                                   });
+      makers[worker].finish_states(pieces[index]);
+    });
+    for (const Bytes& blocks : std::span(pieces).first(count)) writer.append(blocks);
+  }
+}
+
+void Checkpointer::summarise(CheckpointSummary& summary) {
+  const Levels& levels = visited_.levels();
+  summary.states = levels.states();
+  summary.depth = std::max<std::uint64_t>(levels.count(), 1) - 1;
+  summary.last_widths.clear();
+  for (std::uint64_t depth = levels.count() - std::min<std::uint64_t>(levels.count(), 16);
+       depth < levels.count(); ++depth) {
+    summary.last_widths.push_back(levels.width(depth));
+  }
+  summary.seconds += std::chrono::duration<double>(Clock::now() - last_save_).count();
+  summary.ranks = static_cast<std::uint32_t>(exchange_.size());
+  std::array<std::uint64_t, 2> memory{visited_.budget().used(), options_.memory};
+  exchange_.all_reduce(memory, Reduce::sum);
+  summary.store_bytes = memory[0];
+  summary.memory_limit = memory[1];
+}
+
+void Checkpointer::remove_strays(const Manifest& manifest) const {
+  std::unordered_set<std::string> listed;
+  const auto list = [&](const FileSet& files) {
+    for (std::size_t rank = 0; rank < files.lengths.size(); ++rank)
+      listed.insert(path_of(files.serial, rank));
+  };
+  std::ranges::for_each(manifest.runs, list);
+  if (manifest.survivors) list(*manifest.survivors);
+
+  const std::unique_ptr<DIR, int (*)(DIR*)> folder(opendir(where_.folder.c_str()), closedir);
+  while (const dirent* entry = folder ? readdir(folder.get()) : nullptr) {
+    const std::string name = entry->d_name;
+    const std::string path = where_.folder + "/" + name;
+    if (name.starts_with(state_file_prefix) && !listed.contains(path)) unlink(path.c_str());
+  }
+}
+
+}  // namespace trawl::engine

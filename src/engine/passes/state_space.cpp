@@ -1,0 +1,108 @@
+#include "engine/passes/state_space.hpp"
+
+#include <stdexcept>
+
+#include "engine/bfs/explorer.hpp"
+
+namespace trawl::engine {
+namespace {
+
+Stop run_pass(Explorer& explorer, IdRange range, const StateId* list, const Pass& pass) {
+  WorkerPool& workers = explorer.workers();
+  const WorkerPool::Outcome outcome = workers.run({.kind = Round::Kind::pass,
+                                                   .range = range,
+                                                   .list = list,
+                                                   .pass = &pass,
+                                                   .stored = explorer.visited().levels().states_here()});
+  return static_cast<Stop>(
+      workers.exchange().reduce(static_cast<std::uint64_t>(outcome.halt), Reduce::greatest));
+}
+
+}  // namespace
+
+StateSpace::StateSpace(const Model& model, Exchange& exchange, SearchOptions options)
+    : explorer_(std::make_unique<Explorer>(model, exchange, std::move(options))) {}
+
+StateSpace::~StateSpace() = default;
+
+SearchResult StateSpace::explore() { return explorer_->explore(); }
+void StateSpace::update_statistics(SearchResult& result) { explorer_->update_statistics(result); }
+
+Exchange& StateSpace::exchange() const { return explorer_->workers().exchange(); }
+unsigned StateSpace::threads() const { return explorer_->workers().size(); }
+Stepper& StateSpace::stepper(unsigned worker) { return explorer_->workers().worker(worker).stepper(); }
+MemoryBudget& StateSpace::budget() { return explorer_->budget(); }
+Stop StateSpace::stop_due() const { return explorer_->workers().stop_due(); }
+
+std::uint64_t StateSpace::size() const { return explorer_->visited().levels().states_here(); }
+std::uint64_t StateSpace::levels() const { return explorer_->visited().levels().count(); }
+IdRange StateSpace::level(std::uint64_t depth) const { return explorer_->visited().levels().ids(depth); }
+std::uint64_t StateSpace::depth_of(StateId id) const { return explorer_->visited().levels().depth_of(id); }
+
+State StateSpace::state(StateId id) const { return explorer_->visited().state(id); }
+int StateSpace::owner(StateView state) const { return explorer_->visited().owner(state); }
+
+void StateSpace::find(std::span<const StateView> states, StateId* ids) const {
+  explorer_->visited().find(states, ids);
+}
+
+std::optional<StateId> StateSpace::find(StateView state) const {
+  StateList copy;
+  copy.add(state);
+  const StateView with_slack = copy[0];
+  StateId id = no_state;
+  find({&with_slack, 1}, &id);
+  return id == no_state ? std::nullopt : std::optional(id);
+}
+
+std::unique_ptr<Region> StateSpace::allocate(std::size_t bytes) {
+  auto region = bytes <= budget().left() ? std::make_unique<Region>(budget(), bytes) : nullptr;
+  if (exchange().any(!region || !region->grow_to(bytes))) return nullptr;
+  return region;
+}
+
+Stop StateSpace::pass(IdRange sources, const Pass& pass) {
+  return run_pass(*explorer_, sources, nullptr, pass);
+}
+
+Stop StateSpace::pass(std::span<const StateId> sources, const Pass& pass) {
+  return run_pass(*explorer_, {0, sources.size()}, sources.data(), pass);
+}
+
+void StateSpace::for_each(IdRange range, const std::function<void(unsigned, IdRange)>& body) {
+  explorer_->workers().for_each(range, body);
+}
+
+void StateSpace::for_each_state(IdRange range,
+                                const std::function<void(unsigned, StateId, StateView)>& body) {
+  for_each(range, [&](unsigned worker, IdRange piece) {
+    explorer_->workers().worker(worker).read(piece,
+                                             [&](StateId id, StateView state) { body(worker, id, state); });
+  });
+}
+
+void StateSpace::for_tasks(std::uint64_t count, const std::function<void(unsigned, std::uint64_t)>& body) {
+  explorer_->workers().for_tasks(count, body);
+}
+
+bool StateSpace::checkpoint_due() {
+  return explorer_->checkpointer() && exchange().any(explorer_->checkpointer()->due());
+}
+
+bool StateSpace::save(const std::function<bool(StateId)>& survives, std::uint64_t stage) {
+  return explorer_->checkpointer() && explorer_->checkpointer()->save(explorer_->totals(), survives, stage);
+}
+
+std::optional<std::uint64_t> StateSpace::load_survivors(const std::function<void(StateId)>& survives) {
+  return explorer_->checkpointer() ? explorer_->checkpointer()->load_survivors(survives) : std::nullopt;
+}
+
+Path StateSpace::path_to(StateView target) {
+  constexpr std::uint64_t nowhere = ~std::uint64_t{0};
+  const std::optional<StateId> id = find(target);
+  const std::uint64_t depth = exchange().reduce(id ? depth_of(*id) : nowhere, Reduce::least);
+  if (depth == nowhere) throw std::logic_error("a path was asked for to a state that is not stored");
+  return Tracer(explorer_->workers(), explorer_->visited()).path_to({target.begin(), target.end()}, depth);
+}
+
+}  // namespace trawl::engine

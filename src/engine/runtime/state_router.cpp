@@ -1,0 +1,127 @@
+#include "engine/runtime/state_router.hpp"
+
+#include <algorithm>
+#include <utility>
+
+namespace trawl::engine {
+namespace {
+
+/// Large enough to hide the cost of a message, and small enough that a batch for every rank fits in memory.
+std::size_t batch_bytes_for(int ranks) {
+  return std::clamp<std::size_t>((std::size_t{16} << 20) / static_cast<std::size_t>(ranks), 8 << 10,
+                                 64 << 10);
+}
+
+}  // namespace
+
+StateRouter::StateRouter(Exchange& exchange)
+    : exchange_(exchange), batch_bytes_(batch_bytes_for(exchange.size())), outboxes_(exchange.size()) {}
+
+std::uint64_t StateRouter::buffer_bound(int ranks, unsigned threads) {
+  if (ranks == 1) return 0;
+  // One per rank, those in flight, one arriving, and two in the hands of each thread.
+  return (ranks + Exchange::batches_in_flight + 1 + std::uint64_t{2} * threads) * batch_bytes_for(ranks);
+}
+
+void StateRouter::begin_round() {
+  halted_.store(false, std::memory_order_relaxed);
+  reason_.store(Stop::none, std::memory_order_relaxed);
+  over_.store(false, std::memory_order_relaxed);
+  closed_ = others_know_ = false;
+}
+
+void StateRouter::send(int to, std::span<const RoutedState* const> letters, Bytes& spare,
+                       const Stall& stall) {
+  Outbox& box = outboxes_[to];
+  std::unique_lock lock(box.mutex);
+  for (const RoutedState* letter : letters) {
+    const Candidate& state = letter->state;
+    const std::size_t payload_at = sizeof(Envelope) + Successors::padded(state.size);
+    const std::size_t length = payload_at + Successors::padded(letter->payload.size());
+    while (box.used + length + Candidate::slack > box.bytes.size()) [[unlikely]] {
+        if (box.used == 0) {
+          box.bytes.resize(std::max(batch_bytes_, length + Candidate::slack));
+          break;
+        }
+        box.bytes.resize(std::exchange(box.used, 0) + Candidate::slack);
+        box.bytes.swap(spare);
+        box.bytes.resize(batch_bytes_);
+        lock.unlock();
+        transmit(to, spare, stall);
+        lock.lock();
+      }
+    std::byte* at = box.bytes.data() + box.used;
+    const Envelope envelope{state.hash, state.size, static_cast<std::uint32_t>(letter->payload.size())};
+    std::memcpy(at, &envelope, sizeof envelope);
+    std::memcpy(at + sizeof envelope, state.bytes, state.size);
+    if (!letter->payload.empty())
+      std::memcpy(at + payload_at, letter->payload.data(), letter->payload.size());
+    box.used += length;
+  }
+}
+
+void StateRouter::transmit(int to, Bytes& batch, const Stall& stall) {
+  for (; !over(); stall()) {
+    const std::scoped_lock lock(turn_);
+    const Clock::time_point start = Clock::now();
+    const std::size_t size = batch.size();
+    if (!exchange_.try_send(to, batch)) continue;
+    bytes_sent_ += size;
+    communicating_ += Clock::now() - start;
+    return;
+  }
+}
+
+void StateRouter::close(const Stall& stall) {
+  // Each rank starts with another, so that they do not all call on the same one.
+  const auto nth_other = [&](int n) { return (exchange_.rank() + n) % exchange_.size(); };
+  for (int n = 1; n < exchange_.size(); ++n) {
+    Outbox& box = outboxes_[nth_other(n)];
+    const std::size_t used = std::exchange(box.used, 0);
+    if (used == 0 || halted()) continue;
+    box.bytes.resize(used + Candidate::slack);
+    transmit(nth_other(n), box.bytes, stall);
+  }
+  std::unique_lock lock(turn_);
+  if (halted() && !others_know_) {
+    lock.unlock();
+    // An empty batch means "halt".
+    for (int n = 1; n < exchange_.size(); ++n) {
+      Bytes nothing;
+      transmit(nth_other(n), nothing, stall);
+    }
+    lock.lock();
+  }
+  closed_ = true;
+}
+
+std::optional<int> StateRouter::receive(Bytes& batch) {
+  const std::unique_lock lock(turn_, std::try_to_lock);
+  if (!lock || over()) return std::nullopt;
+  const Clock::time_point start = Clock::now();
+  const std::optional<int> from = exchange_.receive(batch);
+  if (from) {
+    communicating_ += Clock::now() - start;
+    if (batch.empty()) {
+      others_know_ = true;
+      halted_.store(true, std::memory_order_relaxed);
+    }
+  } else if (closed_ && exchange_.finish_round()) {
+    over_.store(true, std::memory_order_relaxed);
+  }
+  return from;
+}
+
+void StateRouter::halt(Stop reason) {
+  for (Stop before = this->reason(); before < reason;) {
+    if (reason_.compare_exchange_weak(before, reason, std::memory_order_relaxed)) break;
+  }
+  halted_.store(true, std::memory_order_relaxed);
+}
+
+void StateRouter::abandon() {
+  halted_.store(true, std::memory_order_relaxed);
+  over_.store(true, std::memory_order_relaxed);
+}
+
+}  // namespace trawl::engine

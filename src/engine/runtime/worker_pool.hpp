@@ -1,0 +1,70 @@
+#pragma once
+
+#include <atomic>
+#include <functional>
+#include <memory>
+#include <mutex>
+#include <vector>
+
+#include "engine/runtime/state_router.hpp"
+#include "engine/runtime/thread_pool.hpp"
+#include "engine/runtime/worker.hpp"
+
+namespace trawl::engine {
+
+/// The workers of one rank, and the ways to set them to work.
+class WorkerPool {
+ public:
+  /// `tick` is called now and then during all work, by one thread at a time.
+  WorkerPool(const Model& model, Exchange& exchange, const SearchOptions& options,
+             std::function<void()> tick);
+
+  [[nodiscard]] Exchange& exchange() const { return exchange_; }
+  [[nodiscard]] unsigned size() const { return static_cast<unsigned>(workers_.size()); }
+  /// Made on first use, by the thread that is to use it.
+  [[nodiscard]] Worker& worker(unsigned index);
+  /// Null lets go of the store.
+  void attach(Store* store);
+
+  struct Outcome {
+    Tally tally;
+    /// Why this rank halted the round. Another rank may have halted it too.
+    Stop halt = Stop::none;
+  };
+  /// Collective.
+  Outcome run(const Round& round);
+  /// Collective, after a round with a proviso: marks the states that other ranks have excused.
+  void exchange_excuses(std::uint8_t* proviso);
+  void forget_sent();
+
+  void for_each(IdRange range, const std::function<void(unsigned worker, IdRange piece)>& body);
+  void for_tasks(std::uint64_t count, const std::function<void(unsigned worker, std::uint64_t index)>& body);
+
+  /// Stop::interrupted, Stop::time_limit or Stop::none, on this rank. Any thread may ask.
+  [[nodiscard]] Stop stop_due(Clock::time_point now = Clock::now());
+
+  /// Collective: a byte per statement, 1 if a worker of any rank executed it or if it is set in `earlier`.
+  [[nodiscard]] std::vector<std::uint8_t> coverage(const std::vector<std::uint8_t>& earlier);
+  /// The times and the bytes sent.
+  [[nodiscard]] RankStatistics statistics(Clock::duration elapsed) const;
+
+ private:
+  class ChunkQueue;
+  void work(Worker& worker, const Round& round, ChunkQueue& chunks);
+  void deal(ChunkQueue& chunks, bool in_parallel, const std::function<void(unsigned, IdRange)>& body);
+
+  const Model& model_;
+  Exchange& exchange_;
+  const SearchOptions& options_;
+  const bool alone_;
+  StateRouter router_;
+  ThreadPool pool_;
+  Store* store_ = nullptr;
+  std::vector<std::unique_ptr<Worker>> workers_;
+
+  std::function<void()> tick_;
+  std::mutex ticking_;
+  std::atomic<Clock::time_point> next_tick_;
+};
+
+}  // namespace trawl::engine
