@@ -244,8 +244,11 @@ Request judging_request(const TemporalGoal& goal) {
   if (goal.automaton) atoms.insert(goal.automaton->atoms.begin(), goal.automaton->atoms.end());
   if (goal.accepting) atoms.insert(*goal.accepting);
   if (goal.progress) atoms.insert(*goal.progress);
-  return {
-      .atoms = {atoms.begin(), atoms.end()}, .actors = true, .claim = goal.claim, .temporal = goal.temporal};
+  return {.atoms = {atoms.begin(), atoms.end()},
+          .actors = true,
+          .claim = goal.claim,
+          .temporal = goal.temporal,
+          .cycles = true};
 }
 
 void judge(const TemporalGoal& goal, PropertyResult& property) {

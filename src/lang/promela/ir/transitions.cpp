@@ -8,30 +8,6 @@ namespace {
 /// Generated code recurses along a transition, so longer ones need the care that loops get.
 constexpr std::size_t longest_plain_transition = 500;
 
-/// Depth first. Calls `back_edge(target)`, and `finished(node)` once a node's successors are.
-template <class BackEdge, class Finished>
-void search_depth_first(const Graph& graph, const BackEdge& back_edge, const Finished& finished) {
-  enum class Seen : std::uint8_t { no, on_stack, done };
-  std::vector<Seen> seen(graph.size(), Seen::no);
-  std::vector<std::pair<Id, std::size_t>> stack;
-  for (Id root = 0; root < graph.size(); ++root) {
-    if (seen[root] == Seen::no) stack.emplace_back(root, 0);
-    while (!stack.empty()) {
-      const Id node = stack.back().first;
-      seen[node] = Seen::on_stack;
-      if (stack.back().second == graph[node].size()) {
-        seen[node] = Seen::done;
-        finished(node);
-        stack.pop_back();
-        continue;
-      }
-      const Id target = graph[node][stack.back().second++];
-      if (seen[target] == Seen::on_stack) back_edge(target);
-      if (seen[target] == Seen::no) stack.emplace_back(target, 0);
-    }
-  }
-}
-
 Id node_of_point(const Program& program, Id point) { return static_cast<Id>(program.steps.size()) + point; }
 
 /// A d_step never branches and has a check of its own for loops, so its points become one node that leads to
@@ -57,30 +33,6 @@ std::vector<bool> points_of(const Program& program, const std::vector<bool>& nod
 
 }  // namespace
 
-std::vector<bool> cycle_breakers(const Graph& graph) {
-  std::vector<bool> breakers(graph.size());
-  search_depth_first(
-      graph, [&](Id target) { breakers[target] = true; }, [](Id) {});
-  return breakers;
-}
-
-void mark_predecessors(const Graph& graph, std::vector<bool>& marked) {
-  Graph reversed(graph.size());
-  std::vector<Id> pending;
-  for (Id node = 0; node < graph.size(); ++node) {
-    for (const Id target : graph[node]) reversed[target].push_back(node);
-    if (marked[node]) pending.push_back(node);
-  }
-  while (!pending.empty()) {
-    const Id node = pending.back();
-    pending.pop_back();
-    for (const Id source : reversed[node]) {
-      if (!marked[source]) pending.push_back(source);
-      marked[source] = true;
-    }
-  }
-}
-
 bool may_block(const Step& step) {
   return !step.guard.is_true() || step.uses_channel() || step.kind == Step::Kind::removal;
 }
@@ -95,15 +47,16 @@ bool can_fail(const Step& step) {
 std::vector<bool> resting_points(const Program& program) {
   std::vector<bool> resting(program.points.size());
   for (const Proctype& proctype : program.proctypes) resting[proctype.start] = true;
+  std::vector<bool> never_blocks;
+  for (const Point& point : program.points)
+    never_blocks.push_back(std::ranges::any_of(
+        point.options, [&](const Option& option) { return !may_block(program.steps[option.step]); }));
   for (const Step& step : program.steps) {
     if (step.target == none || step.then == Step::Then::d_step) continue;
-    const Point& target = program.points[step.target];
     const bool goes_on = step.then == Step::Then::atomic && !program.has_priorities &&
                          program.proctypes[step.proctype].provided.is_true() &&
                          !(step.kind == Step::Kind::send && program.may_shake_hands(step)) &&
-                         std::ranges::any_of(target.options, [&](const Option& option) {
-                           return !may_block(program.steps[option.step]);
-                         });
+                         never_blocks[step.target];
     if (!goes_on) resting[step.target] = true;
   }
   return resting;
@@ -156,6 +109,9 @@ std::vector<bool> points_leading_to(const Program& program, const std::function<
 }
 
 void find_loops(Program& program) {
+  // Without an atomic or a d_step, a transition is at most one handshake.
+  if (std::ranges::all_of(program.steps, [](const Step& step) { return step.then == Step::Then::anyone; }))
+    return;
   const Graph graph = without_d_step_loops(program, continuations(program));
   std::vector<bool> looping(graph.size());
   std::vector<std::size_t> length(graph.size());

@@ -3,18 +3,11 @@
 #include <functional>
 #include <vector>
 
+#include "lang/promela/ir/graph.hpp"
 #include "lang/promela/ir/program.hpp"
 
 // What can be told from the text about transitions, which are runs of steps between two stored states.
 namespace trawl::promela {
-
-using Graph = std::vector<std::vector<Id>>;
-
-/// The nodes that an edge closing a cycle leads to. Every cycle has one of them.
-[[nodiscard]] std::vector<bool> cycle_breakers(const Graph& graph);
-
-/// Adds to `marked` each node that can reach a marked one.
-void mark_predecessors(const Graph& graph, std::vector<bool>& marked);
 
 /// False only if the step is always executable.
 [[nodiscard]] bool may_block(const Step& step);

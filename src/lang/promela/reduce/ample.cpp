@@ -1,9 +1,14 @@
+// Partial-order reduction by ample sets (Peled 1993; Holzmann and Peled 1994). One process's transitions are
+// an ample set if nothing that the others can ever do, while it stands still, conflicts with any of its
+// options, executable or not, and if none is visible. Who may use a variable or a channel is worked out in
+// each state from where the processes stand; xr and xs are not trusted.
 #include "lang/promela/reduce/ample.hpp"
 
 #include <algorithm>
 #include <bit>
 
 #include "lang/promela/ir/transitions.hpp"
+#include "lang/promela/reduce/allowance.hpp"
 #include "lang/promela/reduce/footprint.hpp"
 
 namespace trawl::promela {
@@ -25,29 +30,56 @@ struct Independence {
   /// Both by code.
   std::vector<Brief> briefs;
   std::vector<Detail> details;
-  Footprints footprints;
+  std::vector<std::vector<Selected>> selected;  ///< by proctype
+  std::vector<bool> is_sensitive;               ///< by step
 };
 
 namespace {
 
+/// What the transitions from one point may do.
+struct Reach {
+  Footprint now;
+  bool is_never_ample = false;
+  bool is_shared = false;
+  bool uses_channels = false;
+  bool may_fail = false;
+
+  Reach& operator|=(const Reach& other) noexcept {
+    now |= other.now;
+    is_never_ample = is_never_ample || other.is_never_ample;
+    is_shared = is_shared || other.is_shared;
+    uses_channels = uses_channels || other.uses_channels;
+    may_fail = may_fail || other.may_fail;
+    return *this;
+  }
+  friend bool operator==(const Reach&, const Reach&) = default;
+};
+
 class IndependenceFinder {
  public:
-  explicit IndependenceFinder(const System& system)
-      : system_(system), program_(system.program), seen_(program_.points.size(), none) {
-    result_.footprints = find_footprints(system);
-  }
+  explicit IndependenceFinder(const System& system) : system_(system), program_(system.program) {}
 
   Independence find() {
+    Footprints footprints = find_footprints(system_);
+    const std::vector<Reach> reaches = find_reaches(footprints);
+    for (const Footprints::OfStep& step : std::exchange(footprints.steps, {}))
+      result_.is_sensitive.push_back(step.is_sensitive);
+    result_.selected = std::move(footprints.selected);
     const std::vector<bool> resting = resting_points(program_);
+    result_.details.reserve(system_.layout.points.size());
     for (const Id id : system_.layout.points) {
-      const Proctype& owner = program_.proctypes[program_.points[id].proctype];
-      Independence::Detail detail{.future = result_.footprints.futures[id],
-                                  .proctype = program_.points[id].proctype,
-                                  .owns_channels = !owner.channels.empty()};
-      const bool is_candidate =
-          resting[id] && owner.kind == Proctype::Kind::process && add_transitions(id, detail);
-      result_.briefs.push_back({owner.frame_size, is_candidate});
-      result_.details.push_back(detail);
+      const Point& point = program_.points[id];
+      const Proctype& owner = program_.proctypes[point.proctype];
+      const Reach& reach = reaches[id];
+      result_.briefs.push_back(
+          {owner.frame_size, resting[id] && owner.kind == Proctype::Kind::process && !reach.is_never_ample});
+      result_.details.push_back({.now = reach.now,
+                                 .future = footprints.futures[id],
+                                 .proctype = point.proctype,
+                                 .is_local = !reach.is_shared,
+                                 .uses_channels = reach.uses_channels,
+                                 .owns_channels = !owner.channels.empty(),
+                                 .may_fail = reach.may_fail || point.may_loop});
     }
     drop_hopeless_candidates();
     if (system_.request.cycles) break_cycles();
@@ -55,69 +87,78 @@ class IndependenceFinder {
   }
 
  private:
-  /// `start`, and the points after it for which `goes_on(step)` is true.
-  template <class GoesOn>
-  std::vector<Id> points_from(Id start, const GoesOn& goes_on) {
-    std::vector<Id> found = {start};
-    seen_[start] = ++searches_;
-    for (std::size_t i = 0; i < found.size(); ++i) {
-      for (const Option& option : program_.points[found[i]].options) {
-        const Step& step = program_.steps[option.step];
-        if (step.target != none && goes_on(step) && std::exchange(seen_[step.target], searches_) != searches_)
-          found.push_back(step.target);
-      }
-    }
-    return found;
+  [[nodiscard]] Reach reach_of(const Step& step, const Footprints::OfStep& footprint) const {
+    // Whether a channel variable holds a rendezvous channel is checked in the state, for first steps only.
+    const bool shakes_hands =
+        program_.may_shake_hands(step) &&
+        (footprint.is_sensitive || program_.known_type(step.channel, step.proctype) != nullptr);
+    // A process that stays inside an atomic for ever disables all others.
+    return {.now = footprint.now,
+            .is_never_ample = footprint.is_visible || shakes_hands || system_.may_repeat(step),
+            .is_shared = !footprint.is_local,
+            .uses_channels = step.uses_channel(),
+            .may_fail = can_fail(step) || step.then == Step::Then::d_step ||
+                        program_.proctypes[step.proctype].deterministic};
   }
 
-  /// Returns false if the transitions from this point are never an ample set.
-  bool add_transitions(Id start, Independence::Detail& detail) {
-    detail.is_local = true;
-    for (const Id id : points_from(start, [](const Step& step) { return step.then != Step::Then::anyone; })) {
+  [[nodiscard]] std::vector<Reach> find_reaches(const Footprints& footprints) const {
+    std::vector<Reach> reaches(program_.points.size());
+    Graph next(program_.points.size());
+    for (Id id = 0; id < program_.points.size(); ++id) {
       for (const Option& option : program_.points[id].options) {
         const Step& step = program_.steps[option.step];
-        const Footprints::OfStep& footprint = result_.footprints.steps[option.step];
-        // Whether a channel variable holds a rendezvous channel is checked in the state, for first steps
-        // only.
-        const bool shakes_hands =
-            program_.may_shake_hands(step) &&
-            (footprint.is_sensitive || program_.known_type(step.channel, step.proctype) != nullptr);
-        if (footprint.is_visible || shakes_hands) return false;
-        detail.now |= footprint.now;
-        detail.is_local = detail.is_local && footprint.is_local;
-        detail.may_fail = detail.may_fail || can_fail(step) || step.then == Step::Then::d_step ||
-                          program_.points[start].may_loop || program_.proctypes[step.proctype].deterministic;
-        detail.uses_channels = detail.uses_channels || step.uses_channel();
+        reaches[id] |= reach_of(step, footprints.steps[option.step]);
+        if (step.then != Step::Then::anyone) next[id].push_back(step.target);
       }
     }
-    return true;
+    propagate_backward(next, [&](Id point, Id successor) {
+      const Reach before = reaches[point];
+      return (reaches[point] |= reaches[successor]) != before;
+    });
+    return reaches;
   }
 
   /// Trying a candidate costs time in every state. One that conflicts with what a process that never ends can
   /// do from most of its points would seldom succeed.
   void drop_hopeless_candidates() {
-    for (Id rival = 0; rival < program_.proctypes.size(); ++rival) {
-      const Proctype& proctype = program_.proctypes[rival];
-      if (proctype.unused || proctype.end != none || proctype.kind != Proctype::Kind::process) continue;
-      const Access usual = usual_future(rival);
-      for (std::size_t code = 0; code < result_.details.size(); ++code) {
-        const Independence::Detail& detail = result_.details[code];
-        if ((detail.proctype != rival || proctype.instances > 1) && detail.now.fixed.conflicts_with(usual))
-          result_.briefs[code].is_candidate = false;
-      }
+    std::vector<std::vector<const Access*>> futures(program_.proctypes.size());
+    for (const Independence::Detail& detail : result_.details)
+      futures[detail.proctype].push_back(&detail.future.fixed);
+    std::vector<Access> usual(futures.size());
+    for (Id id = 0; id < usual.size(); ++id) {
+      const Proctype& proctype = program_.proctypes[id];
+      if (!proctype.unused && proctype.end == none && proctype.kind == Proctype::Kind::process)
+        usual[id] = usual_access(futures[id]);
     }
+    // The rivals of a proctype are those before it, those after it, and with several instances itself.
+    std::vector<Access> rivals(usual.size());
+    Access before;
+    Access after;
+    for (std::size_t id = 0; id < usual.size(); ++id) {
+      const std::size_t mirrored = usual.size() - 1 - id;
+      if (program_.proctypes[id].instances > 1) rivals[id] |= usual[id];
+      rivals[id] |= before;
+      rivals[mirrored] |= after;
+      before |= usual[id];
+      after |= usual[mirrored];
+    }
+    for (std::size_t code = 0; code < result_.details.size(); ++code)
+      if (const Independence::Detail& detail = result_.details[code];
+          detail.now.fixed.conflicts_with(rivals[detail.proctype]))
+        result_.briefs[code].is_candidate = false;
   }
 
-  [[nodiscard]] Access usual_future(Id proctype) const {
-    std::vector<const Access*> futures;
-    for (const Independence::Detail& detail : result_.details)
-      if (detail.proctype == proctype) futures.push_back(&detail.future.fixed);
+  /// What more than three quarters of the accesses have.
+  [[nodiscard]] static Access usual_access(const std::vector<const Access*>& futures) {
+    Access any;
+    for (const Access* const future : futures) any |= *future;
     Access usual;
     for (std::size_t bit = 0; bit < usual.reads.size(); ++bit) {
       const auto mostly = [&](Objects Access::*kind) {
-        return 4 * static_cast<std::size_t>(std::ranges::count_if(
+        return (any.*kind)[bit] &&
+               4 * static_cast<std::size_t>(std::ranges::count_if(
                        futures, [&](const Access* future) { return (future->*kind)[bit]; })) >
-               3 * futures.size();
+                   3 * futures.size();
       };
       usual.reads[bit] = mostly(&Access::reads);
       usual.writes[bit] = mostly(&Access::writes);
@@ -129,18 +170,28 @@ class IndependenceFinder {
   /// each cycle of states has a state that is expanded fully (Kurshan, Levin, Minea, Peled and Yenigun 1998).
   void break_cycles() {
     Graph next(result_.briefs.size());
-    for (std::size_t code = 0; code < next.size(); ++code) {
-      if (!result_.briefs[code].is_candidate) continue;
-      const auto passes = [&](const Step& step) {
-        return step.then != Step::Then::anyone || program_.points[step.target].transient;
-      };
-      for (const Id id : points_from(system_.layout.points[code], passes)) {
-        for (const Option& option : program_.points[id].options) {
-          const Id target = program_.steps[option.step].target;
-          if (target != none && program_.points[target].code != none)
-            next[code].push_back(program_.points[target].code);
+    Allowance allowance(program_);
+    std::vector<Id> seen_from(program_.points.size(), none);
+    for (Id code = 0; code < next.size(); ++code) {
+      bool& is_candidate = result_.briefs[code].is_candidate;
+      // The points that one transition passes, with the steps that are merged into it.
+      std::vector<Id> passed = {system_.layout.points[code]};
+      seen_from[passed[0]] = code;
+      allowance.begin_walk();
+      for (std::size_t i = 0; is_candidate && i < passed.size(); ++i) {
+        is_candidate = allowance.covers(program_.points[passed[i]]);
+        if (!is_candidate) break;
+        for (const Option& option : program_.points[passed[i]].options) {
+          const Step& step = program_.steps[option.step];
+          if (step.target == none) continue;
+          const Point& target = program_.points[step.target];
+          if (target.code != none) next[code].push_back(target.code);
+          if ((step.then != Step::Then::anyone || target.transient) &&
+              std::exchange(seen_from[step.target], code) != code)
+            passed.push_back(step.target);
         }
       }
+      if (!is_candidate) next[code] = std::vector<Id>();
     }
     const std::vector<bool> breakers = cycle_breakers(next);
     for (std::size_t code = 0; code < next.size(); ++code)
@@ -150,8 +201,6 @@ class IndependenceFinder {
   const System& system_;
   const Program& program_;
   Independence result_;
-  std::vector<Id> seen_;
-  Id searches_ = 0;
 };
 
 }  // namespace
@@ -194,8 +243,7 @@ Machine& AmpleChooser::machine() {
 }
 
 Access AmpleChooser::selected_access(const Footprint& footprint, std::uint32_t pid) {
-  const std::vector<Selected>& all =
-      independence_.footprints.selected[independence_.details[codes_[pid]].proctype];
+  const std::vector<Selected>& all = independence_.selected[independence_.details[codes_[pid]].proctype];
   Access access;
   for (std::uint64_t bits = footprint.selected; bits != 0; bits &= bits - 1) {
     const Selected& selected = all[static_cast<std::size_t>(std::countr_zero(bits))];
@@ -214,7 +262,7 @@ bool AmpleChooser::channels_are_decided(std::uint32_t pid) {
   try {
     return std::ranges::all_of(machine().point(pid).options, [&](const Option& option) {
       const Step& step = system_.program.steps[option.step];
-      if (!step.uses_channel() || independence_.footprints.steps[option.step].is_sensitive) return true;
+      if (!step.uses_channel() || independence_.is_sensitive[option.step]) return true;
       const Queue queue = machine_.queue(machine_.evaluate(step.channel, pid));
       return step.kind == Step::Kind::send ? machine_.length(queue) < queue.type->capacity
                                            : machine_.length(queue) > 0;

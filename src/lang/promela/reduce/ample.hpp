@@ -4,10 +4,6 @@
 
 #include "lang/promela/run/machine.hpp"
 
-// Partial-order reduction. One process's transitions are an ample set if nothing that the others can ever do,
-// while it stands still, conflicts with any of its options, executable or not, and if none is visible. Who
-// may use a variable or a channel is worked out in each state from where the processes stand; xr and xs are
-// not trusted.
 namespace trawl::promela {
 
 struct Independence;

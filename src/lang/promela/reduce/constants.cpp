@@ -1,3 +1,5 @@
+// Constant propagation, in its simplest form (Kildall 1973): a variable that only its initialiser writes is
+// replaced by that value everywhere. Channel declarations are such variables.
 #include <algorithm>
 
 #include "lang/promela/reduce/passes.hpp"

@@ -1,3 +1,6 @@
+// States that differ only in values that nothing will use have the same future, so those values are made
+// zero. A variable that never flows into a decision is dropped, as in slicing (Weiser 1981), and a local is
+// cleared where it stops being live (Bozga, Fernandez and Ghirvu 1999).
 #include <algorithm>
 
 #include "lang/promela/ir/transitions.hpp"

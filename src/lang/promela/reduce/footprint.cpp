@@ -1,7 +1,10 @@
+// Two steps are independent if neither writes what the other reads or writes (Bernstein 1966; for processes
+// and channels, Holzmann and Peled 1994). This finds those sets for each step, and their union over all that
+// can follow each point. Whatever else one process can notice of another is made an object too.
 #include "lang/promela/reduce/footprint.hpp"
 
 #include <algorithm>
-#include <set>
+#include <unordered_map>
 
 #include "lang/promela/ir/transitions.hpp"
 
@@ -49,6 +52,10 @@ class FootprintFinder {
     for (const Watched& variable : system_.changes) add_reads(variable.load);
     watched_ = std::exchange(current_, {}).fixed;
     find_trace_access();
+    find_creations();
+    result_.futures.reserve(program_.points.size() + program_.proctypes.size());
+    result_.futures.resize(program_.points.size());
+    result_.steps.reserve(program_.steps.size());
     for (Id id = 0; id < program_.steps.size(); ++id) result_.steps.push_back(of_step(id));
     add_listening();
     find_futures();
@@ -266,12 +273,20 @@ class FootprintFinder {
         tested |= result_.widest(result_.steps[id].now, step.proctype).reads;
     }
     if (system_.request.fair) tested.set();
+    if (tested.none() || !program_.has_rendezvous()) return;
+    // Many steps may lead to one point that has many options.
+    std::unordered_map<Id, Footprint> known;
+    const auto listening_once = [&](Id point) {
+      const auto [entry, is_new] = known.try_emplace(point);
+      if (is_new) entry->second = listening_at(point);
+      return entry->second;
+    };
     for (Id id = 0; id < program_.steps.size(); ++id) {
       const Step& step = program_.steps[id];
       if (step.target == none) continue;
-      Footprint listening = listening_at(step.target);
+      Footprint listening = listening_once(step.target);
       if (step.spawn)
-        listening.fixed |= result_.widest(listening_at(program_.proctypes[step.spawn->proctype].start),
+        listening.fixed |= result_.widest(listening_once(program_.proctypes[step.spawn->proctype].start),
                                           step.spawn->proctype);
       if ((result_.widest(listening, step.proctype).writes & tested).none()) continue;
       result_.steps[id].now |= listening;
@@ -304,21 +319,25 @@ class FootprintFinder {
     for (const ReceiveField& field : step.pattern)
       if (field.kind == ReceiveField::Kind::store) add_variable(field.expr, 1, true);
     if (step.uses_channel()) add_transfer(id);
-    if (step.spawn) current_.fixed.writes.set(starts_object);
+    if (step.spawn) current_.fixed |= creations_[step.spawn->proctype];
     if (step.target != none) add_presence(step.target);
     for (const Id source : sources_of(id)) add_presence(source);
 
-    Footprints::OfStep made{current_, current_};
+    Footprints::OfStep made{current_};
+    Footprint later = current_;
     if (step.kind == Step::Kind::removal) {
       made.now.fixed.reads.set(starts_object);
-      made.later.fixed.reads.set(starts_object);
+      later.fixed.reads.set(starts_object);
       made.now.fixed.writes.set(removal_now_object);
-      made.later.fixed.writes.set(removal_later_object);
+      later.fixed.writes.set(removal_later_object);
+      // Whose channels can end while another process waits depends on the state, so AmpleChooser sees to
+      // `later`.
       if (!proctype.channels.empty()) made.now.fixed.writes.set(local_channels_object);
     }
+    for (const Id source : sources_of(id)) result_.futures[source] |= later;
     made.is_sensitive = sensitive_[id];
     made.is_visible =
-        gives_event(step) || (result_.widest(made.now, proctype_).writes & watched_.reads).any();
+        system_.may_give_event(step) || (result_.widest(made.now, proctype_).writes & watched_.reads).any();
     made.is_local = made.now == Footprint{} && !made.is_visible && !step.uses_channel();
     return made;
   }
@@ -332,49 +351,36 @@ class FootprintFinder {
     return sources_[step];
   }
 
-  [[nodiscard]] bool gives_event(const Step& step) const {
-    const Observation& events = system_.request.events;
-    return (events.prints && step.kind == Step::Kind::print) ||
-           (!events.channels.empty() && step.uses_channel());
+  void find_creations() {
+    for (const Proctype& proctype : program_.proctypes) {
+      current_.fixed.writes.set(starts_object);
+      if (!proctype.channels.empty()) current_.fixed.writes.set(local_channels_object);
+      for (const Store& initialiser : proctype.initialisers) add_reads(initialiser.value);
+      creations_.push_back(std::exchange(current_, {}).fixed);
+    }
   }
 
+  /// After the points, the graph has a node for a new process of each proctype.
   void find_futures() {
     std::vector<Footprint>& futures = result_.futures;
-    futures.resize(program_.points.size());
-    std::vector<Access> creations;
-    for (const Proctype& proctype : program_.proctypes) {
-      proctype_ = none;
-      current_ = {};
-      for (const Store& initialiser : proctype.initialisers) add_reads(initialiser.value);
-      creations.push_back(current_.fixed);
-    }
-    Graph depends_on(program_.points.size());
-    for (Id id = 0; id < program_.points.size(); ++id) {
+    const auto points = static_cast<Id>(program_.points.size());
+    Graph next(points);
+    for (Id id = 0; id < points; ++id) {
       for (const Option& option : program_.points[id].options) {
         const Step& step = program_.steps[option.step];
-        if (step.target != none) depends_on[step.target].push_back(id);
-        if (!step.spawn) continue;
-        depends_on[program_.proctypes[step.spawn->proctype].start].push_back(id);
-        result_.steps[option.step].now.fixed |= creations[step.spawn->proctype];
-        result_.steps[option.step].later.fixed |= creations[step.spawn->proctype];
+        if (step.target != none) next[id].push_back(step.target);
+        if (step.spawn) next[id].push_back(points + step.spawn->proctype);
       }
     }
-    std::set<Id, std::greater<>> pending;
-    for (Id id = 0; id < program_.points.size(); ++id) pending.insert(id);
-    while (!pending.empty()) {
-      const Id id = pending.extract(pending.begin()).value();
-      Footprint future = futures[id];
-      for (const Option& option : program_.points[id].options) {
-        const Step& step = program_.steps[option.step];
-        future |= result_.steps[option.step].later;
-        if (step.target != none) future |= futures[step.target];
-        if (step.spawn)
-          future.fixed |=
-              result_.widest(futures[program_.proctypes[step.spawn->proctype].start], step.spawn->proctype);
-      }
-      if (std::exchange(futures[id], future) != future)
-        pending.insert(depends_on[id].begin(), depends_on[id].end());
-    }
+    for (const Proctype& proctype : program_.proctypes) next.push_back({proctype.start});
+    futures.resize(next.size());
+    propagate_backward(next, [&](Id node, Id successor) {
+      const Footprint before = futures[node];
+      futures[node] |=
+          node < points ? futures[successor] : Footprint{result_.widest(futures[successor], node - points)};
+      return futures[node] != before;
+    });
+    futures.resize(points);
   }
 
   const System& system_;
@@ -389,6 +395,7 @@ class FootprintFinder {
   std::vector<bool> stable_;
   std::vector<bool> sensitive_;
   Graph sources_;
+  std::vector<Access> creations_;  ///< of a `run`, by proctype
   Access watched_;
   std::vector<const Step*> trace_steps_;
   Access trace_access_;

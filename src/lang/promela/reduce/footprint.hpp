@@ -11,7 +11,8 @@ namespace trawl::promela {
 /// points that others look at, and the process stack. Objects may share a bit, which only costs reduction.
 using Objects = std::bitset<256>;
 
-/// Read by a use of another process's channel, and written by the removal of a process that has channels.
+/// Which channel a number beyond the global ones names. A use of another process's channel reads it. The
+/// creation and the removal of a process that has channels write it, since numbers are used again.
 inline constexpr std::size_t local_channels_object = 0;
 
 /// Steps of two processes commute, and neither disables the other, unless their accesses conflict.
@@ -57,8 +58,6 @@ struct Footprints {
   struct OfStep {
     /// When the step is about to be taken, or its guard is tested.
     Footprint now;
-    /// When it is among what another process may do later. A `run` includes all that its process may do.
-    Footprint later;
     /// It touches nothing that others can, and nothing that the request watches.
     bool is_local = true;
     /// It gives an event, or may change an atom or a watched variable.
@@ -68,7 +67,8 @@ struct Footprints {
   };
   std::vector<OfStep> steps;
   std::vector<std::vector<Selected>> selected;  ///< by proctype
-  std::vector<Footprint> futures;               ///< by point: all that a process there may ever do
+  /// By point: all that a process there may ever do, and the processes that it may start.
+  std::vector<Footprint> futures;
 
   /// With each Selected as any of its objects.
   [[nodiscard]] Access widest(const Footprint& footprint, Id proctype) const;

@@ -1,3 +1,5 @@
+// Live variables, by backward data flow to a fixed point (Kildall 1973): a slot is live at a point if an
+// option there reads it, or leads without overwriting it to a point where it is live.
 #include "lang/promela/reduce/liveness.hpp"
 
 #include <set>

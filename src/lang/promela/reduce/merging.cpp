@@ -1,8 +1,10 @@
-// A step that touches only its process's own variables commutes with everything. Where it is the only way on,
-// taking it at once loses no behaviour that a property can see (Nalumasu and Gopalakrishnan 2002).
+// Statement merging. A step that touches only its process's own variables commutes with everything. Where it
+// is the only way on, taking it at once loses no behaviour that a property can see (Nalumasu and
+// Gopalakrishnan 2002).
 #include <algorithm>
 
 #include "lang/promela/ir/transitions.hpp"
+#include "lang/promela/reduce/allowance.hpp"
 #include "lang/promela/reduce/footprint.hpp"
 #include "lang/promela/reduce/passes.hpp"
 
@@ -17,17 +19,15 @@ class Merger {
       : program_(system.program),
         footprints_(find_footprints(system)),
         entered_freely_(program_.points.size()),
-        sure_(program_.points.size()) {
+        sure_(program_.points.size()),
+        seen_from_(program_.points.size(), none),
+        allowance_(program_) {
     for (const Step& step : program_.steps)
       if (step.target != none && step.then == Step::Then::anyone) entered_freely_[step.target] = true;
   }
 
   void merge() {
-    for (bool grew = true; grew;) {
-      grew = false;
-      for (auto id = static_cast<Id>(sure_.size()); id-- > 0;)
-        if (!sure_[id] && is_sure(id)) sure_[id] = grew = true;
-    }
+    find_sure_points();
     // Every loop keeps a point at which the state is stored. It is not a sure one, since a step leads there
     // freely.
     Graph chains(sure_.size());
@@ -39,6 +39,30 @@ class Merger {
   }
 
  private:
+  /// A point is tried when all that its steps go on to is sure.
+  void find_sure_points() {
+    Graph sources(sure_.size());
+    std::vector<std::uint32_t> unsure_targets(sure_.size());
+    std::vector<Id> ready;
+    for (Id id = 0; id < sure_.size(); ++id) {
+      for (const Option& option : program_.points[id].options) {
+        const Step& step = program_.steps[option.step];
+        if (step.then == Step::Then::anyone) continue;
+        sources[step.target].push_back(id);
+        ++unsure_targets[id];
+      }
+      if (unsure_targets[id] == 0) ready.push_back(id);
+    }
+    while (!ready.empty()) {
+      const Id id = ready.back();
+      ready.pop_back();
+      if (!is_sure(id)) continue;
+      sure_[id] = true;
+      for (const Id source : sources[id])
+        if (--unsure_targets[source] == 0) ready.push_back(source);
+    }
+  }
+
   /// A step is either taken whole or left, and one that keeps control must get to the end of its block.
   [[nodiscard]] bool is_mergeable(Id id) const {
     const Point& point = program_.points[id];
@@ -68,14 +92,17 @@ class Merger {
     return true;
   }
 
-  [[nodiscard]] std::vector<Id> exits_of(Id start) const {
+  /// The first points after `start` that are not sure; none if there is no time to find them.
+  [[nodiscard]] std::vector<Id> exits_of(Id start) {
     std::vector<Id> exits;
     std::vector<Id> inside = {start};
+    allowance_.begin_walk();
     for (std::size_t i = 0; i < inside.size(); ++i) {
+      if (!allowance_.covers(program_.points[inside[i]])) return {};
       for (const Option& option : program_.points[inside[i]].options) {
         const Id target = program_.steps[option.step].target;
-        std::vector<Id>& list = sure_[target] ? inside : exits;
-        if (std::ranges::find(list, target) == list.end()) list.push_back(target);
+        if (std::exchange(seen_from_[target], start) != start)
+          (sure_[target] ? inside : exits).push_back(target);
       }
     }
     return exits;
@@ -85,6 +112,8 @@ class Merger {
   Footprints footprints_;
   std::vector<bool> entered_freely_;
   std::vector<bool> sure_;
+  std::vector<Id> seen_from_;
+  Allowance allowance_;
 };
 
 }  // namespace

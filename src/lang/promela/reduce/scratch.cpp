@@ -1,3 +1,6 @@
+// SPIN leaves `hidden` variables out of the state on the user's word. Here that takes a proof: the variable
+// is live (liveness.hpp) at no point where a process can rest, so no transition reads what another has
+// written.
 #include <fmt/core.h>
 
 #include <algorithm>
@@ -34,9 +37,11 @@ void find_scratch_variables(System& system) {
 
   for (const Id id : question.variables) {
     Var& var = program.variables[id];
-    const bool named_in_c = std::ranges::any_of(program.c_snippets, [&](const CSnippet& snippet) {
-      return snippet.code.find(var.name) != std::string::npos;
-    });
+    const auto names_it = [&](const CSnippet& snippet) {
+      return (snippet.code + ' ' + snippet.precondition).find(var.name) != std::string::npos;
+    };
+    const bool named_in_c = std::ranges::any_of(program.c_snippets, names_it) ||
+                            std::ranges::any_of(program.c_declarations, names_it);
     var.scratch = !carries_over[id] && !named_in_c;
     if (!var.scratch)
       system.notes.push_back(

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <map>
 
+#include "lang/promela/run/inside.hpp"
 #include "lang/promela/run/printing.hpp"
 
 namespace trawl::promela {
@@ -34,7 +35,12 @@ std::vector<Account> SystemDescriber::accounts(StateView source, const Wanted& w
   const Interpreter::Listener listener = [&](const Run& run, std::span<const Happening> happenings) {
     if (run.pid != claim_pid && !wanted(next_index(), happenings)) return;
     (run.pid == claim_pid ? claim_moves_ : found)
-        .push_back({next_index(), run.flags, run.state, {happenings.begin(), happenings.end()}, run.error});
+        .push_back({next_index(),
+                    run.flags,
+                    run.state,
+                    {happenings.begin(), happenings.end()},
+                    run.error,
+                    run.actors});
   };
   stepper_.on_claim_move = [&](std::size_t move) { claim_moves_[move].index = next_index(); };
   const std::uint32_t ample = stepper_.ample_process(source);
@@ -42,8 +48,8 @@ std::vector<Account> SystemDescriber::accounts(StateView source, const Wanted& w
   if (ample == none) {
     stepper_.expand_fully(source, out);
   } else {
-    stepper_.interpreter().expand(source, {.only = ample}, out);
-    stepper_.interpreter().expand(source, {.except = ample}, out);
+    stepper_.expand_selected(source, {.only = ample}, out);
+    stepper_.expand_selected(source, {.except = ample}, out);
   }
   stepper_.interpreter().listen(nullptr);
   stepper_.on_claim_move = nullptr;
@@ -86,6 +92,11 @@ StepStory SystemDescriber::story(const Account& account) const {
     if (happening.violated && told.assertion.empty())
       told.assertion = fmt::format("{} fails {}", step.text, at_place(step.place));
   }
+  if ((account.flags & edge_flag::no_target) == 0 && !told.parts.empty() &&
+      account.happenings.back().pid != claim_pid &&
+      inside_of(system_.layout, account.target.data()).loop != 0)
+    told.parts.push_back({told.parts.back().process, told.parts.back().pid, told.parts.back().place,
+                          "(never leaves the atomic sequence)"});
   if ((account.flags & edge_flag::violation) != 0)
     told.violation = std::exchange(told.assertion, {}) + ", in the model as the claim has changed it";
   return told;
@@ -161,6 +172,19 @@ std::vector<Position> SystemDescriber::positions(StateView state) {
 }
 
 State SystemDescriber::essence(StateView state) {
+  State kept;
+  add_essence(state, kept);
+  const Inside inside = inside_of(system_.layout, state.data());
+  if (!inside) return kept;
+  // Nothing more is seen of a transition that never ends, whichever loop it is in.
+  const bool goes_on = inside.loop == 0;
+  kept.insert(kept.end(),
+              {std::byte{inside.marks}, std::byte{inside.pid}, goes_on ? std::byte{1} : std::byte{0}});
+  if (goes_on) add_essence(state.subspan(inside.outer_size), kept);
+  return kept;
+}
+
+void SystemDescriber::add_essence(StateView state, State& kept) {
   const Program& program = system_.program;
   if (!dead_) {
     System copy = system_;
@@ -168,7 +192,6 @@ State SystemDescriber::essence(StateView state) {
   }
   Machine& machine = stepper_.interpreter().machine();
   machine.open(state);
-  State kept;
   const auto keep = [&](std::uint32_t offset, std::uint32_t size) {
     kept.insert(kept.end(), state.begin() + offset, state.begin() + offset + size);
   };
@@ -190,7 +213,6 @@ State SystemDescriber::essence(StateView state) {
     const Queue queue = machine.queue(static_cast<std::int32_t>(number));
     keep(queue.offset, queue.type->size());
   }
-  return kept;
 }
 
 bool SystemDescriber::equivalent(StateView a, StateView b) {

@@ -14,6 +14,7 @@ struct Account {
   State target;
   std::vector<Happening> happenings;
   std::string error;
+  std::uint64_t actors = 0;
 };
 
 /// Explains the interpreter's edges.
@@ -38,6 +39,7 @@ class SystemDescriber final : public Describer {
  private:
   [[nodiscard]] StepStory story(const Account& account) const;
   [[nodiscard]] Statement statement(const Step& step, std::uint32_t pid) const;
+  void add_essence(StateView state, State& kept);
   void add_variables(StateView state, std::uint32_t pid, std::vector<Variable>& list);
 
   const System& system_;

@@ -1,5 +1,6 @@
 #include <fmt/core.h>
 
+#include "lang/promela/run/inside.hpp"
 #include "lang/promela/run/machine.hpp"
 
 namespace trawl::promela {
@@ -11,6 +12,7 @@ void check_arity(const Queue& queue, std::size_t fields) {
 }
 
 void Machine::open(StateView state) {
+  if (const Inside inside = inside_of(system_.layout, state.data())) state = state.first(inside.outer_size);
   view(state.data(), 0);
   frames_[0] = system_.layout.globals_size;
   frames_[claim_pid] = system_.layout.claim_frame;
@@ -126,12 +128,14 @@ std::int32_t Machine::evaluate_rare(const Expr& expr, std::uint32_t pid) {
 }
 
 bool Machine::any_marked(std::int32_t marks) const noexcept {
+  if (const Inside inside = inside_of(system_.layout, state_)) return (inside.marks & marks) != 0;
   for (std::uint32_t pid = 0; pid < processes_; ++pid)
     if ((point(pid).marks & marks) != 0) return true;
   return program_.trace != none && (point(trace_pid).marks & marks) != 0;
 }
 
 bool Machine::all_may_stop() const noexcept {
+  if (inside_of(system_.layout, state_)) return false;
   for (std::uint32_t pid = 0; pid < processes_; ++pid)
     if (!point(pid).may_stop()) return false;
   // As in SPIN, an unfinished trace block counts only while some process is left.

@@ -1,11 +1,12 @@
 #include "lang/promela/run/interpreter.hpp"
 
 #include <fmt/core.h>
-#include <fnmatch.h>
 
 #include <algorithm>
 
 #include "lang/promela/run/atomic_graph.hpp"
+#include "lang/promela/run/events.hpp"
+#include "lang/promela/run/inside.hpp"
 #include "lang/promela/run/printing.hpp"
 #include "model/impatience.hpp"
 
@@ -42,25 +43,18 @@ class StepCounter final : public WalkVisitor {
   std::size_t steps_ = 0;
 };
 
-bool is_observed(const std::vector<std::string>& patterns, const std::string& name) {
-  // `q` also selects `q[0]`, and `q[0]` is a name before it is a pattern.
-  const std::string base = name.substr(0, name.find('['));
-  return std::ranges::any_of(patterns, [&](const std::string& pattern) {
-    return pattern == name || fnmatch(pattern.c_str(), name.c_str(), 0) == 0 ||
-           fnmatch(pattern.c_str(), base.c_str(), 0) == 0;
-  });
-}
+bool needs_log(const System& system) { return system.observes() || system.layout.inside != none; }
 
 }  // namespace
 
 Interpreter::Interpreter(const System& system, std::span<std::uint8_t> coverage)
     : system_(system), machine_(system), effects_(system, machine_, coverage) {
-  effects_.keep_log(system.observes());
+  effects_.keep_log(needs_log(system));
 }
 
 Interpreter::Listener Interpreter::listen(Listener listener) {
   std::swap(listener_, listener);
-  effects_.keep_log(listener_ != nullptr || system_.observes());
+  effects_.keep_log(listener_ != nullptr || needs_log(system_));
   return listener;
 }
 
@@ -73,16 +67,61 @@ void Interpreter::initial_state(Successors& out) {
 }
 
 bool Interpreter::expand(StateView state, const Selection& selection, Successors& out) {
-  machine_.open(state);
   source_ = state;
-  processes_ = machine_.processes();
   selection_ = selection;
   out_ = &out;
+  if (selection.only != claim_pid && inside_of(system_.layout, state.data())) {
+    expand_inside();
+    return true;
+  }
+  start_from(state);
   if (selection.only != none) return expand_process(selection.only);
   bool moved = false;
   for (std::uint32_t pid = 0; pid < processes_; ++pid)
     moved = (pid != selection.except && expand_process(pid)) || moved;
   return moved;
+}
+
+void Interpreter::start_from(StateView state) {
+  machine_.open(state);
+  start_ = state;
+  processes_ = machine_.processes();
+}
+
+void Interpreter::expand_inside() {
+  const Inside inside = inside_of(system_.layout, source_.data());
+  if (inside.loop == 0) {
+    start_from(source_.subspan(inside.outer_size));
+    expand_process(inside.pid);
+    return;
+  }
+  Run again{.state = State(source_.begin(), source_.end()),
+            .pid = inside.runner,
+            .actors = actor_bit(inside.runner)};
+  write(again, inside.runner, listener_ ? turn_of_loop() : std::vector<Happening>());
+}
+
+/// Only a trace needs the statements, so they are found again.
+std::vector<Happening> Interpreter::turn_of_loop() {
+  const Inside inside = inside_of(system_.layout, source_.data());
+  const State outer = outer_state(system_.layout, source_);
+  start_from(source_.size() > outer.size() ? source_.subspan(outer.size()) : outer);
+  selection_.timeout = inside.timeout != 0;
+  AtomicGraph graph(system_, machine_, effects_);
+  walk(inside.pid, graph);
+  start_ = source_;
+  if (graph.stopped) return {};
+  // A claim that writes to the model may have changed the state since.
+  const std::vector<AtomicGraph::Loop> loops = graph.loops();
+  return inside.loop <= loops.size() ? graph.turn_of(loops[inside.loop - 1]) : std::vector<Happening>();
+}
+
+void Interpreter::write_held_back(StateView state, Successors& out) {
+  source_ = state;
+  out_ = &out;
+  for (std::vector<HeldBack>& edges : held_back_)
+    for (HeldBack& edge : std::exchange(edges, {})) write(edge.run, edge.initiator, edge.happenings);
+  holds_back_ = false;
 }
 
 bool Interpreter::evaluate(StateView state, bool timeout, std::span<std::uint64_t> values) {
@@ -100,7 +139,7 @@ bool Interpreter::evaluate(StateView state, bool timeout, std::span<std::uint64_
 }
 
 bool Interpreter::expand_process(std::uint32_t pid) {
-  machine_.view(source_.data(), processes_);
+  machine_.view(start_.data(), processes_);
   if (machine_.point(pid).may_loop) {
     StepCounter counter;
     if (!walk(pid, counter)) return false;
@@ -111,32 +150,50 @@ bool Interpreter::expand_process(std::uint32_t pid) {
   }
   EveryPath paths([this, pid](Run& run) { write(run, pid); });
   const bool moved = walk(pid, paths);
-  if (paths.stopped) give_up(pid);
+  if (paths.stopped) {
+    Run given_up = give_up(pid);
+    write(given_up, pid);
+  }
   return moved;
 }
 
 void Interpreter::expand_looping(std::uint32_t pid) {
-  const auto write_edge = [this, pid](Run& run) { write(run, pid); };
-  AtomicGraph graph(system_.request.step_memory);
+  AtomicGraph graph(system_, machine_, effects_);
   walk(pid, graph);
-  if (graph.stopped) {
-    give_up(pid);
-  } else if (graph.has_cycle()) {
-    met_cycle_ = true;
-    DistinctExits exits(graph, system_, machine_, write_edge);
-    walk(pid, exits);
-  } else {
-    EveryPath paths(write_edge);
-    walk(pid, paths);
-    if (paths.stopped) give_up(pid);
+  if (!graph.stopped && graph.has_cycle()) return list_distinct_ways(pid, graph);
+  EveryPath paths([this, pid](Run& run) { write(run, pid); });
+  if (!graph.stopped) walk(pid, paths);
+  if (graph.stopped || paths.stopped) {
+    Run given_up = give_up(pid);
+    write(given_up, pid);
   }
 }
 
-void Interpreter::give_up(std::uint32_t pid) {
-  machine_.view(source_.data(), processes_);
+void Interpreter::list_distinct_ways(std::uint32_t pid, AtomicGraph& graph) {
+  using Pass = DistinctWays::Pass;
+  met_cycle_ = true;
+  const bool is_inside = start_.data() != source_.data();
+  DistinctWays ways(graph, system_, machine_, effects_,
+                    {source_, is_inside ? start_ : StateView(), pid, selection_.timeout});
+  for (const Pass pass : {Pass::exits, Pass::events, Pass::loops, Pass::actors}) {
+    const auto take = [&](Run& run) {
+      if (pass == Pass::exits) return write(run, pid);
+      const std::span<const Happening> log = effects_.log(run);
+      held_back_[static_cast<std::size_t>(pass)].push_back({run, {log.begin(), log.end()}, pid});
+      holds_back_ = true;
+    };
+    if (!ways.begin(pass, take)) continue;
+    walk(pid, ways);
+    if (!ways.stopped) continue;
+    Run given_up = give_up(pid);
+    return take(given_up);
+  }
+}
+
+Run Interpreter::give_up(std::uint32_t pid) {
+  machine_.open(start_);
   system_.abandoned->add(system_.program.steps[machine_.point(pid).options.front().step].place);
-  Run given_up{.pid = pid, .flags = edge_flag::gave_up};
-  write(given_up, pid);
+  return {.pid = pid, .flags = edge_flag::gave_up};
 }
 
 Interpreter::Level& Interpreter::level(std::size_t depth) {
@@ -147,7 +204,7 @@ Interpreter::Level& Interpreter::level(std::size_t depth) {
 bool Interpreter::walk(std::uint32_t pid, WalkVisitor& visitor) {
   Level& root = level(0);
   root.moves.clear();
-  machine_.view(source_.data(), processes_);
+  machine_.view(start_.data(), processes_);
   machine_.timeout = selection_.timeout;
   machine_.add_moves(pid, root.moves);
   if (root.moves.empty()) return false;
@@ -166,7 +223,7 @@ bool Interpreter::walk(std::uint32_t pid, WalkVisitor& visitor) {
     Run& run = to.run;
     if (depth == 0) {
       State bytes = std::move(run.state);
-      bytes.assign(source_.begin(), source_.end());
+      bytes.assign(start_.begin(), start_.end());
       run = {.state = std::move(bytes),
              .processes = processes_,
              .pid = pid,
@@ -193,10 +250,10 @@ bool Interpreter::walk(std::uint32_t pid, WalkVisitor& visitor) {
   return true;
 }
 
-void Interpreter::write(Run& run, std::uint32_t initiator) {
+void Interpreter::write(Run& run, std::uint32_t initiator, std::span<const Happening> happenings) {
   const bool has_target = (run.flags & edge_flag::no_target) == 0;
   if (has_target) clear_scratch(system_, run.state);
-  if (listener_) listener_(run, effects_.log(run));
+  if (listener_) listener_(run, happenings);
   Edge& edge = out_->add(has_target ? StateView(run.state) : StateView());
   edge.flags = run.flags;
   edge.marks = selection_.marks;
@@ -204,34 +261,13 @@ void Interpreter::write(Run& run, std::uint32_t initiator) {
     edge.initiator = static_cast<std::uint16_t>(initiator);
     edge.actors = run.actors;
   }
-  if (system_.observes() && has_target) write_events(run);
+  if (!system_.observes() || !has_target) return;
+  add_events(system_, happenings, *out_);
+  write_changes(run);
 }
 
-void Interpreter::write_events(const Run& run) {
+void Interpreter::write_changes(const Run& run) {
   const Program& program = system_.program;
-  const Observation& observed = system_.request.events;
-  std::string line;
-  std::uint32_t printer = 0;
-  for (const Happening& happening : effects_.log(run)) {
-    if (happening.queue.type != nullptr && !happening.answers &&
-        is_observed(observed.channels, happening.queue.channel->name)) {
-      const std::string fields =
-          joined_by_commas(show_message(program, *happening.queue.type, happening.message));
-      const char mark = happening.step->kind == Step::Kind::send ? '!' : '?';
-      out_->add_event({happening.queue.channel->name + mark + fields, happening.pid});
-    }
-    if (!observed.prints) continue;
-    for (const char letter : happening.output) {
-      if (line.empty()) printer = happening.pid;
-      if (letter != '\n') {
-        line += letter;
-      } else {
-        out_->add_event({std::exchange(line, {}), printer});
-      }
-    }
-  }
-  if (!line.empty()) out_->add_event({line, printer});
-
   for (const Watched& watched : system_.changes) {
     const std::uint32_t address = machine_.address(watched.load, claim_pid);
     const std::int32_t value = read_scalar(run.state.data() + address, watched.load.scalar);

@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include "lang/promela/run/inside.hpp"
 #include "lang/promela/run/system.hpp"
 
 namespace trawl::promela {
@@ -54,6 +55,7 @@ void lay_out(System& system, std::span<const std::uint32_t> c_sizes) {
   }
   if (program.has_last) layout.last = globals++;
   if (system.has_inner_accept) layout.passed_accept = globals++;
+  if (!system.repeatable.empty()) layout.inside = std::exchange(globals, globals + sizeof(Inside));
   if (system.claim != none)
     layout.claim_frame = std::exchange(globals, globals + program.proctypes[system.claim].frame_size);
   if (program.trace != none)

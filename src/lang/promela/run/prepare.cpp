@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/source.hpp"
+#include "lang/promela/ir/inner_cycles.hpp"
 #include "lang/promela/ir/transitions.hpp"
 #include "lang/promela/reduce/passes.hpp"
 #include "lang/promela/run/system.hpp"
@@ -136,20 +137,50 @@ std::string order_sensitive_feature(const System& system) {
   return {};
 }
 
-void limit_reductions(System& system) {
+/// Whether a transition may have to be cut, because it can give events without end.
+bool has_repeatable_event(const System& system) {
+  return std::ranges::any_of(system.program.steps, [&](const Step& step) {
+    return system.may_repeat(step) && system.may_give_event(step);
+  });
+}
+
+void find_inner_cycles(System& system) {
+  if (!system.counts_endless_runs() && !system.observes()) return;
+  system.repeatable = steps_on_inner_cycles(system.program);
+  if (!system.counts_endless_runs() && !has_repeatable_event(system)) system.repeatable.clear();
+}
+
+/// Why the states that merging skips matter; empty if they do not.
+std::string merging_obstacle(const System& system) {
+  // While a process can take a local step, `timeout` is false, and whoever waits for it is owed no turn.
+  if (system.request.fair && system.has_timeout)
+    return "with timeout, a local step decides who else can move";
+  // A sender's merged steps would come before a cut, and in the full model they cannot.
+  if (system.program.has_rendezvous() && has_repeatable_event(system))
+    return "an atomic sequence may give events without end";
+  return {};
+}
+
+void limit_reductions(System& system, const std::string& order_sensitive) {
   Reductions& reductions = system.request.reductions;
+  // A claim's path is taken over index by index, and dead values would join the exits of an inner cycle.
+  if (system.claim != none && !system.repeatable.empty() && std::exchange(reductions.dead_values, false))
+    system.notes.emplace_back("dead variables are kept, since an atomic sequence may have a cycle");
   if (reductions.dead_values && system.program.has_c()) {
     reductions.dead_values = false;
     system.notes.emplace_back("dead variables are kept, since embedded C may read them");
   }
   if (!reductions.merging && !reductions.partial_order) return;
-  if (const std::string feature = order_sensitive_feature(system); !feature.empty()) {
+  if (!order_sensitive.empty()) {
     reductions.merging = reductions.partial_order = false;
-    system.notes.push_back("statement merging and partial-order reduction are off, since " + feature);
+    system.notes.push_back("statement merging and partial-order reduction are off, since " + order_sensitive);
   } else if (system.request.fair && std::exchange(reductions.partial_order, false)) {
     system.notes.emplace_back(
         "partial-order reduction is off, since fairness depends on every process that can move");
   }
+  if (const std::string obstacle = merging_obstacle(system);
+      !obstacle.empty() && std::exchange(reductions.merging, false))
+    system.notes.push_back("statement merging is off, since " + obstacle);
 }
 
 }  // namespace
@@ -162,11 +193,13 @@ System prepare(const Program& program, const Request& request) {
   watch_inner_accept_labels(system);
   if (claim_writes_to_model(system)) system.assertion_flag = edge_flag::violation;
   system.watches_timeout = property_reads_timeout(system);
-  limit_reductions(system);
   system.has_timeout = system.program.uses(Op::timeout);
+  const std::string order_sensitive = order_sensitive_feature(system);
 
   // Embedded C may read and write any variable.
   if (!system.program.has_c()) propagate_constants(system);
+  find_inner_cycles(system);
+  limit_reductions(system, order_sensitive);
   find_scratch_variables(system);
   if (system.request.reductions.dead_values) forget_dead_values(system);
   if (system.request.reductions.merging) merge_local_steps(system);

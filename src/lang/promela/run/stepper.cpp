@@ -1,6 +1,7 @@
 #include "lang/promela/run/stepper.hpp"
 
 #include "lang/promela/ir/transitions.hpp"
+#include "lang/promela/run/inside.hpp"
 
 namespace trawl::promela {
 namespace {
@@ -38,10 +39,17 @@ SystemStepper::SystemStepper(const System& system, const NativeLibrary* library,
   if (system.claim != none) recurring_ = recurring_points(system.program, system.claim);
 }
 
-Executor& SystemStepper::executor() {
+Executor& SystemStepper::executor(StateView state) {
+  if (inside_of(system_.layout, state.data())) return interpreter_;
   if (native_ == nullptr && library_ != nullptr && library_->can_step())
     native_ = library_->executor(interpreter_, coverage_);
   return native_ == nullptr ? interpreter_ : *native_;
+}
+
+bool SystemStepper::expand_selected(StateView state, const Selection& selection, Successors& out) {
+  const bool moved = executor(state).expand(state, selection, out);
+  if (interpreter_.holds_back()) interpreter_.write_held_back(state, out);
+  return moved;
 }
 
 StateView SystemStepper::without_passed_accept(StateView state) {
@@ -56,7 +64,7 @@ bool SystemStepper::evaluate(StateView state, std::span<std::uint64_t> values) {
     scratch_.clear();
     if (!expand_system(state, 0, scratch_)) state = without_passed_accept(state);
   }
-  return executor().evaluate(state, timeout_for_property(state), values);
+  return executor(state).evaluate(state, timeout_for_property(state), values);
 }
 
 bool SystemStepper::timeout_for_property(StateView state) {
@@ -64,7 +72,7 @@ bool SystemStepper::timeout_for_property(StateView state) {
   // Only a look ahead: a describer must not hear of these steps.
   Interpreter::Listener listener = interpreter_.listen(nullptr);
   scratch_.clear();
-  const bool moves = executor().expand(state, {}, scratch_);
+  const bool moves = expand_selected(outer_state(system_.layout, state), {}, scratch_);
   interpreter_.listen(std::move(listener));
   return !moves;
 }
@@ -83,22 +91,22 @@ Expansion SystemStepper::expand_fully(StateView state, Successors& out) {
 }
 
 bool SystemStepper::expand_system(StateView state, std::uint64_t marks, Successors& out) {
-  Executor& chosen = executor();
-  return chosen.expand(state, {.marks = marks}, out) ||
-         (system_.has_timeout && chosen.expand(state, {.timeout = true, .marks = marks}, out));
+  return expand_selected(state, {.marks = marks}, out) ||
+         (system_.has_timeout && expand_selected(state, {.timeout = true, .marks = marks}, out));
 }
 
 bool SystemStepper::leads_somewhere(StateView state, std::uint32_t pid) {
   scratch_.clear();
-  executor().expand(state, {.only = pid}, scratch_);
+  expand_selected(state, {.only = pid}, scratch_);
   return std::ranges::any_of(scratch_.edges(), &Edge::has_target);
 }
 
 std::uint32_t SystemStepper::expand_ample(StateView state, Successors& out) {
+  if (inside_of(system_.layout, state.data())) return none;
   for (std::uint32_t pid = ample_->first(state); pid != none; pid = ample_->next()) {
     // A search for cycles never asks for the rest, so a process that can only fail must not stand for all.
     if (system_.request.cycles && ample_->may_fail(pid) && !leads_somewhere(state, pid)) continue;
-    if (executor().expand(state, {.only = pid}, out)) return pid;
+    if (expand_selected(state, {.only = pid}, out)) return pid;
   }
   return none;
 }
@@ -109,7 +117,7 @@ std::uint32_t SystemStepper::ample_process(StateView state) {
 }
 
 void SystemStepper::expand_rest(StateView state, Successors& out) {
-  executor().expand(state, {.except = ample_process(state)}, out);
+  expand_selected(state, {.except = ample_process(state)}, out);
 }
 
 Id SystemStepper::claim_point(StateView state) const {
@@ -122,8 +130,7 @@ Expansion SystemStepper::expand_with_claim(StateView state, Successors& out) {
   const std::uint64_t marks = (points[claim_point(state)].marks & mark::accept) != 0 ? 1 : 0;
   const bool timeout = timeout_for_property(state);
   scratch_.clear();
-  if (!executor().expand(state, {.only = claim_pid, .timeout = timeout}, scratch_))
-    return Expansion::dead_end;
+  if (!expand_selected(state, {.only = claim_pid, .timeout = timeout}, scratch_)) return Expansion::dead_end;
 
   for (std::size_t index = 0; index < scratch_.size(); ++index) {
     if (on_claim_move) on_claim_move(index);

@@ -26,6 +26,8 @@ class SystemStepper final : public Stepper {
 
   [[nodiscard]] Interpreter& interpreter() noexcept { return interpreter_; }
   Expansion expand_fully(StateView state, Successors& out);
+  /// Writes the selected edges. Returns whether there is one.
+  bool expand_selected(StateView state, const Selection& selection, Successors& out);
   /// The process whose edges expand() takes for an ample set, or none.
   std::uint32_t ample_process(StateView state);
   /// Called, for describing, before the edges that follow the claim's move number `index`.
@@ -34,7 +36,7 @@ class SystemStepper final : public Stepper {
  private:
   /// To a property, `timeout` is true where no process can move without it.
   bool timeout_for_property(StateView state);
-  Executor& executor();
+  Executor& executor(StateView state);
   bool expand_system(StateView state, std::uint64_t marks, Successors& out);
   Expansion expand_with_claim(StateView state, Successors& out);
   /// Returns the process whose edges it wrote, or none.

@@ -22,6 +22,7 @@ struct Layout {
   /// These are offsets in the globals. The claim and the trace block have their frames there.
   std::uint32_t last = none;
   std::uint32_t passed_accept = none;  ///< 1 if the last transition passed an `accept` label without stopping
+  std::uint32_t inside = none;         ///< an Inside, if states within a transition may be stored
   std::uint32_t claim_frame = none;
   std::uint32_t trace_frame = none;
   std::uint32_t scratch_begin = 0;
@@ -76,6 +77,8 @@ struct System {
   bool watches_timeout = false;
   /// An atom asks for `accept` labels, and one of them is inside an atomic or d_step.
   bool has_inner_accept = false;
+  /// As steps_on_inner_cycles() gives it. Empty unless the request counts endless runs or observes events.
+  std::vector<bool> repeatable;
   /// What a false assertion gives. Under a claim that writes to the model it is that claim's doing, and no
   /// fact about the model alone.
   std::uint16_t assertion_flag = edge_flag::assertion;
@@ -88,6 +91,17 @@ struct System {
   [[nodiscard]] bool passes_accept(const Step& step) const noexcept {
     return has_inner_accept && step.then != Step::Then::anyone && step.proctype != claim &&
            (program.points[step.target].marks & mark::accept) != 0;
+  }
+  /// Whether a run that stays inside one transition for ever is a run.
+  [[nodiscard]] bool counts_endless_runs() const noexcept { return request.cycles || claim != none; }
+  /// Whether the step may lie on an inner cycle.
+  [[nodiscard]] bool may_repeat(const Step& step) const noexcept {
+    return !repeatable.empty() && repeatable[static_cast<std::size_t>(&step - program.steps.data())];
+  }
+  /// False only if the step never prints or passes anything that is observed.
+  [[nodiscard]] bool may_give_event(const Step& step) const noexcept {
+    return (request.events.prints && (step.kind == Step::Kind::print || step.kind == Step::Kind::c_code)) ||
+           (!request.events.channels.empty() && step.uses_channel());
   }
   [[nodiscard]] bool observes() const noexcept {
     return request.events.prints || !request.events.channels.empty() || !changes.empty();

@@ -3,6 +3,8 @@
 #include <algorithm>
 
 #include "lang/promela/run/describer.hpp"
+#include "lang/promela/run/events.hpp"
+#include "lang/promela/run/inside.hpp"
 
 namespace trawl::promela {
 namespace {
@@ -46,22 +48,28 @@ class Unreducer {
     std::vector<Happening> merged;
     for (const Happening& happening : edge.happenings) (happening.merged ? merged : own).push_back(happening);
     const bool fails = (edge.flags & edge_flag::no_target) != 0;
-    if (fails) merged.clear();
+    const bool stays_inside = !fails && inside_of(reduced_.layout, edge.target.data());
+    if (fails || stays_inside) merged.clear();
 
     const std::vector<Account> same =
         plain_edges_.accounts(plain_state_, [&](std::uint32_t, std::span<const Happening> happenings) {
           return happenings.size() == own.size() && starts_with(own, happenings);
         });
-    if (!same.empty()) return take(same.front(), merged);
+    if (!same.empty() && !stays_inside) return take(same.front(), merged);
 
-    // An atomic sequence with a cycle lists one way to each exit, and dead values may change which.
+    // An atomic sequence with a cycle lists one of the ways that look alike, and dead values may change
+    // which.
+    const std::string events = event_key(reduced_, own);
+    const bool keeps_actors = reduced_.request.actors && !stays_inside;
     const State source = plain_state_;
     const std::size_t length = choices_.size();
     for (const Account& candidate :
          plain_edges_.accounts(source, [](std::uint32_t, std::span<const Happening>) { return true; })) {
       choices_.resize(length);
-      if (candidate.flags == edge.flags && take(candidate, merged) &&
-          (fails || plain_edges_.essence(plain_state_) == reduced_edges_.essence(edge.target)))
+      if (candidate.flags != edge.flags || !take(candidate, merged)) continue;
+      if (fails || (event_key(plain_, candidate.happenings) == events &&
+                    (!keeps_actors || candidate.actors == edge.actors) &&
+                    plain_edges_.essence(plain_state_) == reduced_edges_.essence(edge.target)))
         return true;
     }
     return false;
