@@ -34,6 +34,14 @@ class Unsuitable(Exception):
     """The program tells nothing: it is too large, or both tools refuse it."""
 
 
+def is_beyond_spin(seed: int) -> bool:
+    return seed % 3 == 2
+
+
+def program_of(seed: int) -> str:
+    return random_program(seed, is_beyond_spin(seed))
+
+
 def agree(what: str, first: object, second: object) -> None:
     if first != second:
         raise Difference(f"{what}: {first} against {second}")
@@ -53,7 +61,7 @@ class Trial:
         self.compiler = compiler
         self.environment = environment(folder / "cache", CC=native_compiler)
         self.seed = seed
-        self.text = random_program(seed)
+        self.text = program_of(seed)
 
     def run(self, *command: str) -> subprocess.CompletedProcess[str]:
         return subprocess.run(
@@ -66,6 +74,8 @@ class Trial:
         )
         if run.returncode not in (0, 2, 10, 11):
             raise Difference(f"exit {run.returncode} with {options}, {backend}: {run.stderr[-300:]}")
+        if "does not replay" in run.stdout:
+            raise Difference(f"a counterexample does not replay with {options}, {backend}")
         return json.loads(run.stdout)
 
     def build_pan(self, text: str, *defines: str) -> bool:
@@ -121,7 +131,10 @@ class Trial:
             raise Unsuitable("too large")
         if "error" not in plain and counts(plain)[-1][0] > MOST_STATES:
             plain = self.trawl("--keep-going", "--no-reduce")
-        self.against_spin(plain)
+        if not is_beyond_spin(self.seed):
+            self.against_spin(plain)
+        elif "error" in plain:
+            raise Unsuitable("refused")
 
         reduced = self.trawl("--keep-going")
         self.same_verdicts("reduced against unreduced", reduced, plain)
@@ -164,7 +177,7 @@ def main() -> int:
     parser.add_argument("--show", type=int, metavar="SEED")
     options = parser.parse_args()
     if options.show is not None:
-        print(random_program(options.show), end="")
+        print(program_of(options.show), end="")
         return 0
     require_programs("spin", options.cc)
 

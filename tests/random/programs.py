@@ -9,6 +9,10 @@ from dataclasses import dataclass, field, replace
 
 RARE_FEATURES = ["unless", "timeout", "provided", "priority", "last", "errors", "count", "remote", "order"]
 COMMON_FEATURES = ["buffers", "rendezvous", "atomic", "d_step", "run", "goto", "arrays", "mobile"]
+# What few processes do to each other only by way of the system: timeouts, and channels that end and begin.
+CORNER_FEATURES = ["waiting", "owned", "labels"]
+# SPIN cannot search the first, and gives the second another meaning.
+BEYOND_SPIN = ["inner cycles", "hidden"]
 
 
 @dataclass(frozen=True)
@@ -28,10 +32,16 @@ class Process:
 
 
 class Generator:
-    def __init__(self, seed: int) -> None:
+    def __init__(self, seed: int, beyond_spin: bool) -> None:
         self.random = random.Random(seed)
         self.features = {name for name in COMMON_FEATURES if self.chance(0.5)}
         self.features |= {name for name in RARE_FEATURES if self.chance(0.12)}
+        self.features |= {name for name in CORNER_FEATURES if self.chance(0.25)}
+        self.features |= {name for name in BEYOND_SPIN if beyond_spin and self.chance(0.25)}
+        if "owned" in self.features:
+            self.features |= {"run", "count"}
+        if "inner cycles" in self.features:
+            self.features.add("atomic")
         if "rendezvous" in self.features:
             self.features.discard("priority")
         # The more a program keeps to its locals, the more the reductions have to do.
@@ -70,7 +80,7 @@ class Generator:
         return f"{self.variable()} {self.pick('==', '!=', '!=', '<', '<=', '>=')} {self.small()}"
 
     def condition(self) -> str:
-        if self.has("timeout", 0.2):
+        if self.has("timeout", 0.2) or self.has("waiting", 0.3):
             return "timeout"
         if self.has("last", 0.2):
             return f"_last != {self.small()}"
@@ -100,7 +110,22 @@ class Generator:
     def assignment(self) -> str:
         return f"{self.variable()} = {self.value()}"
 
+    def use_of_owned_channel(self) -> str:
+        """Processes post their own channels, which others may go on using after their end."""
+        return self.pick(
+            "post!box",
+            "post?to",
+            "post?to; to!1",
+            "post?to; x = len(to)",
+            "post?to; if :: to!1 :: y = 0 fi",
+            "if :: box?x :: else fi",
+        )
+
     def simple(self) -> str:
+        if self.has("owned", 0.3):
+            return self.use_of_owned_channel()
+        if self.has("hidden", 0.1):
+            return self.pick(f"atomic {{ h = {self.small()}; {self.simple()}; x = h }}", "h = 1")
         if self.process.channels and self.chance(0.35):
             return self.transfer()
         if self.has("priority", 0.1):
@@ -141,6 +166,9 @@ class Generator:
         inner = replace(setting, depth=setting.depth + 1)
         if setting.depth >= 2 or self.chance(0.55):
             return self.simple()
+        if self.has("inner cycles", 0.3):
+            loop = f"do :: {self.simple()} :: {self.simple()}; {self.assignment()} :: break od"
+            return f"atomic {{ {self.simple()}; {loop} }}"
         if self.has("atomic", 0.4):
             return f"atomic {{ {self.sequence(replace(inner, in_atomic=True, in_loop=inner.in_loop))} }}"
         if self.has("d_step", 0.25):
@@ -164,10 +192,13 @@ class Generator:
     def body(self) -> str:
         parts = []
         for index in range(self.random.randint(1, 3)):
-            label = self.pick("at", "at", "end") + f"{self.process.name}{index}"
+            kinds = ["progress", "accept"] if self.has("labels", 0.3) else ["at", "at", "end"]
+            label = self.pick(*kinds) + f"{self.process.name}{index}"
             self.process.labels.append(label)
             loops = self.chance(0.35)
             code = f"do {self.options(Setting(1, True))} od" if loops else self.statement(Setting())
+            if self.has("waiting", 0.4):
+                code = f"do :: timeout -> {self.assignment()} od"
             parts.append(f"{label}: {code}")
         return ";\n  ".join(parts)
 
@@ -183,7 +214,11 @@ class Generator:
             head += " priority 2"
         if self.has("provided", 0.5):
             head += f" provided (g0 != {self.pick('1', '2')})"
-        text = f"{head} {{\n  byte x, y = {self.small()}, la[2];\n  {self.body()}\n}}"
+        owned = " chan box = [1] of { byte }; chan to;" if self.has("owned") else ""
+        body = self.body()
+        if started and self.has("owned", 0.5):
+            body = f"{self.process.labels[0]}: post!box"
+        text = f"{head} {{\n  byte x, y = {self.small()}, la[2];{owned}\n  {body}\n}}"
         if not started:
             self.watchable += [f"{name}@{label}" for label in self.process.labels]
         return text
@@ -191,6 +226,8 @@ class Generator:
     def starter(self, names: list[str]) -> str:
         links = [*self.channels, "own"]
         runs = "; ".join(f"run {name}({self.pick(*links)})" for name in names)
+        if self.has("owned"):
+            runs += f"; {self.pick('skip', 'timeout', '_nr_pr <= 3')}; run {self.pick(*names)}({self.pick(*links)})"
         own = f"chan own = [{self.pick('1', '2')}] of {{ byte }};"
         rest = self.pick("skip", "own!1", "own?_", "g0 = 1")
         return f"init {{ {own} {self.pick(runs, f'atomic {{ {runs} }}')}; {rest} }}"
@@ -223,6 +260,10 @@ class Generator:
 
     def program(self) -> str:
         lines = ["byte g0, g1, g2 = 1, ga[2];"]
+        if self.has("hidden"):
+            lines.append("hidden byte h;")
+        if self.has("owned"):
+            lines.append("chan post = [1] of { chan };")
         lines += [
             f"chan {name} = [{self.pick('1', '2') if name in self.buffers else 0}] of {{ byte }};"
             for name in self.channels
@@ -238,5 +279,5 @@ class Generator:
         return "\n".join([*lines, ""])
 
 
-def random_program(seed: int) -> str:
-    return Generator(seed).program()
+def random_program(seed: int, beyond_spin: bool = False) -> str:
+    return Generator(seed, beyond_spin).program()
