@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <initializer_list>
 
+#include "base/lexer.hpp"
+
 namespace trawl::cli {
 namespace {
 
@@ -18,6 +20,15 @@ bool is_numbered(std::string_view word, std::initializer_list<std::string_view> 
     return word.starts_with(prefix) &&
            word.find_first_not_of("0123456789,", prefix.size()) == std::string_view::npos;
   });
+}
+
+/// The NAME of `never NAME {`.
+std::optional<std::string> name_of_claim(std::string_view text) {
+  const LexerRules rules;
+  const std::vector<Token> tokens = Lexer(text, 0, rules).all();
+  const auto keyword = std::ranges::find_if(tokens, [](const Token& token) { return token.is("never"); });
+  if (keyword == tokens.end() || keyword[1].kind != Token::Kind::name) return std::nullopt;
+  return std::string(keyword[1].text);
 }
 
 [[noreturn]] void refuse_spin_option(const std::string& word, bool is_pans) {
@@ -132,25 +143,66 @@ bool SpinLine::read_pan_define(const std::string& define) {
                    "a macro of the model goes before -run, as with SPIN");
 }
 
-void SpinLine::add_selection(const Specification& model, std::vector<std::string>& words) const {
+std::vector<SpinLine::Candidate> SpinLine::claims_in_order(const Specification& model,
+                                                           std::string_view claim_text) const {
   const std::vector<Property> properties = model.properties();
-  const bool has_claim = !no_claim_ && (!claim_file_.empty() || !claim_name_.empty() || !properties.empty());
+  std::vector<Candidate> claims;
+  for (const Property& property : properties)
+    if (property.kind == Property::Kind::claim) claims.push_back({property.name});
+  if (!claim_file_.empty()) {
+    const auto unnamed = std::ranges::count_if(
+        claims, [](const Candidate& claim) { return is_numbered(claim.name, {"never_"}); });
+    claims.push_back({name_of_claim(claim_text).value_or(fmt::format("never_{}", unnamed)), true});
+  }
+  for (const Property& property : properties)
+    if (property.kind != Property::Kind::claim) claims.push_back({property.name});
+  return claims;
+}
+
+std::optional<SpinLine::Candidate> SpinLine::chosen_claim(const std::vector<Candidate>& claims) const {
+  if (no_claim_ || non_progress_) return std::nullopt;
+  if (claim_name_.empty()) return claims.empty() ? std::nullopt : std::optional(claims.front());
+  const auto named = std::ranges::find(claims, claim_name_, &Candidate::name);
+  // `check` refuses a name that the model does not have.
+  return named != claims.end() ? *named : Candidate{claim_name_};
+}
+
+std::optional<Diagnostic> SpinLine::warning(const Specification& model, std::string_view claim_text) const {
+  const std::vector<Candidate> claims = claims_in_order(model, claim_text);
+  const std::optional<Candidate> chosen = chosen_claim(claims);
+  std::string left_out;
+  for (const Candidate& claim : claims) {
+    const bool is_expected = claim.is_in_file || claim.name == claim_name_ || (chosen && claim_name_.empty());
+    if (!is_expected || (chosen && chosen->name == claim.name)) continue;
+    left_out +=
+        (left_out.empty() ? "" : ", ") + (claim.is_in_file ? "the claim in " + claim_file_ : claim.name);
+  }
+  if (left_out.empty()) return std::nullopt;
+  return Diagnostic{
+      .message = "as in SPIN, this search leaves out " + left_out,
+      .hint = "`trawl check` decides all of a model's claims, and with --claim FILE one from a file"};
+}
+
+void SpinLine::add_selection(const Specification& model, std::string_view claim_text,
+                             std::vector<std::string>& words) const {
+  const std::optional<Candidate> claim = chosen_claim(claims_in_order(model, claim_text));
+  const bool has_claim = claim.has_value();
   // As `spin -run` does, this looks for acceptance cycles wherever there can be any.
   const bool acceptance = !safety_only_ && !has_claim && model.named_atom(standard_atom::accepting);
   if (non_progress_) {
     words.emplace_back("--non-progress");
-  } else if (!has_claim) {
+  } else if (!claim) {
     words.emplace_back("--safety");
     if (acceptance) words.emplace_back("--acceptance");
-  } else if (claim_name_.empty() && !claim_file_.empty()) {
+  } else if (claim->is_in_file) {
     words.insert(words.end(), {"--claim", claim_file_});
   } else {
-    words.insert(words.end(), {"--property", claim_name_.empty() ? properties.front().name : claim_name_});
+    words.insert(words.end(), {"--property", claim->name});
   }
   if (fair_ && (non_progress_ || has_claim || acceptance)) words.emplace_back("--fair");
 }
 
-std::vector<std::string> SpinLine::translate(const Specification* model) const {
+std::vector<std::string> SpinLine::translate(const Specification* model, std::string_view claim_text) const {
   std::vector<std::string> words{is_search()             ? "check"
                                  : mode_ == Mode::replay ? "replay"
                                                          : "simulate",
@@ -159,7 +211,7 @@ std::vector<std::string> SpinLine::translate(const Specification* model) const {
   for (const std::string& folder : reading_.include_folders) words.push_back("-I" + folder);
   if (reading_.allow_c) words.emplace_back("--allow-c");
   if (is_search())
-    add_selection(*model, words);
+    add_selection(*model, claim_text, words);
   else
     words.insert(words.end(), {"--show", show_});
   for (const auto* const more : {&search_words_, &simulation_words_})

@@ -1,6 +1,8 @@
 #pragma once
 
+#include <optional>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "model/specification.hpp"
@@ -15,17 +17,32 @@ class SpinLine {
 
   [[nodiscard]] bool is_search() const noexcept { return mode_ == Mode::search; }
   [[nodiscard]] const ReadOptions& reading() const noexcept { return reading_; }
-  /// Which checks SPIN makes depends on the model, which is needed for a search alone.
-  [[nodiscard]] std::vector<std::string> translate(const Specification* model) const;
+  /// The file that `-N` names; empty if there is none.
+  [[nodiscard]] const std::string& claim_file() const noexcept { return claim_file_; }
+  /// Which checks SPIN makes depends on the model and the text of claim_file(). Only a search needs them.
+  [[nodiscard]] std::vector<std::string> translate(const Specification* model,
+                                                   std::string_view claim_text) const;
+  /// Names the claims that the user may expect a search to check, and that it does not.
+  [[nodiscard]] std::optional<Diagnostic> warning(const Specification& model,
+                                                  std::string_view claim_text) const;
 
  private:
   enum class Mode { simulate, replay, search };
+  struct Candidate {
+    std::string name;
+    bool is_in_file = false;
+  };
 
   /// Each is false if it does not know the word.
   bool read_spin_option(const std::string& word);
   bool read_pan_option(const std::string& word);
   bool read_pan_define(const std::string& define);
-  void add_selection(const Specification& model, std::vector<std::string>& words) const;
+  /// As SPIN reads them: the model's never claims, then that of `-N`, then the `ltl` blocks.
+  [[nodiscard]] std::vector<Candidate> claims_in_order(const Specification& model,
+                                                       std::string_view claim_text) const;
+  [[nodiscard]] std::optional<Candidate> chosen_claim(const std::vector<Candidate>& claims) const;
+  void add_selection(const Specification& model, std::string_view claim_text,
+                     std::vector<std::string>& words) const;
 
   Mode mode_ = Mode::simulate;
   ReadOptions reading_;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "base/files.hpp"
 #include "base/process.hpp"
 #include "cli/invocation.hpp"
 #include "cli/spin_line.hpp"
@@ -27,12 +28,16 @@ class SpinCommand : public Subcommand {
   int run(Session& session) override {
     const SpinLine line(words_);
     std::shared_ptr<const Specification> model;
+    std::string claim_text;
     if (line.is_search()) {
       Session reader("spin", {.silent = true}, session.exchange());
       model =
           load_model(reader, {.read = line.reading(), .language = &language_named("promela")}).specification;
+      if (!line.claim_file().empty())
+        claim_text = session.on_root([&] { return read_text_file(line.claim_file()); });
+      if (const std::optional<Diagnostic> warning = line.warning(*model, claim_text)) session.warn(*warning);
     }
-    const std::vector<std::string> words = line.translate(model.get());
+    const std::vector<std::string> words = line.translate(model.get(), claim_text);
     const std::string same = fmt::format("This is the same as: trawl {}\n", printable(shell_quoted(words)));
     if (!line.is_search()) {
       session.console().remark(same);
