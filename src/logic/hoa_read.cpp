@@ -17,8 +17,33 @@ constexpr std::uint64_t any_number = ~std::uint32_t{0};
 constexpr const char* convert_hint = "Spot converts it: autfilt --tgba FILE";
 
 const LexerRules& hoa_rules() {
-  static const LexerRules rules{.symbols = {"--BODY--", "--END--", "--ABORT--"}, .line_comments = {}};
+  static const LexerRules rules{
+      .symbols = {"--BODY--", "--END--", "--ABORT--"}, .line_comments = {}, .block_comments = false};
   return rules;
+}
+
+/// Comments nest in this format. Each becomes blanks, which keeps every place. One that is not closed stays.
+std::string without_comments(std::string text) {
+  std::size_t depth = 0;
+  std::size_t start = 0;
+  bool in_string = false;
+  for (std::size_t at = 0; at < text.size(); ++at) {
+    if (in_string) {
+      in_string = text[at] != '"';
+      if (text[at] == '\\') ++at;
+    } else if (text.compare(at, 2, "/*") == 0) {
+      if (depth++ == 0) start = at;
+      ++at;
+    } else if (depth == 0) {
+      in_string = text[at] == '"';
+    } else if (text.compare(at, 2, "*/") == 0) {
+      ++at;
+      if (--depth > 0) continue;
+      for (; start <= at; ++start)
+        if (text[start] != '\n') text[start] = ' ';
+    }
+  }
+  return text;
 }
 
 /// The format's names may hold dashes, and those of aliases start with `@`.
@@ -272,13 +297,23 @@ class HoaReader {
 
 }  // namespace
 
-bool looks_like_hoa(std::string_view text) { return Lexer(text, 0, hoa_rules()).next().is("HOA"); }
+bool looks_like_hoa(std::string_view text) {
+  const std::string bare = without_comments(std::string(text));
+  return Lexer(bare, 0, hoa_rules()).next().is("HOA");
+}
 
 HoaFile read_hoa(std::string text, std::string file) {
   SourceMap sources;
+  const std::string bare = without_comments(text);
   const std::uint32_t number = sources.add(std::move(file), std::move(text));
-  const std::vector<Token> tokens = hoa_tokens(sources.text(number), number);
+  const std::vector<Token> tokens = hoa_tokens(bare, number);
   TokenCursor cursor(tokens, sources);
+  const auto opens_comment = [](const Token& a, const Token& b) {
+    return a.is("/") && b.is("*") && !b.spaced;
+  };
+  if (const auto opener = std::ranges::adjacent_find(tokens, opens_comment); opener != tokens.end())
+    sources.fail(opener->where, "this comment is not closed",
+                 "comments nest, so each /* needs a */ of its own");
   try {
     return HoaReader(cursor).read();
   } catch (const InputError& error) {
