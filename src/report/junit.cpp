@@ -21,10 +21,11 @@ struct JunitTotals {
       seconds += one.seconds;
     }
   }
+  /// Without `skipped`, which Jenkins's schema allows on a suite and refuses on <testsuites>.
   [[nodiscard]] std::string attributes() const {
     const auto [passed, failures, errors, skipped] = by_end;
-    return fmt::format(R"(tests="{}" failures="{}" errors="{}" skipped="{}" time="{:.3f}")",
-                       passed + failures + errors + skipped, failures, errors, skipped, seconds);
+    return fmt::format(R"(tests="{}" failures="{}" errors="{}" time="{:.3f}")",
+                       passed + failures + errors + skipped, failures, errors, seconds);
   }
 };
 
@@ -75,7 +76,9 @@ std::string junit_xml(const std::vector<JunitSuite>& suites) {
   for (const JunitSuite& suite : suites) {
     JunitTotals own;
     own.add(suite);
-    xml += fmt::format("  <testsuite name=\"{}\" {}>\n", markup_text(suite.name), own.attributes());
+    xml += fmt::format("  <testsuite name=\"{}\" {} skipped=\"{}\">\n", markup_text(suite.name),
+                       own.attributes(),
+                       std::ranges::count(suite.cases, JunitCase::End::skipped, &JunitCase::end));
     for (const JunitCase& one : suite.cases) append_case(xml, one);
     xml += "  </testsuite>\n";
   }
@@ -100,6 +103,13 @@ std::string junit_xml(const Result& result) {
                            .message = violated ? property.message : "unknown: " + property.reason,
                            .body = junit_body(property)});
   }
+  const bool looks_green =
+      std::ranges::count(suite.cases, JunitCase::End::passed, &JunitCase::end) == std::ssize(suite.cases);
+  if (looks_green && result.judged && result.verdict() != Verdict::holds)
+    suite.cases.push_back(
+        {result.model, result.command, 0,
+         result.verdict() == Verdict::violated ? JunitCase::End::failure : JunitCase::End::error,
+         fmt::format("the verdict is {}", name_of(result.verdict()))});
   return junit_xml(std::vector{suite});
 }
 
