@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <optional>
 #include <string_view>
 #include <unordered_map>
@@ -84,6 +85,8 @@ struct LowerContext {
   std::unordered_map<Id, std::uint64_t> storage;
   std::vector<Call> calls;
   std::vector<LabelReference> label_references;
+  /// By proctype, the remote references that give no pid.
+  std::map<Id, std::vector<Location>> references_without_pid;
   std::optional<Location> first_priority;
   std::optional<Location> first_enabled;
   std::size_t widest_send = 0;
