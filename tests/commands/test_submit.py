@@ -138,6 +138,15 @@ class Submit(CommandTest):
         )
         self.assertIn("total != 3", run.property("assertions")["message"])
 
+    def test_a_job_that_ends_well_has_only_the_verdict_of_its_result(self):
+        env = self.stand_in("sbatch", "echo 17")
+        model = self.write("m.pml", "init { skip }")
+        for folder, words in (("run", ["simulate", model]), ("read", ["check", model, "--syntax-only"])):
+            self.trawl("submit", "--walltime", "1h", "--job-dir", folder, "--", *words, env=env)
+            self.trawl(*words, "--json", f"{folder}/result.json")
+            self.write(f"{folder}/exit-code", "0\n")
+            self.assertEqual(self.judge("status", folder).json["verdict"], "unknown")
+
     def test_a_refusal_by_the_scheduler_is_passed_on(self):
         env = self.stand_in("sbatch", "echo 'Invalid account' >&2; exit 1")
         self.assertIn(

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <set>
 
 #include "base/files.hpp"
 #include "jobs/check/chart_checks.hpp"
@@ -10,6 +11,7 @@
 #include "jobs/check/record.hpp"
 #include "jobs/check/safety.hpp"
 #include "jobs/check/temporal.hpp"
+#include "model/step_warnings.hpp"
 #include "report/envelope.hpp"
 
 namespace trawl {
@@ -33,6 +35,23 @@ PropertyResult pick_counterexample(const Json& result, const ReplayOptions& opti
 }
 
 }  // namespace
+
+void warn_along(Session& session, const Trace& trace) {
+  const std::unique_ptr<Describer> describer = trace.model->describer();
+  auto* const critic = dynamic_cast<StepWarnings*>(describer.get());
+  if (critic == nullptr) return;
+  Walker walker(*trace.model);
+  walker.take(trace.path.initial);
+  std::set<std::pair<std::string, std::uint32_t>> lines;
+  for (const std::uint32_t choice : trace.path.choices) {
+    for (Diagnostic& warning : critic->warnings(walker.state(), choice)) {
+      if (!lines.emplace(warning.place.file, warning.place.line).second) continue;
+      warning.message = fmt::format("in step {}, {}", walker.steps() + 1, warning.message);
+      session.warn(warning);
+    }
+    walker.take(choice);
+  }
+}
 
 int run_replay(Session& session, const ReplayOptions& options) {
   const std::string& model_path = options.model.read.paths.at(0);
@@ -80,6 +99,7 @@ int run_replay(Session& session, const ReplayOptions& options) {
 
   Console& console = session.console();
   print_trace(console, *property.trace, options.show);
+  warn_along(session, *property.trace);
   if (options.show == Show::output) {
     session.result().properties.push_back(std::move(property));
   } else {

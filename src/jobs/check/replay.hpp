@@ -18,4 +18,7 @@ struct ReplayOptions {
 /// property.
 [[nodiscard]] int run_replay(Session& session, const ReplayOptions& options);
 
+/// Gives the session the warnings about a run's steps, the first for each place.
+void warn_along(Session& session, const Trace& trace);
+
 }  // namespace trawl

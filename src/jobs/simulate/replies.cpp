@@ -54,7 +54,8 @@ int report_outcomes(Session& session, const Specification& specification) {
   Result& result = session.result();
   result.searches.push_back(run.finish(found));
   const bool is_whole = found.complete && !found.findings[engine::Fault::error];
-  if (!is_whole) result.at_best = Verdict::unknown;
+  // The outcomes are listed, and not judged: a fault or a deadlock may be among them.
+  result.at_best = Verdict::unknown;
 
   Json::Array all;
   for (const std::vector<bpel::Reply>& replies : outcomes) {
@@ -65,7 +66,7 @@ int report_outcomes(Session& session, const Specification& specification) {
                                       show_count(found.states, "state"),
                                       is_whole ? "" : " Some runs could not be followed; `check` says why."));
   result.extra.emplace_back("outcomes", std::move(all));
-  return exit_code::of(result.verdict());
+  return is_whole ? 0 : exit_code::unknown;
 }
 
 }  // namespace trawl

@@ -5,6 +5,7 @@
 #include <random>
 
 #include "jobs/check/record.hpp"
+#include "jobs/check/replay.hpp"
 #include "jobs/check/safety.hpp"
 #include "jobs/common/interrupt.hpp"
 #include "jobs/simulate/prompt.hpp"
@@ -135,7 +136,9 @@ int run_simulate(Session& session, const SimulateOptions& options) {
   report_replies(session, *model.specification, simulation.last_state());
 
   Result& result = session.result();
-  if (end == "interrupted") result.at_best = Verdict::unknown;
+  if (end != "interrupted") warn_along(session, simulation.trace());
+  // One run proves nothing of the others.
+  result.at_best = Verdict::unknown;
   std::string summary;
   if (const std::optional<engine::Fault> fault = simulation.fault()) {
     PropertyResult property = safety_violation(*fault, simulation.trace());
@@ -162,7 +165,7 @@ int run_simulate(Session& session, const SimulateOptions& options) {
         "run", Json::Object{
                    {"seed", seed}, {"end", end}, {"trace", to_json(simulation.trace(), StepDetail::story)}});
   }
-  return exit_code::of(result.verdict());
+  return simulation.fault() || end == "interrupted" ? exit_code::of(result.verdict()) : 0;
 }
 
 }  // namespace trawl

@@ -4,14 +4,26 @@
 
 #include <cmath>
 
+#include "base/files.hpp"
 #include "engine/checkpoint/checkpoint.hpp"
 #include "jobs/check/ledger.hpp"
 #include "jobs/submit/job_folder.hpp"
 #include "jobs/sweep/ledger.hpp"
+#include "report/envelope.hpp"
 #include "report/text.hpp"
 
 namespace trawl {
 namespace {
+
+/// Exit code 0 is no verdict: `simulate` and `check --syntax-only` end with it too.
+Verdict verdict_in(const std::string& path) {
+  if (!file_exists(path)) return Verdict::unknown;
+  try {
+    return result_from(parse_envelope(read_file(path, SIZE_MAX))).verdict();
+  } catch (const JsonError& error) {
+    throw InputError(Diagnostic{{path}, fmt::format("this file is damaged: {}", error.what())});
+  }
+}
 
 void show_job(Session& session, const JobFolder& job) {
   const std::optional<int> code = job.exit_code();
@@ -30,6 +42,8 @@ void show_job(Session& session, const JobFolder& job) {
                                                           {"exit_code", code ? Json(*code) : Json()}});
   if (code != exit_code::holds)
     session.result().at_best = code == exit_code::violated ? Verdict::violated : Verdict::unknown;
+  else if (job.checkpoint().empty() || !file_exists(job.checkpoint()))
+    session.result().at_best = verdict_in(job.file("result.json"));
 }
 
 std::string memory_left(std::uint64_t used, std::uint64_t limit) {

@@ -76,6 +76,15 @@ StepStory SystemDescriber::step(StateView source, std::uint32_t choice) {
   return told;
 }
 
+std::vector<Diagnostic> SystemDescriber::warnings(StateView source, std::uint32_t choice) {
+  std::vector<Diagnostic> found;
+  const auto is_chosen = [&](std::uint32_t index, std::span<const Happening>) { return index == choice; };
+  for (const Account& account : accounts(source, is_chosen))
+    for (const Happening& happening : account.happenings)
+      if (!happening.truncation.empty()) found.push_back({happening.step->place, happening.truncation});
+  return found;
+}
+
 Statement SystemDescriber::statement(const Step& step, std::uint32_t pid) const {
   return {system_.program.proctypes[step.proctype].name, pid < claim_pid ? pid : 0, step.place, step.text};
 }

@@ -4,6 +4,7 @@
 
 #include "lang/promela/reduce/passes.hpp"
 #include "lang/promela/run/stepper.hpp"
+#include "model/step_warnings.hpp"
 
 namespace trawl::promela {
 
@@ -18,7 +19,7 @@ struct Account {
 };
 
 /// Explains the interpreter's edges.
-class SystemDescriber final : public Describer {
+class SystemDescriber final : public Describer, public StepWarnings {
  public:
   SystemDescriber(const System& system, const Independence* independence)
       : system_(system), stepper_(system, nullptr, independence) {}
@@ -28,6 +29,7 @@ class SystemDescriber final : public Describer {
   std::vector<Variable> variables(StateView state) override;
   std::vector<Position> positions(StateView state) override;
   bool equivalent(StateView a, StateView b) override;
+  std::vector<Diagnostic> warnings(StateView source, std::uint32_t choice) override;
 
   using Wanted = std::function<bool(std::uint32_t index, std::span<const Happening>)>;
   [[nodiscard]] Account initial_account();

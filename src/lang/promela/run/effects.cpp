@@ -156,7 +156,10 @@ void Effects::arrive(const Step& step, Run& run) {
 void Effects::shake_hands(const Move& move, Run& run) {
   const Queue queue = machine_.queue(machine_.evaluate(move.step->channel, run.pid));
   machine_.sent_values(*move.step, run.pid, values_);
-  for (std::size_t i = 0; i < values_.size(); ++i) values_[i] = queue.type->fields[i].truncate(values_[i]);
+  for (std::size_t i = 0; i < values_.size(); ++i) {
+    if (logging_) note_truncation(values_[i], queue.type->fields[i], none);
+    values_[i] = queue.type->fields[i].truncate(values_[i]);
+  }
   announce(queue, Step::Kind::send, run);
   arrive(*move.step, run);
   const std::uint32_t sender = std::exchange(run.pid, move.partner);
@@ -235,9 +238,18 @@ bool Effects::would_fail(const Step& step, std::uint32_t pid) {
 void Effects::store(const Store& what, std::uint32_t pid, Run& run) {
   const std::int32_t value = machine_.evaluate(what.value, pid);
   const std::uint32_t address = machine_.address(what.target, pid);
+  if (logging_) note_truncation(value, what.target.scalar, what.target.ref);
   if (program_.variables[what.target.ref].elided) return;
   for (std::uint32_t i = 0; i < what.count; ++i)
     write_scalar(run.state.data() + address + i * what.target.scalar.bytes(), what.target.scalar, value);
+}
+
+void Effects::note_truncation(std::int32_t value, Scalar scalar, Id variable) {
+  if (scalar.truncate(value) == value || log_.empty() || !log_.back().truncation.empty()) return;
+  log_.back().truncation =
+      fmt::format("{} does not fit {}, and is truncated to {}", value,
+                  variable == none ? "its field of the message" : program_.variables[variable].name,
+                  scalar.truncate(value));
 }
 
 void Effects::reset(std::span<const Slot> slots, std::uint32_t pid, Run& run) const {
@@ -290,8 +302,7 @@ void Effects::run_c(const Step& step, Run& run) {
   system_.c.take_output();
   std::int32_t unused = 0;
   if (system_.c.run(step.c_snippet, run.state.data(), machine_.frame(run.pid), run.pid, &unused) == 0)
-    throw RunTimeError{
-        fmt::format("the precondition [{}] is false", program_.c_snippets[step.c_snippet].precondition)};
+    throw RunTimeError{system_.c.why_failed(program_.c_snippets[step.c_snippet])};
   if (logging_) log_.back().output = system_.c.take_output();
 }
 

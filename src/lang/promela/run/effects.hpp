@@ -18,6 +18,7 @@ struct Happening {
   std::string output;
   Queue queue;  ///< if it sent or received
   std::vector<std::int32_t> message;
+  std::string truncation;  ///< the first value that did not fit where it was put, in words
 };
 
 /// A transition on its way.
@@ -74,6 +75,8 @@ class Effects {
   void begin(const Step& step, Run& run);
   void arrive(const Step& step, Run& run);
   void store(const Store& what, std::uint32_t pid, Run& run);
+  /// `variable` is none for a field of a message.
+  void note_truncation(std::int32_t value, Scalar scalar, Id variable);
   void reset(std::span<const Slot> slots, std::uint32_t pid, Run& run) const;
   void place_frame(const Proctype& proctype, std::uint32_t pid, Run& run) const;
   void create(Id proctype, std::span<const std::int32_t> arguments, std::int32_t priority, Run& run);

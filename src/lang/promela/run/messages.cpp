@@ -25,6 +25,7 @@ void Effects::send(const Step& step, Run& run) {
   std::byte* const message = run.state.data() + queue.message_offset(slot);
   std::memmove(message + type.message_size, message, std::size_t{length - slot} * type.message_size);
   for (std::size_t i = 0; i < values_.size(); ++i) {
+    if (logging_) note_truncation(values_[i], type.fields[i], none);
     values_[i] = type.fields[i].truncate(values_[i]);
     write_scalar(message + type.offsets[i], type.fields[i], values_[i]);
   }
@@ -57,6 +58,7 @@ void Effects::deliver(const Step& receive, const Queue& queue, Run& run) {
     const ReceiveField& field = receive.pattern[i];
     if (field.kind != ReceiveField::Kind::store) continue;
     const std::uint32_t address = machine_.address(field.expr, run.pid);
+    if (logging_) note_truncation(values_[i], field.expr.scalar, field.expr.ref);
     if (!program_.variables[field.expr.ref].elided)
       write_scalar(run.state.data() + address, field.expr.scalar, values_[i]);
   }
