@@ -1,10 +1,13 @@
 #include "jobs/common/inputs.hpp"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <cereal/archives/portable_binary.hpp>
 #include <cereal/types/common.hpp>
 #include <cereal/types/string.hpp>
 #include <cereal/types/vector.hpp>
+#include <filesystem>
 #include <sstream>
 
 #include "base/files.hpp"
@@ -54,6 +57,34 @@ std::string without_places(std::string_view text) {
   return kept;
 }
 
+/// A file that is gone is no surprise: a compute node need not see it.
+bool has_changed(const std::string& path, const std::string& kept) {
+  if (std::error_code ignored; !std::filesystem::is_regular_file(path, ignored)) return false;
+  try {
+    return read_file(path, SIZE_MAX) != kept && read_text_file(path, SIZE_MAX) != kept;
+  } catch (const InputError&) {
+    return true;
+  }
+}
+
+void warn_of_changed_files(Sources& sources, const std::string& folder) {
+  const auto compare = [&](const std::string& path, const std::string& kept) {
+    if (!has_changed(path, kept)) return;
+    sources.warnings.push_back(
+        {.place = {path},
+         .message =
+             fmt::format("this file has changed, and the result is for the text that {} keeps", folder),
+         .hint = "to use the file as it is now, leave --prepared out or name a new folder"});
+  };
+  using Kind = OutsideText::Kind;
+  const std::vector<OutsideText>& outside = sources.options.outside;
+  // Of a file that outside texts come from, Sources::files has only the lines that are quoted.
+  for (const Sources::File& file : sources.files)
+    if (std::ranges::count(outside, file.name, &OutsideText::origin) == 0) compare(file.name, file.text);
+  for (const OutsideText& text : outside)
+    if (text.kind == Kind::claim || text.is_passed_over()) compare(text.origin, text.text);
+}
+
 }  // namespace
 
 std::string pack(const LoadedModel& model) {
@@ -97,6 +128,7 @@ LoadedModel read_model(const ModelOptions& options) {
     LoadedModel model = unpack(read_file(kept, SIZE_MAX), kept);
     // Consent to run C code comes from the command line, never from a file.
     model.sources.options.allow_c = options.read.allow_c;
+    warn_of_changed_files(model.sources, options.prepared);
     return model;
   }
   ReadOptions read = options.read;

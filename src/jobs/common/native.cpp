@@ -25,6 +25,8 @@ constexpr std::size_t checksum_size = 32;
 std::vector<std::string> compiler_command() {
   std::vector<std::string> words = c_compiler();
   words.insert(words.end(), {"-O2", "-shared", "-fPIC", "-fwrapv", "-fno-strict-aliasing", "-w", "-pipe"});
+  // Otherwise a function of the model that is named like one of the C library's would never be called.
+  words.emplace_back("-Wl,-Bsymbolic");
   return words;
 }
 
@@ -77,7 +79,7 @@ NativeBuild::NativeBuild(Session& session, NativeCode* code, Backend backend)
   Library library;
   if (session.is_root()) {
     std::string source = code->source();
-    // Embedded C may include the user's headers, whose changes the key would miss.
+    // A stored model may name the user's headers and not hold their text, whose changes the key would miss.
     const bool may_be_stale = source.find("#include \"") != std::string::npos;
     if (const auto path = Cache("native").find(library_name(source)); path && !may_be_stale)
       library = {.bytes = read_file(*path, SIZE_MAX), .path = *path};
@@ -165,11 +167,11 @@ void NativeBuild::adopt(Library& library) {
       library.failure.clear();
       adopted_ = true;
       return;
+    } catch (const InputError&) {
+      // The embedded C lacks a definition, and does so on every rank.
+      throw;
     } catch (const std::exception& error) {
       library.failure = error.what();
-      // Such as a function that embedded C calls and nothing defines.
-      if (code_->required() && session_.exchange().size() == 1)
-        library.compiler_messages = "error: " + library.failure;
     }
   }
 }

@@ -6,21 +6,24 @@
 
 #include "base/lexer.hpp"
 #include "lang/promela/native/generate.hpp"
+#include "lang/promela/native/pan_functions.hpp"
+#include "lang/promela/text/c_headers.hpp"
 #include "lang/promela/text/line_marker.hpp"
 
 namespace trawl::promela {
 namespace {
 
 constexpr std::string_view c_preamble = R"(
-#include <stdarg.h>
-#include <stddef.h>
-#include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
-#define uchar unsigned char
-#define uint unsigned int
-#define ushort unsigned short
-#define ulong unsigned long
+#include <setjmp.h>
+
+static uchar *_this;
+static jmp_buf tw_escape;
+static char tw_failure[256];
+static void tw_report(const char *text) {
+  snprintf(tw_failure, sizeof tw_failure, "the embedded C reports: %s", text);
+  longjmp(tw_escape, 1);
+}
+const char *trawl_c_failure(void) { return tw_failure; }
 
 static char tw_output[4096];
 static size_t tw_output_size;
@@ -43,23 +46,20 @@ const char *trawl_c_take_output(void) {
 
 std::string at_line(const Place& place) { return '\n' + write_line_marker({place.line, place.file}); }
 
-/// SPIN has users write `\#` for a directive that is meant for the C compiler.
-std::string with_directives(std::string code) {
-  for (std::size_t at = code.find("\\#"); at != std::string::npos; at = code.find("\\#", at))
-    code.erase(at, 1);
-  return code;
-}
+/// Every process's object starts with its pid, so that `((P0 *)_this)->_pid` serves in any proctype, as in
+/// pan. This many bytes on, whatever follows is aligned.
+constexpr std::size_t pid_bytes = 64;
 
 class EmbeddedWriter {
  public:
   explicit EmbeddedWriter(const System& system) : system_(system), program_(system.program) {
     const LexerRules rules{.characters = true};
     const auto note_words = [&](std::string_view text) {
-      for (const Token& token : Lexer(text, 0, rules).all()) mentioned_.insert(token.text);
+      for (const Token& token : Lexer(text, 0, rules).all()) mentioned_.emplace(token.text);
     };
     for (const auto* const list : {&program_.c_declarations, &program_.c_snippets}) {
       for (const CSnippet& snippet : *list) {
-        note_words(snippet.code);
+        note_words(compilable_c(snippet.code, snippet.place));
         note_words(snippet.precondition);
       }
     }
@@ -67,10 +67,12 @@ class EmbeddedWriter {
       note_words(data.declaration);
       note_words(data.initial_value);
     }
+    helpers_ = pan_functions([&](std::string_view name) { return mentioned_.contains(name); });
+    if (mentioned_.contains("spin_malloc")) note_words("spin_heap spin_heap_n");
   }
 
   [[nodiscard]] std::string write() const {
-    std::string code(c_preamble);
+    std::string code = std::string(pan_environment).append(c_preamble);
     if (!system_.request.native)
       code += fmt::format("static unsigned tw_c_sizes[{}];\n", program_.proctypes.size() + 1);
     for (const Structure& structure : program_.structures) {
@@ -81,7 +83,7 @@ class EmbeddedWriter {
     }
     code += user_declarations(true) + view(none);
     for (Id id = 0; id < program_.proctypes.size(); ++id) code += view(id);
-    code += user_declarations(false) + transfer(none);
+    code += helpers_ + user_declarations(false) + transfer(none);
     for (Id id = 0; id < program_.proctypes.size(); ++id) code += transfer(id);
     return code + snippets() + initialisers() + sizes();
   }
@@ -91,7 +93,7 @@ class EmbeddedWriter {
     return owner == none ? "now" : fmt::format("tw_locals{}", owner);
   }
   [[nodiscard]] std::string c_data_size(Id owner) const {
-    return fmt::format("offsetof(__typeof__({}), tw_end)", object(owner));
+    return fmt::format("(offsetof(__typeof__({}), tw_end) - {})", object(owner), pid_bytes);
   }
 
   [[nodiscard]] std::string declaration(const Type& type, const std::string& name) const {
@@ -119,7 +121,7 @@ class EmbeddedWriter {
     std::string code;
     for (const CSnippet& snippet : program_.c_declarations)
       if (snippet.is_declaration == types)
-        code += at_line(snippet.place) + with_directives(snippet.code) + '\n';
+        code += at_line(snippet.place) + compilable_c(snippet.code, snippet.place) + '\n';
     for (const CData& data : program_.c_data)
       if (types && !data.in_state)
         code += fmt::format("{}{}{};\n", at_line(data.place), data.declaration,
@@ -127,18 +129,22 @@ class EmbeddedWriter {
     return code;
   }
 
-  /// The c_state data comes first, up to `tw_end`, and is kept in the state as it is.
+  /// The c_state data lies between `tw_pid_end` and `tw_end`, and is kept in the state as it is.
   [[nodiscard]] std::string view(Id owner) const {
-    std::string code = owner == none ? "typedef struct State {" : "static struct {";
+    std::string code =
+        owner == none ? "typedef struct State {" : "static struct tw_P" + std::to_string(owner) + " {";
+    code += fmt::format(" uchar _pid; char tw_pid_end[{}];", pid_bytes - 1);
     for (const CData& data : program_.c_data)
       if (data.owner == owner && data.in_state && data.tracked_size.empty())
         code += at_line(data.place) + data.declaration + ';';
-    code += "\n  char tw_end; uchar _pid;";
+    code += "\n  char tw_end;";
     std::string hidden;
     for (const Var* const var : visible(owner))
       (var->hidden ? hidden : code) += ' ' + declaration(var->type, var->name);
-    return code + (owner == none ? " } State;\nstatic State now;" : fmt::format(" }} {};", object(owner))) +
-           hidden + '\n';
+    code += owner == none ? " } State;\nstatic State now;" : fmt::format(" }} {};", object(owner));
+    if (owner != none && mentioned_.contains("_this"))
+      code += fmt::format(" typedef struct tw_P{0} P{0};", owner);
+    return code + hidden + '\n';
   }
 
   [[nodiscard]] std::string transfer_value(Type type, const std::string& name, const std::string& address,
@@ -168,8 +174,8 @@ class EmbeddedWriter {
 
   /// Moves the C data of the globals or a frame, at `tw_at`, into or out of the state.
   [[nodiscard]] std::string transfer_c_data(Id owner) const {
-    std::string code =
-        fmt::format("TW_MOVE(tw_out, tw_at, &{0}, {1}); tw_at += {1};", object(owner), c_data_size(owner));
+    std::string code = fmt::format("TW_MOVE(tw_out, tw_at, (uchar *)&{0} + {2}, {1}); tw_at += {1};",
+                                   object(owner), c_data_size(owner), pid_bytes);
     for (const CData& data : program_.c_data)
       if (owner == none && !data.tracked_size.empty())
         code += fmt::format("{0}TW_MOVE(tw_out, tw_at, ({1}), ({2})); tw_at += ({2});\n", at_line(data.place),
@@ -202,12 +208,14 @@ class EmbeddedWriter {
           "static int tw_snippet{}(int *tw_value) {{ {}{}if (!({})) return 0; {}{}{}\n{}; return 1; }}\n", id,
           locals, at_line(snippet.place), snippet.precondition.empty() ? "1" : snippet.precondition,
           snippet.is_expression ? "*tw_value = (" : "{", at_line(snippet.place),
-          with_directives(snippet.code), snippet.is_expression ? ")" : ";}");
+          compilable_c(snippet.code, snippet.place), snippet.is_expression ? ")" : ";}");
       const auto move = [&](int out) {
         return fmt::format("tw_transfer_now(tw_state, {}); ", out) +
-               (in_process ? fmt::format("tw_transfer_{0}(tw_state + tw_frame, {1}); {0}._pid = tw_pid; ",
-                                         object(snippet.proctype), out)
-                           : "");
+               (in_process
+                    ? fmt::format(
+                          "tw_transfer_{0}(tw_state + tw_frame, {1}); {0}._pid = tw_pid; _this = &{0}._pid; ",
+                          object(snippet.proctype), out)
+                    : "_this = &now._pid; ");
       };
       cases += fmt::format("  case {0}: {1}if (!tw_snippet{0}(tw_value)) return 0; {2}break;\n", id, move(0),
                            snippet.is_expression ? "" : move(1));
@@ -215,8 +223,8 @@ class EmbeddedWriter {
     return code + fmt::format(
                       "int trawl_c_run(unsigned tw_id, uchar *tw_state, unsigned tw_frame, unsigned tw_pid, "
                       "int *tw_value) {{\n"
-                      "  switch (tw_id) {{\n{}  }}\n  return 1;\n}}\n",
-                      cases);
+                      "  tw_failure[0] = 0;\n{}  switch (tw_id) {{\n{}  }}\n  return 1;\n}}\n",
+                      helpers_.empty() ? "" : "  if (setjmp(tw_escape)) return 0;\n", cases);
   }
 
   [[nodiscard]] std::string initialiser(Id owner) const {
@@ -258,7 +266,8 @@ class EmbeddedWriter {
   const System& system_;
   const Program& program_;
   /// Other variables and fields are left out: that is quicker, and their names may be keywords of C.
-  std::set<std::string_view> mentioned_;
+  std::set<std::string, std::less<>> mentioned_;
+  std::string helpers_;
 };
 
 }  // namespace

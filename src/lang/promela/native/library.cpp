@@ -7,6 +7,7 @@
 #include <limits>
 #include <stdexcept>
 
+#include "base/lexer.hpp"
 #include "lang/promela/native/context.hpp"
 #include "lang/promela/native/generate.hpp"
 
@@ -167,6 +168,30 @@ void look_up(void* library, const char* name, Function*& function) {
   if (function == nullptr) throw std::runtime_error(dlerror());
 }
 
+/// Throws InputError, at the name's first use, if the embedded C needs something that nothing defines.
+[[noreturn]] void explain_load_failure(const Program& program, const std::string& failure) {
+  constexpr std::string_view mark = "undefined symbol: ";
+  const std::size_t at = failure.find(mark);
+  if (at == std::string::npos || !program.has_c()) throw std::runtime_error(failure);
+  const std::string name = failure.substr(at + mark.size());
+  Diagnostic error{.message = "the embedded C uses '" + name + "', which nothing defines",
+                   .hint = "define it in a c_code block outside the proctypes, or include its .c file there"};
+  const LexerRules rules{.characters = true};
+  for (const auto* const list : {&program.c_snippets, &program.c_declarations}) {
+    for (const CSnippet& snippet : *list) {
+      const std::string code = snippet.precondition + ' ' + snippet.code;
+      for (const Token& token : Lexer(code, 0, rules).all()) {
+        if (!token.is(name)) continue;
+        error.place = {snippet.place.file, snippet.place.line + token.where.line - 1};
+        throw InputError(error);
+      }
+    }
+  }
+  // Then a header uses it.
+  if (!program.c_declarations.empty()) error.place = program.c_declarations.front().place;
+  throw InputError(error);
+}
+
 }  // namespace
 
 NativeLibrary::~NativeLibrary() {
@@ -178,7 +203,7 @@ std::string NativeLibrary::source() const { return generate_c(system_); }
 void NativeLibrary::adopt(const std::string& shared_object_path) {
   if (handle_ != nullptr) return;
   handle_ = dlopen(shared_object_path.c_str(), RTLD_NOW | RTLD_LOCAL);
-  if (handle_ == nullptr) throw std::runtime_error(dlerror());
+  if (handle_ == nullptr) explain_load_failure(system_.program, dlerror());
   if (required()) {
     // No Stepper has run yet, so the layout may still change.
     const std::uint32_t* (*sizes)() = nullptr;
@@ -186,6 +211,7 @@ void NativeLibrary::adopt(const std::string& shared_object_path) {
     look_up(handle_, "trawl_c_run", system_.c.run);
     look_up(handle_, "trawl_c_initialise", system_.c.initialise);
     look_up(handle_, "trawl_c_take_output", system_.c.take_output);
+    look_up(handle_, "trawl_c_failure", system_.c.failure);
     lay_out(system_, {sizes(), system_.program.proctypes.size() + 1});
   }
   if (!system_.request.native) return;

@@ -121,8 +121,7 @@ std::int32_t Machine::evaluate_rare(const Expr& expr, std::uint32_t pid) {
       std::int32_t value = 0;
       if (system_.c.run(expr.ref, const_cast<std::byte*>(state_), frames_[pid], pid, &value) != 0)
         return value;
-      throw RunTimeError{
-          fmt::format("the precondition [{}] is false", program_.c_snippets[expr.ref].precondition)};
+      throw RunTimeError{system_.c.why_failed(program_.c_snippets[expr.ref])};
     }
   }
 }

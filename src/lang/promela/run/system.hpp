@@ -34,13 +34,20 @@ struct Layout {
 
 /// The entry points of a model's compiled C. They work on a state's bytes and the offset of a frame.
 struct EmbeddedC {
-  /// Runs a snippet. Returns 0 if its precondition is false.
+  /// Runs a snippet. Returns 0 if its precondition is false, or it reports an error.
   int (*run)(Id snippet, std::byte* state, std::uint32_t frame, std::uint32_t pid,
              std::int32_t* value) = nullptr;
   /// Writes the first value of the C data of a proctype, or with `none` of the globals.
   void (*initialise)(Id owner, std::byte* data) = nullptr;
   /// What the snippets have printed since the last call.
   const char* (*take_output)() = nullptr;
+  /// The error that the last snippet has reported; empty if none.
+  const char* (*failure)() = nullptr;
+
+  /// Why run() has just returned 0.
+  [[nodiscard]] std::string why_failed(const CSnippet& snippet) const {
+    return *failure() != '\0' ? failure() : "the precondition [" + snippet.precondition + "] is false";
+  }
 };
 
 /// A scalar global that a request names.

@@ -7,10 +7,13 @@
 #include <cstring>
 #include <filesystem>
 #include <set>
+#include <span>
 
 #include "base/files.hpp"
 #include "base/process.hpp"
 #include "base/source.hpp"
+#include "lang/promela/text/c_headers.hpp"
+#include "lang/promela/text/comments.hpp"
 #include "lang/promela/text/defines.hpp"
 #include "lang/promela/text/line_marker.hpp"
 
@@ -20,6 +23,9 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr auto preprocessor_time_limit = std::chrono::seconds(30);
+/// The output ends with a rule for make with this target. Unlike the line markers, it names only what was
+/// read.
+constexpr const char* dependency_target = "_trawl_read";
 
 template <class Visit>
 void for_each_line(std::string_view text, Visit visit) {
@@ -28,6 +34,22 @@ void for_each_line(std::string_view text, Visit visit) {
     visit(text.substr(0, end));
     text.remove_prefix(std::min(end + 1, text.size()));
   }
+}
+
+/// The names after the colon of a rule for make.
+std::vector<std::string> prerequisites(std::string_view rule) {
+  std::vector<std::string> names(1);
+  for (std::size_t at = rule.find(':') + 1; at < rule.size(); ++at) {
+    const std::string_view pair = rule.substr(at, 2);
+    if (pair == "\\ " || pair == "\\#" || pair == "$$")
+      names.back() += rule[++at];
+    else if (rule[at] != ' ' && rule[at] != '\n' && pair != "\\\n")
+      names.back() += rule[at];
+    else
+      names.emplace_back();
+  }
+  std::erase(names, "");
+  return names;
 }
 
 /// Starting the preprocessor takes longer than checking a small model, and needs a compiler.
@@ -48,18 +70,45 @@ class Preprocessor {
   }
 
   void run(std::string input) {
-    const CommandResult result = start(std::move(input));
-    if (!result.succeeded()) explain_failure(result);
+    // Trigraphs stay off under gnu99: `??<` is Promela. `linux` and `unix` are names like any other.
+    std::vector<std::string> options = {"-std=gnu99", "-Ulinux", "-Uunix"};
+    for (const std::string& define : sources_.options.defines) options.push_back("-D" + define);
+    const CommandResult result = output_of(std::move(input), std::move(options));
     LineMarker next;
     for_each_line(result.output, [&](std::string_view line) { take_line(line, next); });
     warn_of_unused_defines(sources_);
   }
 
+  /// As for pan, a header is looked for in the working folder first.
+  void expand_c_headers() {
+    const CHeaders headers(sources_.prepared);
+    if (headers.empty()) return;
+    const fs::path beside_model = std::exchange(folder_, {});
+    const CommandResult result = output_of(headers.unit(), {"-iquote", (beside_model / ".").string()});
+    for_each_line(result.output, [&](std::string_view line) {
+      // The flag of a file that is entered, without that of a system header.
+      if (!line.starts_with('#') || !line.ends_with("\" 1")) return;
+      if (const auto marker = parse_line_marker(line.substr(1))) file_text(user_name(marker->file));
+    });
+    sources_.prepared = headers.expanded(result.output);
+  }
+
  private:
-  CommandResult start(std::string input) const {
-    // Trigraphs stay off under gnu99: `??<` is Promela. `linux` and `unix` are names like any other.
-    std::vector<std::string> options = {"-E", "-std=gnu99", "-w", "-dD", "-ftabstop=1", "-Ulinux", "-Uunix"};
-    for (const std::string& define : sources_.options.defines) options.push_back("-D" + define);
+  CommandResult output_of(std::string input, std::vector<std::string> options) {
+    CommandResult result = start(std::move(input), std::move(options));
+    if (const std::size_t rule = result.output.rfind(fmt::format("\n{}:", dependency_target));
+        rule != std::string::npos) {
+      for (const std::string& name : prerequisites(std::string_view(result.output).substr(rule)))
+        opened_.insert(user_name(name));
+      result.output.resize(rule + 1);
+    }
+    if (!result.succeeded()) explain_failure(result);
+    return result;
+  }
+
+  CommandResult start(std::string input, std::vector<std::string> options) const {
+    options.insert(options.begin(),
+                   {"-E", "-w", "-dD", "-ftabstop=1", "-MD", "-MF", "-", "-MT", dependency_target});
     for (const std::string& folder : sources_.options.include_folders)
       options.push_back("-I" + fs::absolute(folder).string());
     options.insert(options.end(), {"-x", "c", "-"});
@@ -91,9 +140,9 @@ class Preprocessor {
   const std::string* file_text(const std::string& name) {
     const auto known = std::ranges::find(sources_.files, name, &Sources::File::name);
     if (known != sources_.files.end()) return &known->text;
-    // A #line directive may name a file that does not exist.
+    // A #line directive may name any file, which is not thereby part of the model.
     std::error_code ignored;
-    if (!fs::is_regular_file(name, ignored)) return nullptr;
+    if (!opened_.contains(name) || !fs::is_regular_file(name, ignored)) return nullptr;
     return &sources_.files.emplace_back(Sources::File{name, read_text_file(name)}).text;
   }
 
@@ -107,6 +156,7 @@ class Preprocessor {
   void take_line(std::string_view line, LineMarker& next) {
     if (const auto marker = line.starts_with('#') ? parse_line_marker(line.substr(1)) : std::nullopt) {
       next = {marker->line, user_name(marker->file)};
+      is_in_model_ = is_in_model_ || given_.contains(next.file);
       if (is_users(next.file)) {
         file_text(next.file);
         sources_.prepared += write_line_marker(next);
@@ -129,7 +179,8 @@ class Preprocessor {
 
   /// Not the compiler's own definitions, which come first and whose place would differ between machines.
   bool is_users(const std::string& name) const {
-    return given_.contains(name) || !(name.starts_with('<') || name.ends_with("/stdc-predef.h"));
+    return is_in_model_ || given_.contains(name) ||
+           !(name.starts_with('<') || name.ends_with("/stdc-predef.h"));
   }
 
   [[noreturn]] void explain_failure(const CommandResult& result) {
@@ -178,6 +229,8 @@ class Preprocessor {
   Sources& sources_;
   fs::path folder_;
   std::set<std::string> given_;
+  std::set<std::string> opened_;
+  bool is_in_model_ = false;
 };
 
 /// Keeps the text for quoting, on the line where it is said to stand.
@@ -212,8 +265,12 @@ Sources preprocess(const ReadOptions& options) {
     remember_outside_text(sources, outside);
   }
 
+  const std::size_t given = sources.files.size();
+  for (const Sources::File& file : sources.files) refuse_swallowed_code(file);
   if (needs_preprocessor(sources)) {
     Preprocessor(sources).run(std::move(input));
+    for (const Sources::File& file : std::span(sources.files).subspan(given)) refuse_swallowed_code(file);
+    Preprocessor(sources).expand_c_headers();
   } else {
     sources.prepared = std::move(input);
   }
