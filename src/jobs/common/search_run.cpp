@@ -48,6 +48,13 @@ const char* stop_name(engine::Stop stop) {
   return "violation";
 }
 
+/// `search-0`, `search-0+1`, `search-0+2`, ...
+std::string next_folder(const std::string& folder) {
+  const std::size_t plus = folder.find('+', folder.rfind('/'));
+  if (plus == std::string::npos) return folder + "+1";
+  return fmt::format("{}+{}", folder.substr(0, plus), std::stoull(folder.substr(plus + 1)) + 1);
+}
+
 void explain_stop(PropertyResult& property, const engine::SearchResult& found, const RunOptions& options) {
   const std::string smaller = "Check a smaller instance first; `trawl sweep` shows how the states grow.";
   switch (found.stop) {
@@ -145,6 +152,10 @@ SearchReport SearchRun::finish(const engine::SearchResult& found) {
   for (const engine::RankStatistics& rank : found.ranks)
     report.ranks.push_back({rank.states, rank.bytes_sent, rank.seconds_working, rank.seconds_waiting,
                             rank.seconds_communicating});
+  // A property may take several searches, and none may resume another's states. Which search comes after an
+  // unfinished one can differ from run to run, so that one is not saved.
+  if (!report.is_settled()) session_.saving.reset();
+  if (session_.saving) session_.saving->checkpoint.folder = next_folder(session_.saving->checkpoint.folder);
   return report;
 }
 
