@@ -102,9 +102,6 @@ class Trial:
         if "states, stored" not in report:
             raise Unsuitable("refused by SPIN alone")
         found = verdicts(plain)
-        if "_nr_pr" in self.text:
-            # The formula's search may add a failure of its own, since _nr_pr is one higher there.
-            found |= verdicts(self.trawl("--safety", "--keep-going", "--no-reduce"))
         figures = [re.search(rf"(\d+) {word}", report) for word in ("states, stored", "transitions")]
         states, transitions = counts(plain)[0]
         agree(

@@ -41,14 +41,25 @@ Outcome without_search(const PlannedSearch& search, engine::Stop stop, const Ses
   return outcome;
 }
 
-void take_outcome(Session& session, Outcome outcome) {
+/// A later search may still meet an assertion or error that is unknown so far. Its name goes to `unspoken`,
+/// and its verdict is printed when that is final.
+void take_outcome(Session& session, Outcome outcome, bool is_last, std::vector<std::string>& unspoken) {
   Result& result = session.result();
-  for (PropertyResult& property : outcome.properties) session.announce(std::move(property));
+  for (PropertyResult& property : outcome.properties) {
+    const bool may_change = !is_last && property.verdict == Verdict::unknown &&
+                            (property.kind == "assertion" || property.kind == "error");
+    if (!may_change) {
+      session.announce(std::move(property));
+    } else if (std::ranges::count(result.properties, property.name, &PropertyResult::name) == 0) {
+      unspoken.push_back(property.name);
+      result.properties.push_back(std::move(property));
+    }
+  }
   result.searches.insert(result.searches.end(), outcome.searches.begin(), outcome.searches.end());
   if (outcome.unreached) result.unreached = std::move(outcome.unreached);
 }
 
-int judge_expectations(Session& session, const std::vector<std::string>& expected) {
+int judge_expectations(Session& session, const std::vector<std::string>& expected, bool is_cut_short) {
   std::string surprises;
   for (const PropertyResult& property : session.result().properties) {
     const bool meant =
@@ -62,17 +73,24 @@ int judge_expectations(Session& session, const std::vector<std::string>& expecte
     });
     if (!met) surprises += fmt::format("; no violation of {} was found", name);
   }
+  // A search that a limit has cut short may have missed a violation that is not meant.
+  const bool is_open = surprises.empty() && is_cut_short;
+  if (is_open)
+    for (const PropertyResult& property : session.result().properties)
+      if (property.verdict == Verdict::unknown) surprises += fmt::format("; {} is unknown", property.name);
   Console& console = session.console();
   session.result().extra.emplace_back("as_expected", surprises.empty());
   // A violation that was meant must not turn a CI run red.
   session.result().test_suites = {{"trawl check",
                                    {{session.result().model, "expectations", 0,
-                                     surprises.empty() ? JunitCase::End::passed : JunitCase::End::failure,
+                                     surprises.empty() ? JunitCase::End::passed
+                                     : is_open         ? JunitCase::End::error
+                                                       : JunitCase::End::failure,
                                      "not as expected" + surprises}}}};
   console.print(surprises.empty() ? fmt::format("\n{}\n", console.paint(Tone::good, "As expected."))
                                   : fmt::format("\n{}{}.\n", console.paint(Tone::bad, "Not as expected:"),
                                                 printable(surprises.substr(1))));
-  return surprises.empty() ? exit_code::holds : exit_code::violated;
+  return surprises.empty() ? exit_code::holds : is_open ? exit_code::unknown : exit_code::violated;
 }
 
 void present(Session& session, const CheckOptions& options) {
@@ -140,12 +158,10 @@ int run_check(Session& session, const CheckOptions& options) {
 
   session.result().extra.emplace_back("input", input_record(model));
   std::optional<CheckLedger> ledger;
-  if (!options.checkpoint.empty()) {
-    std::vector<std::string> names;
-    for (const PlannedSearch& search : plan) names.push_back(search.name);
-    ledger.emplace(context, names);
-  }
+  if (!options.checkpoint.empty()) ledger.emplace(context, plan);
+  std::vector<std::string> unspoken;
   bool interrupted = false;
+  bool is_cut_short = false;
   for (std::size_t index = 0; index < plan.size(); ++index) {
     const PlannedSearch& search = plan[index];
     const bool is_free = index == 0 || (ledger && ledger->is_settled(index));
@@ -155,12 +171,17 @@ int run_check(Session& session, const CheckOptions& options) {
                                                  : search.run();
     interrupted = interrupted || stop == engine::Stop::interrupted ||
                   std::ranges::count(outcome.searches, "interrupted", &SearchReport::stop) > 0;
+    is_cut_short = is_cut_short || stop != engine::Stop::none ||
+                   !std::ranges::all_of(outcome.searches, &SearchReport::is_settled);
     explain_limits(model.specification->terms(), outcome);
-    take_outcome(session, std::move(outcome));
+    take_outcome(session, std::move(outcome), index + 1 == plan.size(), unspoken);
   }
+  for (const PropertyResult& property : session.result().properties)
+    if (property.verdict == Verdict::unknown && std::ranges::count(unspoken, property.name) > 0)
+      print_verdict(session.console(), property);
   if (session.is_root()) present(session, options);
   if (interrupted && ledger) return ledger->has_lost_work() ? exit_code::failure : exit_code::resumable;
-  if (!options.expected.empty()) return judge_expectations(session, options.expected);
+  if (!options.expected.empty()) return judge_expectations(session, options.expected, is_cut_short);
   return exit_code::of(session.result().verdict());
 }
 

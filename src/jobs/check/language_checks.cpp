@@ -1,6 +1,7 @@
 #include "jobs/check/language_checks.hpp"
 
 #include <algorithm>
+#include <map>
 
 #include "jobs/audit/audit.hpp"
 #include "jobs/check/chart_checks.hpp"
@@ -30,6 +31,17 @@ void apply_selection(PlannedSearch& search, const Selection& selection) {
   };
 }
 
+/// The names that users choose must differ from each other, and from those of the other checks.
+void require_distinct_names(const std::vector<TemporalCheck>& checks,
+                            const std::vector<PlannedSearch>& plan) {
+  std::map<std::string_view, std::size_t> uses;
+  for (const PlannedSearch& search : plan)
+    for (const PropertyResult& property : search.properties) ++uses[property.name];
+  for (const TemporalCheck& check : checks)
+    if (uses[check.name] > 1)
+      throw InputError("two properties are named '" + check.name + "'", "rename the one in the model");
+}
+
 }  // namespace
 
 const LanguageChecks& checks_of(const LoadedModel& model) {
@@ -55,11 +67,14 @@ std::vector<PlannedSearch> plan_searches(const CheckContext& context) {
     apply_selection(search, selection);
     if (!search.properties.empty()) plan.push_back(std::move(search));
   }
-  for (const TemporalCheck& check : plan_temporal(context, own_names))
-    plan.push_back({check.name, {{.kind = check.kind, .name = check.name}}, [check, &context, &language] {
-                      return language.decide_temporal(check, context);
-                    }});
+  const std::vector<TemporalCheck> temporal = plan_temporal(context, own_names);
+  for (const TemporalCheck& check : temporal)
+    plan.push_back({.name = check.name,
+                    .properties = {{.kind = check.kind, .name = check.name}},
+                    .run = [check, &context, &language] { return language.decide_temporal(check, context); },
+                    .setting = check.setting});
   std::ranges::move(msc::plan_assertions(context), std::back_inserter(plan));
+  require_distinct_names(temporal, plan);
   return plan;
 }
 

@@ -19,6 +19,7 @@ struct PlannedSearch {
   std::function<Outcome()> run;
   bool by_default = true;  ///< it runs when nothing is selected
   bool is_safety = false;  ///< `--safety` selects it, and the usual search for safety is left out
+  std::string setting;     ///< beside the name and the options, what a checkpoint must have been made with
 };
 
 /// What a language adds to `check`.

@@ -52,10 +52,11 @@ std::string record_text(const CheckRecord& record) {
 }
 
 /// All that can change a verdict, a count or a trace, and so neither resources nor output.
-std::string options_key(const CheckContext& context, const std::vector<std::string>& search_names) {
+std::string options_key(const CheckContext& context, const std::vector<PlannedSearch>& plan) {
   const CheckOptions& options = context.options;
   std::string key;
-  for (const std::string& name : search_names) key += name + ' ';
+  for (const PlannedSearch& search : plan)
+    key += search.name + (search.setting.empty() ? " " : ' ' + search.setting + ' ');
   for (const auto& [given, name] : {std::pair{options.fair, "--fair"},
                                     {options.ignore_assertions, "--ignore assertion"},
                                     {options.ignore_deadlock, "--ignore deadlock"},
@@ -66,19 +67,24 @@ std::string options_key(const CheckContext& context, const std::vector<std::stri
   return key + fmt::format("--seed {}", context.session.options().search.seed);
 }
 
+/// A property that takes several searches has a folder for each: `first`, `first+1`, and so on.
+bool is_checkpoint_of(const std::filesystem::path& folder, const std::filesystem::path& first) {
+  const std::string name = folder.filename();
+  return name.substr(0, name.find('+')) == first.filename();
+}
+
 }  // namespace
 
-CheckLedger::CheckLedger(const CheckContext& context, const std::vector<std::string>& search_names)
+CheckLedger::CheckLedger(const CheckContext& context, const std::vector<PlannedSearch>& plan)
     : context_(context),
       folder_(context.options.checkpoint),
-      record_{context.session.result().model, meaning_key(context.model),
-              options_key(context, search_names)} {
+      record_{context.session.result().model, meaning_key(context.model), options_key(context, plan)} {
   const engine::SearchOptions& search = context.session.options().search;
   if (search.strategy == engine::Strategy::swarm || search.store == engine::StoreKind::fingerprint ||
       search.store == engine::StoreKind::bitstate)
     throw InputError("--checkpoint needs a breadth-first search with an exact store",
                      "leave out --search and --store");
-  for (const std::string& name : search_names) record_.searches.push_back({name});
+  for (const PlannedSearch& planned : plan) record_.searches.push_back({planned.name});
   record_ = record_from(context.session.on_root([&] {
     open();
     return record_text(record_);
@@ -176,7 +182,8 @@ Outcome CheckLedger::decide(std::size_t index, const std::function<Outcome()>& s
     }
     // Only now that the verdict is safe.
     std::error_code ignored;
-    std::filesystem::remove_all(checkpoint.folder, ignored);
+    for (const auto& saved : std::filesystem::directory_iterator(folder_, ignored))
+      if (is_checkpoint_of(saved.path(), checkpoint.folder)) std::filesystem::remove_all(saved, ignored);
     std::filesystem::remove(folder_ + "/progress", ignored);
     return "";
   });

@@ -9,6 +9,8 @@
 
 namespace trawl {
 
+struct PlannedSearch;
+
 /// What a checkpoint folder says about its check, beside the states that the engine saves there.
 struct CheckRecord {
   struct Search {
@@ -30,7 +32,7 @@ class CheckLedger {
 
   /// Takes the folder for this run. Throws InputError, and changes nothing, if it is in use, damaged or holds
   /// another check.
-  CheckLedger(const CheckContext& context, const std::vector<std::string>& search_names);
+  CheckLedger(const CheckContext& context, const std::vector<PlannedSearch>& plan);
 
   /// What an earlier run has settled, or else what `search` finds now, resuming and saving as it goes.
   [[nodiscard]] Outcome decide(std::size_t index, const std::function<Outcome()>& search);

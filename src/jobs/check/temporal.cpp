@@ -2,7 +2,11 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+#include <iterator>
+
 #include "engine/cycles/cycles.hpp"
+#include "jobs/check/assumptions.hpp"
 #include "jobs/check/safety.hpp"
 #include "jobs/check/temporal_judge.hpp"
 #include "jobs/check/vacuity.hpp"
@@ -33,6 +37,7 @@ class TemporalSearch {
     Claim claim = claim_for(goal_);
     claim.fair = context_.is_fair();
     const VacuityWatch vacuity(goal_, claim);
+    follow_dropped_runs(goal_, claim.automaton);
     product_ = build_product(context_.specification(), request_, std::move(claim));
 
     SearchRun search(session, *product_, property_.name);
@@ -57,7 +62,9 @@ class TemporalSearch {
            vacuity.warnings(property_.name, seen, context_.specification().atoms())) {
         session.warn(warning);
       }
+      warn_of_unmet_assumptions(property_.name, goal_, context_, request_, found.states);
     }
+    if (doubts_safety_) settle_safety();
     outcome_.properties.insert(outcome_.properties.begin(), std::move(property_));
     return std::move(outcome_);
   }
@@ -95,11 +102,37 @@ class TemporalSearch {
       Trace trace = trace_of(finding);
       // The claim may have cut off a shorter way.
       trace.shortest = false;
-      outcome_.properties.push_back(safety_violation(fault, std::move(trace)));
-      outcome_.properties.back().search = property_.search;
+      PropertyResult failure = safety_violation(fault, std::move(trace));
+      if (failure.trace && goal_.temporal) {
+        // Assertions and errors are properties of the model alone, whose `_nr_pr` counts no claim.
+        Trace alone = *failure.trace;
+        alone.model = interpreted_model(context_.session, context_.real(), {.claim = goal_.claim});
+        if (safety_violation(fault, std::move(alone)).verdict != Verdict::violated) return doubt(failure);
+      }
+      failure.search = property_.search;
+      outcome_.properties.push_back(std::move(failure));
     } catch (const TraceMismatch& mismatch) {
       leave_unconfirmed(mismatch);
     }
+  }
+
+  void doubt(const PropertyResult& failure) {
+    context_.session.warn(
+        {.place = goal_.place,
+         .message = fmt::format("{}, on a run that needs the claim of {} to count in _nr_pr", failure.message,
+                                property_.name),
+         .hint = fmt::format("pan reports that; the verdict on {} is of the model alone", failure.name)});
+    doubts_safety_ = true;
+  }
+
+  /// A search keeps only its first failure, so one that was doubted may have hidden a real one.
+  void settle_safety() {
+    CheckOptions options = context_.options;
+    if (options.selection.safety || options.selection.is_default()) return;
+    options.ignore_deadlock = true;
+    Outcome safety = check_safety({context_.session, context_.model, options, context_.concrete});
+    std::ranges::move(safety.properties, std::back_inserter(outcome_.properties));
+    std::ranges::move(safety.searches, std::back_inserter(outcome_.searches));
   }
 
   void report_error(const engine::Finding& finding) {
@@ -144,6 +177,7 @@ class TemporalSearch {
   std::shared_ptr<const Model> plain_;
   PropertyResult property_;
   Outcome outcome_;
+  bool doubts_safety_ = false;
 };
 
 }  // namespace
@@ -157,7 +191,8 @@ Outcome decide_goal(const TemporalCheck& check, TemporalGoal goal, const CheckCo
 }
 
 PropertyResult judge_run(const CheckContext& context, PropertyResult stored) {
-  const TemporalGoal goal = goal_of({stored.kind, stored.name}, context.model);
+  TemporalGoal goal = goal_of({stored.kind, stored.name}, context.model);
+  goal.temporal = stored.trace->temporal;
   stored.trace->model = interpreted_model(context.session, context.specification(), judging_request(goal));
   stored.text = goal.text;
   judge(goal, stored);

@@ -11,6 +11,7 @@ namespace trawl {
 struct TemporalCheck {
   std::string kind;
   std::string name;
+  std::string setting;  ///< for PlannedSearch::setting
 };
 
 /// For ReadOptions::outside. It runs on the rank that reads.

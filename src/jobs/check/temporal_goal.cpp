@@ -10,6 +10,7 @@
 #include "base/source.hpp"
 #include "logic/evaluate.hpp"
 #include "logic/hoa.hpp"
+#include "logic/limits.hpp"
 
 namespace trawl {
 namespace {
@@ -78,6 +79,33 @@ TemporalCheck check_of(const Property& property) {
                                    : "it has none; --ltl FORMULA checks one from outside");
 }
 
+bool has_constant(const logic::Formula& formula) {
+  return formula.op == Op::truth || formula.op == Op::falsity ||
+         std::ranges::any_of(formula.operands, has_constant);
+}
+
+/// Whether on every letter the initial state can stay where it is, or has seen a violation.
+bool follows_every_run(logic::Automaton& automaton) {
+  logic::Condition followed = logic::no_letter;
+  for (const auto& [target, label] : automaton.states[0])
+    if (target == 0 || target == automaton.sink)
+      followed = automaton.conditions.either(followed, label.guard);
+  return followed == logic::every_letter;
+}
+
+/// Promela's `_nr_pr` is the one thing that lets a model tell whether it runs beside a claim.
+bool reads_process_count(const LoadedModel& model) {
+  return model.sources.prepared.find("_nr_pr") != std::string::npos;
+}
+
+/// Whether the check's search sees every cycle through an accept label.
+bool covers_acceptance(const TemporalCheck& check, const LoadedModel& model) {
+  const TemporalGoal goal = goal_of(check, model);
+  if (!goal.accepting || !goal.formula || reads_process_count(model)) return false;
+  Claim claim = claim_for(goal);
+  return follow_dropped_runs(goal, claim.automaton) || follows_every_run(claim.automaton);
+}
+
 std::vector<TemporalCheck> selected_checks(const CheckContext& context, std::vector<std::string> names) {
   const Selection& selection = context.options.selection;
   const Specification& specification = context.specification();
@@ -99,7 +127,11 @@ std::vector<TemporalCheck> selected_checks(const CheckContext& context, std::vec
   const bool accepts = specification.named_atom(standard_atom::accepting).has_value();
   const bool progresses = specification.named_atom(standard_atom::progress).has_value();
   const bool has_claim = std::ranges::count(checks, temporal_kind::claim, &TemporalCheck::kind) > 0;
-  if (selection.acceptance || (selection.is_default() && accepts && !has_claim)) {
+  const auto is_covering = [&](const TemporalCheck& check) {
+    return covers_acceptance(check, context.model);
+  };
+  if (selection.acceptance ||
+      (selection.is_default() && accepts && std::ranges::none_of(checks, is_covering))) {
     checks.push_back({temporal_kind::acceptance, temporal_kind::acceptance});
   }
   if (selection.non_progress || (selection.is_default() && progresses)) {
@@ -137,8 +169,19 @@ std::vector<OutsideText> outside_texts(const Selection& selection) {
 std::vector<TemporalCheck> plan_temporal(const CheckContext& context,
                                          const std::vector<std::string>& own_names) {
   std::vector<TemporalCheck> checks = selected_checks(context, own_names);
+  const bool counts_processes = reads_process_count(context.model);
   // A formula that is too large should be refused now, and not after hours of other searches.
-  for (const TemporalCheck& check : checks) static_cast<void>(claim_for(goal_of(check, context.model)));
+  for (TemporalCheck& check : checks) {
+    const TemporalGoal goal = goal_of(check, context.model);
+    Claim claim = claim_for(goal);
+    if (follow_dropped_runs(goal, claim.automaton)) check.setting = "on every run";
+    if (!counts_processes) continue;
+    if (goal.needs_progress) check.setting = "without a claim in _nr_pr";
+    if (goal.temporal)
+      context.session.warn(
+          {.message = "as in SPIN, _nr_pr is one higher while a formula or never claim is checked",
+           .hint = "a wait for _nr_pr == 1 never ends there, so the property may hold vacuously"});
+  }
   if (checks.empty() && own_names.empty() && context.options.fair && !context.options.selection.liveness) {
     context.session.warn({.message = "--fair has no effect: fairness does not change what safety finds"});
   }
@@ -148,7 +191,9 @@ std::vector<TemporalCheck> plan_temporal(const CheckContext& context,
 TemporalGoal goal_of(const TemporalCheck& check, const LoadedModel& model) {
   const Specification& specification = *model.specification;
   if (check.kind == temporal_kind::non_progress) {
-    return {.needs_progress = true, .progress = specification.named_atom(standard_atom::progress)};
+    return {.needs_progress = true,
+            .progress = specification.named_atom(standard_atom::progress),
+            .temporal = false};
   }
   TemporalGoal goal =
       check.kind == temporal_kind::acceptance ? TemporalGoal{} : goal_of_property(check.name, model);
@@ -176,6 +221,20 @@ Claim claim_for(const TemporalGoal& goal) {
     claim.accepting = logic::every_letter;
   }
   return claim;
+}
+
+bool follow_dropped_runs(const TemporalGoal& goal, logic::Automaton& automaton) {
+  if (!goal.formula || !goal.is_written || follows_every_run(automaton)) return false;
+  const bool accepts_nothing = automaton.states[0].empty();
+  if (!accepts_nothing && !has_constant(*goal.formula)) return false;
+  const auto follower = accepts_nothing ? 0 : static_cast<std::uint32_t>(automaton.states.size());
+  if (follower == logic::limit::states)
+    throw InputError(Diagnostic{goal.place, "this formula's automaton has too many states"});
+  automaton.sets = std::max(automaton.sets, 1U);
+  const logic::Transition step{follower, {.gaps = {{0, logic::every_letter}}}};
+  automaton.states[0].push_back(step);
+  if (!accepts_nothing) automaton.states.push_back({step});
+  return true;
 }
 
 std::string why_steps_count(const TemporalGoal& goal) {

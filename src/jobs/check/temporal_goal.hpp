@@ -50,6 +50,11 @@ struct TemporalGoal {
 /// The runs that violate the goal, over AtomIds. Throws InputError if the formula is too large.
 [[nodiscard]] Claim claim_for(const TemporalGoal& goal);
 
+/// Translation drops the parts of a formula that cannot fail, and with them the runs on which SPIN's claim
+/// would meet assertions and accept labels. This gives the automaton of such a formula a state that follows
+/// every run and accepts none. Returns whether it has done so.
+bool follow_dropped_runs(const TemporalGoal& goal, logic::Automaton& automaton);
+
 /// Why the goal rules out merging and partial order; empty if it does not.
 [[nodiscard]] std::string why_steps_count(const TemporalGoal& goal);
 

@@ -1,0 +1,80 @@
+// `A -> B` holds vacuously if no run satisfies A: the antecedent failure of Beatty and Bryant (1994). A run
+// that does is a counterexample to `!A`, so the usual search for cycles finds one.
+
+#include "jobs/check/assumptions.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <utility>
+
+#include "engine/cycles/cycles.hpp"
+
+namespace trawl {
+namespace {
+
+using engine::Fault;
+using logic::Formula;
+using logic::Op;
+
+bool is_temporal(const Formula& formula) {
+  return formula.op >= Op::next || std::ranges::any_of(formula.operands, is_temporal);
+}
+
+/// What each conclusion of the formula rests on, given `outer`.
+void gather_assumptions(const Formula& formula, const std::optional<Formula>& outer,
+                        std::vector<Formula>& found) {
+  if (formula.op == Op::implication) {
+    const Formula& own = formula.operands[0];
+    gather_assumptions(formula.operands[1], outer ? apply(Op::conjunction, *outer, own) : own, found);
+  } else if (formula.op == Op::conjunction) {
+    for (const Formula& part : formula.operands) gather_assumptions(part, outer, found);
+  } else if (outer && is_temporal(*outer) && std::ranges::count(found, *outer) == 0) {
+    found.push_back(*outer);
+  }
+}
+
+/// False also where the search cannot tell.
+bool is_never_met(const Formula& assumption, const std::string& name, const CheckContext& context,
+                  const Request& request, std::uint64_t most_states) {
+  std::unique_ptr<Product> product;
+  try {
+    product = build_product(context.specification(), request,
+                            {.automaton = translate(assumption), .fair = context.is_fair()});
+  } catch (const InputError&) {
+    // An assumption that is too large to translate by itself must not cost the verdict.
+    return false;
+  }
+  Session& session = context.session;
+  auto saving = std::exchange(session.saving, std::nullopt);
+  SearchRun run(session, *product, "the assumption of " + name);
+  engine::SearchOptions& options = run.options();
+  options.reactions[Fault::assertion] = options.reactions[Fault::deadlock] = engine::Reaction::ignore;
+  options.max_states = most_states;
+  const auto [found, lasso] = engine::search_cycles(*product, session.exchange(), options);
+  (void)run.finish(found);
+  session.saving = std::move(saving);
+  return found.complete && found.exact && !lasso && !found.findings[Fault::violation] &&
+         !found.findings[Fault::error];
+}
+
+}  // namespace
+
+void warn_of_unmet_assumptions(const std::string& name, const TemporalGoal& goal, const CheckContext& context,
+                               const Request& request, std::uint64_t states) {
+  if (!goal.formula) return;
+  // A warning is worth about as much work as the verdict took.
+  const std::uint64_t most_states = std::max<std::uint64_t>(2 * states, 100'000);
+  std::vector<Formula> assumptions;
+  gather_assumptions(*goal.formula, std::nullopt, assumptions);
+  for (const Formula& assumption : assumptions) {
+    if (!is_never_met(assumption, name, context, request, most_states)) continue;
+    context.session.warn({.place = goal.place,
+                          .message = fmt::format("{} holds, but no {}run meets its assumption `{}`", name,
+                                                 context.is_fair() ? "fair " : "",
+                                                 to_text(assumption, context.specification().atoms())),
+                          .hint = "a run that stops repeats its last state for ever"});
+  }
+}
+
+}  // namespace trawl
