@@ -78,6 +78,31 @@ class Checks(ContractTest):
         found = self.check(changed("seller.obligs -= RFND  success", "success")).property("termination")
         self.assertIn("seller.obligs RFND still open", found["message"])
 
+    def test_a_rule_that_no_clock_lets_fire_is_unreachable(self):
+        spent = "when e is A_S then success end  when e is B_S then success end\n"
+        found = self.check(RACE + spent).property("reachability")
+        self.assertEqual((found["verdict"], "(line 3)" in found["message"]), ("violated", True))
+        self.check(
+            RACE.replace("when e is A_TO then success end", "") + spent, "--property", "reachability", code=0
+        )
+
+    def test_a_rule_that_matters_only_against_the_clock_is_redundant(self):
+        text = RACE.replace("when e is A_TO then success end", "")
+        text = text.replace("B_TO then abort", "B_TO then if (A in a.rights) abort endif")
+        self.check(text, "--property", "redundancy", code=10)
+        self.check(text.replace("1d", "3d"), "--property", "redundancy", code=0)
+
+    def test_a_deadlock_that_a_date_could_hide_is_unknown(self):
+        text = HEAD + "when e is init then a.rights += A(b) end\n"
+        text += 'when e is A_S e.timestamp before "31/12/2090" then success end\n'
+        self.check(text, "--property", "deadlock", code=11)
+        self.check(
+            text.replace("A(b)", "A(b, 1d)") + "when e is A_TO then abort end",
+            "--property",
+            "deadlock",
+            code=0,
+        )
+
     def test_a_contract_that_repeats(self):
         monthly = HEAD + (
             "when e is init then a.obligs += A(b, 30d) a.rights += B(b) end\n"

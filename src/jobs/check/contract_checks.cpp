@@ -35,9 +35,11 @@ PropertyResult blank(Check check) {
 class View {
  public:
   View(const CheckContext& context, const std::string& kind, bool timed)
+      : View(context, written(context), kind, timed) {}
+  View(const CheckContext& context, const ContractSpecification& base, const std::string& kind, bool timed)
       : context_(context),
         check_(check_named(kind)),
-        specification(std::make_shared<ContractSpecification>(written(context))) {
+        specification(std::make_shared<ContractSpecification>(base)) {
     Generator& generator = specification->finite.generator;
     if (check_) generator.category = 4;
     if (timed && generator.quantum == 0) generator.quantum = default_quantum(specification->contract());
@@ -160,25 +162,61 @@ void warn_of_open_ends(Session& session, const Contract& contract, const std::ve
             {action.place,
              fmt::format("the obligation {} can expire unhandled: no rule fires on its timeout", name)});
     });
-  if (seen[layout.only_guesses] != 0)
-    session.warn(
-        {.place = {contract.file},
-         .message =
-             "in some state every event depends on a date or a window, so a deadlock there is not seen"});
+}
+
+/// A shortest run with this item of the coverage, as the counterexample to the property.
+PropertyResult run_with_item(View& view, std::size_t item, const PropertyResult& property) {
+  const logic::Formula unused =
+      apply(logic::Op::negation, view.specification->add_leaf({Leaf::Kind::used, static_cast<Index>(item)}));
+  return view
+      .decide({property.kind, property.name},
+              {.formula = apply(logic::Op::always, unused), .is_written = false})
+      .properties.front();
+}
+
+/// The survey also counts runs that no clock allows. This clears those of the items from `first` to `last`
+/// that no run with times has, and leaves the property unknown if that cannot be told.
+void keep_timed_items(const CheckContext& context, const ContractSpecification& specification,
+                      std::size_t first, std::size_t last, std::vector<std::uint8_t>& seen,
+                      PropertyResult& property) {
+  if (!specification.contract().depends_on_time()) return;
+  std::vector<bool> is_shown(seen.size());
+  for (std::size_t item = first; item < last; ++item)
+    for (const bool timed : {false, true}) {
+      if (seen[item] == 0 || is_shown[item]) break;
+      View view(context, specification, property.kind, timed);
+      PropertyResult found = run_with_item(view, item, property);
+      const FiniteContract& finite = view.specification->finite;
+      if (found.verdict == Verdict::holds) {
+        seen[item] = 0;
+      } else if (!found.trace) {
+        property = std::move(found);
+        return;
+      } else if (view.add_times(found)) {
+        for (const Move& move : moves_of(finite, found.trace->path))
+          if (move.kind == Move::Kind::event)
+            for (const std::size_t used : items_of(finite.contract(), move)) is_shown[used] = true;
+      } else if (view.is_timed()) {
+        doubt(property, "it rests on a run that can be given no times");
+        break;
+      }
+    }
 }
 
 Outcome check_reachability(const CheckContext& context) {
   Outcome outcome{{blank(Check::reachability)}};
   const View view(context, outcome.properties.front().kind, false);
-  const std::vector<std::uint8_t> seen = survey(context, *view.specification, outcome);
+  std::vector<std::uint8_t> seen = survey(context, *view.specification, outcome);
   PropertyResult& property = outcome.properties.front();
   if (property.verdict != Verdict::holds) return outcome;
   warn_of_open_ends(context.session, view.specification->contract(), seen);
   const std::vector<CoveredStatement> items = view.specification->build({})->statements();
+  keep_timed_items(context, *view.specification, 0, items.size(), seen, property);
   std::vector<CoveredStatement>& unused = outcome.unreached.emplace();
   for (std::size_t i = 0; i < items.size(); ++i)
     if (seen[i] == 0 && items[i].kind == CoveredStatement::Kind::ordinary) unused.push_back(items[i]);
   if (unused.empty()) return outcome;
+  property = blank(Check::reachability);
   property.verdict = Verdict::violated;
   property.message = fmt::format("no run uses the {} {} (line {}){}", unused[0].process, unused[0].text,
                                  unused[0].place.line,
@@ -190,11 +228,7 @@ Outcome check_reachability(const CheckContext& context) {
 void show_firing(const CheckContext& context, Index rule, Outcome& outcome) {
   PropertyResult& property = outcome.properties.front();
   View view(context, property.kind, false);
-  const logic::Formula unused =
-      apply(logic::Op::negation, view.specification->add_leaf({Leaf::Kind::used, rule}));
-  Outcome firing = view.decide({property.kind, property.name},
-                               {.formula = apply(logic::Op::always, unused), .is_written = false});
-  property.trace = firing.properties.front().trace;
+  property.trace = run_with_item(view, rule, property).trace;
   if (property.trace && !view.add_times(property)) property.trace.reset();
 }
 
@@ -202,12 +236,16 @@ Outcome check_redundancy(const CheckContext& context) {
   Outcome outcome{{blank(Check::redundancy)}};
   PropertyResult& property = outcome.properties.front();
   ContractSpecification reduced = *View(context, property.kind, false).specification;
+  reduced.finite.weighs_rules = true;
   const CoverageLayout layout(reduced.contract());
   std::vector<Index> redundant;
   // Each of two duplicates can go, but not both. So the last goes first, and the others are weighed again.
   for (;;) {
-    const std::vector<std::uint8_t> seen = survey(context, reduced, outcome);
+    std::vector<std::uint8_t> seen = survey(context, reduced, outcome);
     if (property.verdict != Verdict::holds) break;
+    keep_timed_items(context, reduced, 0, layout.branches, seen, property);
+    for (std::size_t rule = 0; rule < layout.branches; ++rule) seen[layout.needed_rules + rule] &= seen[rule];
+    keep_timed_items(context, reduced, layout.needed_rules, layout.unhandled_slots, seen, property);
     auto rule = static_cast<Index>(layout.branches);
     while (rule > 0 && (seen[rule - 1] == 0 || seen[layout.needed_rules + rule - 1] != 0)) --rule;
     if (rule-- == 0) break;
@@ -256,6 +294,18 @@ void warn_of_vacuous_invariants(const CheckContext& context) {
            fmt::format("the invariant {} is vacuous: it is false at the start", invariant.name)});
 }
 
+/// A free choice of a date or a window always lets some event through, where the calendar might let none.
+void doubt_guessed_progress(const CheckContext& context, bool timed, Outcome& outcome) {
+  PropertyResult& property = outcome.properties.front();
+  const Contract& contract = written(context).contract();
+  if (property.verdict != Verdict::holds || contract.dated_conditions.empty()) return;
+  const std::vector<std::uint8_t> seen =
+      survey(context, *View(context, property.kind, timed).specification, outcome);
+  if (property.verdict != Verdict::holds || seen[CoverageLayout(contract).only_guesses] == 0) return;
+  doubt(property, "in some state every event depends on a date or a window, so the run may be stuck there");
+  property.advice = {"Give that state a deadline, or a rule for the other dates."};
+}
+
 Outcome run_check(Check check, const CheckContext& context) {
   if (check == Check::reachability) return check_reachability(context);
   if (check == Check::redundancy) return check_redundancy(context);
@@ -265,6 +315,7 @@ Outcome run_check(Check check, const CheckContext& context) {
   const PropertyResult own = blank(check);
   Outcome outcome = decide_in_time({own.kind, own.name}, context,
                                    needs_ages && (check == Check::deadlock || check == Check::answered));
+  if (check == Check::deadlock) doubt_guessed_progress(context, needs_ages, outcome);
   if (check != Check::termination || !written(context).may_repeat ||
       outcome.properties.front().verdict != Verdict::holds)
     return outcome;

@@ -99,6 +99,13 @@ void Contract::link() {
   age_constants.erase(std::unique(age_constants.begin(), age_constants.end()), age_constants.end());
 }
 
+bool Contract::depends_on_time() const {
+  const auto has_deadline = [](const Terms& terms) { return terms.deadline != never; };
+  return asks_the_time() || std::ranges::any_of(slots, [&](const Slot& slot) {
+           return std::ranges::any_of(slot.terms, has_deadline);
+         });
+}
+
 Index Contract::role_named(std::string_view text) const {
   const auto found = std::ranges::find(roles, text);
   return found == roles.end() ? undeclared : static_cast<Index>(found - roles.begin());

@@ -212,6 +212,8 @@ struct Contract {
   /// The responder if there is just one other role.
   [[nodiscard]] Index other_role(Index role) const { return roles.size() == 2 ? 1 - role : none; }
   [[nodiscard]] bool asks_the_time() const { return !age_constants.empty() || !dated_conditions.empty(); }
+  /// It has a deadline, or asks the time.
+  [[nodiscard]] bool depends_on_time() const;
   [[nodiscard]] bool has_window(const Condition& condition) const;
 };
 

@@ -62,6 +62,17 @@ bool lists(const std::vector<Index>& list, Index wanted) { return std::ranges::c
 
 }  // namespace
 
+std::vector<std::size_t> items_of(const Contract& contract, const Move& move) {
+  const CoverageLayout layout(contract);
+  std::vector<std::size_t> items(move.ruling.rules.begin(), move.ruling.rules.end());
+  for (const Index branch : move.ruling.branches) items.push_back(layout.branches + branch);
+  if (move.ruling.verdict == Compliance::compliant && move.event.name != init_name &&
+      move.event.expiring == none)
+    items.push_back(layout.operations + move.event.name);
+  for (const Index rule : move.needed) items.push_back(layout.needed_rules + rule);
+  return items;
+}
+
 Time common_duration(const Contract& contract) {
   Time common = 0;
   for (const Time constant : contract.age_constants) common = std::gcd(common, constant);
@@ -179,8 +190,9 @@ void FiniteContract::mark(const Situation& from, Move& move) const {
       case Leaf::Kind::event:
         return complies && event.name == leaf.subject && event.outcome == leaf.outcome;
       case Leaf::Kind::fired:
-      case Leaf::Kind::used:
         return lists(ruling.rules, leaf.subject);
+      case Leaf::Kind::used:
+        return std::ranges::count(items_of(contract(), move), leaf.subject) != 0;
       case Leaf::Kind::verdict:
         return ruling.verdict == static_cast<Compliance>(leaf.subject);
       case Leaf::Kind::owed:

@@ -50,6 +50,24 @@ struct Move {
   std::vector<Index> needed;
 };
 
+/// The parts of Stepper::coverage(), each from this index on. The last three need
+/// FiniteContract::weighs_rules.
+struct CoverageLayout {
+  explicit CoverageLayout(const Contract& contract)
+      : branches(contract.rules.size()),
+        operations(branches + contract.branches.size()),
+        needed_rules(operations + contract.names.size()),
+        unhandled_slots(needed_rules + contract.rules.size()),
+        only_guesses(unhandled_slots + contract.slots.size()) {}
+
+  std::size_t branches, operations, needed_rules, unhandled_slots;
+  std::size_t only_guesses;  ///< in some state, every event rests on a date or a window
+};
+
+/// The rules, branches and operation that an event uses, and the rules that it needs, as places in the
+/// coverage.
+[[nodiscard]] std::vector<std::size_t> items_of(const Contract& contract, const Move& move);
+
 class FiniteContract {
  public:
   /// Further leaves change no state's moves, nor their order.

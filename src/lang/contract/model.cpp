@@ -14,17 +14,6 @@
 namespace trawl::contract {
 namespace {
 
-/// The rules, branches and operation that an event uses, as places in the coverage.
-std::vector<std::size_t> items_of(const Contract& contract, const Move& move) {
-  const CoverageLayout layout(contract);
-  std::vector<std::size_t> items(move.ruling.rules.begin(), move.ruling.rules.end());
-  for (const Index branch : move.ruling.branches) items.push_back(layout.branches + branch);
-  if (move.ruling.verdict == Compliance::compliant && move.event.name != init_name &&
-      move.event.expiring == none)
-    items.push_back(layout.operations + move.event.name);
-  return items;
-}
-
 class ContractStepper : public Stepper {
  public:
   ContractStepper(const FiniteContract& finite, const Request& request)
@@ -49,7 +38,8 @@ class ContractStepper : public Stepper {
       record(move);
       if (!request_.temporal) out.add_event({full_label(move)});
     }
-    if (finite_.weighs_rules && !moves.empty() && std::ranges::all_of(moves, &Move::guessed))
+    if (finite_.weighs_rules && request_.coverage && !moves.empty() &&
+        std::ranges::all_of(moves, &Move::guessed))
       executed_[layout_.only_guesses] = 1;
     if (!moves.empty()) return Expansion::complete;
     return situation.standing.ending == Ending::running ? Expansion::deadlock : Expansion::proper_end;
@@ -85,7 +75,6 @@ class ContractStepper : public Stepper {
   void record(const Move& move) {
     if (executed_.empty()) return;
     for (const std::size_t item : items_of(finite_.contract(), move)) executed_[item] = 1;
-    for (const Index rule : move.needed) executed_[layout_.needed_rules + rule] = 1;
     if (finite_.weighs_rules && move.ruling.unhandled)
       executed_[layout_.unhandled_slots + move.event.expiring] = 1;
   }

@@ -10,20 +10,6 @@ namespace trawl::contract {
 /// An atom past those of the text is one of the further leaves.
 [[nodiscard]] std::unique_ptr<Model> make_model(FiniteContract finite, const Request& request);
 
-/// The parts of Stepper::coverage(), each from this index on. The last three need
-/// FiniteContract::weighs_rules.
-struct CoverageLayout {
-  explicit CoverageLayout(const Contract& contract)
-      : branches(contract.rules.size()),
-        operations(branches + contract.branches.size()),
-        needed_rules(operations + contract.names.size()),
-        unhandled_slots(needed_rules + contract.rules.size()),
-        only_guesses(unhandled_slots + contract.slots.size()) {}
-
-  std::size_t branches, operations, needed_rules, unhandled_slots;
-  std::size_t only_guesses;  ///< in some state, every event rests on a date or a window
-};
-
 /// The event with a verdict other than "compliant", as in "PAY_S:mismatched".
 [[nodiscard]] std::string label_of(const Contract& contract, const Move& move);
 /// What an edge's label stands for.

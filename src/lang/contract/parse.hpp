@@ -24,7 +24,7 @@ struct Leaf {
     unsolicited,  ///< the last event answered nothing
     left_open,    ///< it ended the contract in Success, with an obligation open
     ambiguous,    ///< the order of its rules matters
-    used,         ///< it fired the rule `subject`
+    used,         ///< it has the item `subject` of CoverageLayout, such as a rule
   };
   Kind kind;
   Index subject = none;
