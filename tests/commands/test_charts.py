@@ -94,7 +94,7 @@ class Scenarios(ChartTest):
                 self.assertRegex(self.trawl("monitor", "a.msc", code=2).err, "a.msc:2:" + message)
         self.write("a.msc", "\ufeff" + head + "T(S) -> * : e(x);\r\nT(P) -> U : e(x); }")
         self.assertRegex(
-            self.trawl("monitor", "a.msc").err,
+            self.trawl("monitor", "a.msc", code=11).err,
             "(?s)3:1: warning: .*never fires.*no rule enters T.F.*checks nothing",
         )
 
@@ -172,7 +172,7 @@ class Models(ChartTest):
 
     def test_a_binding_that_matches_nothing(self):
         self.write("agency.msc", self.read("agency.msc").replace("^request", "^order"))
-        self.assertIn("holds vacuously", self.trawl(*AGENCY).err)
+        self.assertIn("nothing was judged", self.trawl(*AGENCY, code=11).out)
 
     def test_keys(self):
         self.write(

@@ -88,7 +88,7 @@ class Monitor(ContractTest):
         )
         self.assertEqual(lines[-1]["open"], ["buyer.obligs Decide"])
         self.assertEqual(
-            self.monitor('{"ts":"2d","type":"tick"}', contract="c.erop")[-1]["flags"], ["unhandled"]
+            self.monitor('{"ts":"2d","type":"tick"}', contract="c.erop", code=10)[-1]["flags"], ["unhandled"]
         )
 
     def test_instances_are_separate_and_stay_ended(self):

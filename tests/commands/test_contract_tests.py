@@ -127,7 +127,11 @@ class Generation(ContractTest):
             files = sorted((self.folder / "suite").glob(pattern))
             self.assertEqual((len(files), len(list((self.folder / "suite").iterdir()))), (5, 6))
             for file in files:
-                self.assertEqual(self.judge("monitor", "sale.erop", str(file)).json["summary"]["ended"], 1)
+                run = self.judge("monitor", "sale.erop", str(file), code=None)
+                # The runs that end in BizFail have missed a payment.
+                self.assertEqual(
+                    (run.code, run.json["summary"]["ended"]), (10 if "BizFail" in run.out else 0, 1)
+                )
 
     def test_the_latest_times_probe_the_deadlines(self):
         test = self.purpose(EARLY, "--times", "latest")[0]

@@ -59,10 +59,9 @@ class ChartMonitoring : public MonitorLanguage {
     const auto* const field = std::ranges::find(names, text.substr(0, equals));
     if (field == names.end() || equals == text.npos)
       throw InputError("expected time, key, event, from, to or args, then = and a path");
-    std::vector<std::string>& path =
-        options_.format.paths[static_cast<std::size_t>(field - names.begin())] = {};
-    for (std::size_t at = equals; at != text.npos; at = text.find('.', at + 1))
-      path.push_back(text.substr(at + 1, text.find('.', at + 1) - at - 1));
+    const std::string path = text.substr(equals + 1);
+    options_.format.paths[static_cast<std::size_t>(field - names.begin())] = path;
+    if (*field == names[msc::LogFormat::key]) options_.format.promises_keys = !path.empty();
   }
 
   msc::ChartMonitorOptions options_;

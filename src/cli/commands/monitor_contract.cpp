@@ -9,8 +9,7 @@ class ContractMonitoring : public MonitorLanguage {
   std::string name() const override { return "erop"; }
   std::string extension() const override { return ".erop"; }
   void declare(Arguments& arguments, RunOptions& /*run*/) override {
-    arguments.number("--remember", remembered_ends_, "Know the last N instances that ended (default 500,000)",
-                     1);
+    arguments.number("--remember", remembered_ends_, "Know only the last N instances that ended", 1);
   }
   int run(Session& session, const MonitorOptions& options) override {
     return monitor_contract(session, options, remembered_ends_);

@@ -95,13 +95,18 @@ void report_idle_rules(Session& session, const Chart& chart, const std::vector<s
           Json::Object{{"file", chart.rules[rule].place.file}, {"line", chart.rules[rule].place.line}});
   std::string lines;
   for (const Json& rule : idle) lines += (lines.empty() ? "" : ", ") + rule["line"].compact();
-  if (idle.size() == chart.rules.size())
+  if (idle.size() == chart.rules.size()) {
     session.warn(
         {.place = chart.place,
-         .message = "no rule of " + chart.name + " ever fires, so it holds vacuously",
+         .message = "no rule of " + chart.name + " ever fires, so it is met only vacuously",
          .hint = "the binding is probably wrong; `trawl simulate --show messages` shows the model's events"});
-  else if (!idle.empty())
+    if (!only_forbids(chart)) {
+      property.verdict = Verdict::unknown;
+      property.reason = "nothing was judged, as no event of the model fires a rule";
+    }
+  } else if (!idle.empty()) {
     property.text = "no run fires the rules on lines: " + lines;
+  }
   property.extra.emplace_back("unfired", std::move(idle));
 }
 

@@ -4,11 +4,38 @@
 #include <simdjson.h>
 
 #include <algorithm>
+#include <cctype>
+#include <charconv>
 #include <vector>
 
 #include "base/time.hpp"
 
 namespace trawl::logs {
+namespace {
+
+/// The code unit of the `\uXXXX` at the front; 0 if there is none.
+unsigned escaped_unit(std::string_view text) {
+  unsigned unit = 0;
+  if (text.size() < 6 || !text.starts_with("\\u")) return 0;
+  return std::from_chars(text.data() + 2, text.data() + 6, unit, 16).ptr == text.data() + 6 ? unit : 0;
+}
+
+/// JSON allows half a surrogate pair, which UTF-8 cannot hold. Its escape is kept as text, and not replaced
+/// by U+FFFD, so that different keys stay different.
+std::string with_lone_surrogates_as_text(std::string_view line) {
+  constexpr unsigned high = 0xD800 >> 10, low = 0xDC00 >> 10;
+  std::string text;
+  for (std::size_t length = 1; !line.empty(); line.remove_prefix(length)) {
+    const unsigned half = escaped_unit(line) >> 10;
+    const bool is_pair = half == high && escaped_unit(line.substr(6)) >> 10 == low;
+    length = is_pair ? 12 : line.size() > 1 && line[0] == '\\' ? 2 : 1;
+    if (!is_pair && (half == high || half == low)) text += '\\';
+    text += line.substr(0, length);
+  }
+  return text;
+}
+
+}  // namespace
 
 static_assert(line_padding >= simdjson::SIMDJSON_PADDING);
 
@@ -35,6 +62,30 @@ std::optional<std::int64_t> Value::integer() const noexcept {
   return number && number->exact ? std::optional(number->value) : std::nullopt;
 }
 
+const Value* Value::find_path(std::string_view path) const noexcept {
+  if (kind != Kind::object) return nullptr;
+  for (const Value& member : *this) {
+    const std::size_t size = member.name.size();
+    if (member.name == path) return &member;
+    if (size < path.size() && path[size] == '.' && path.starts_with(member.name))
+      if (const Value* const inner = member.find_path(path.substr(size + 1))) return inner;
+  }
+  return nullptr;
+}
+
+bool is_respelling(std::string_view written, std::string_view name) {
+  while (written.starts_with(' ') || written.starts_with('\t')) written.remove_prefix(1);
+  while (written.ends_with(' ') || written.ends_with('\t')) written.remove_suffix(1);
+  return std::ranges::equal(
+      written, name, [](unsigned char a, unsigned char b) { return std::tolower(a) == std::tolower(b); });
+}
+
+void refuse_respelled_member(const Value& object, std::string_view name, const Line& line) {
+  for (const Value& member : object)
+    if (member.name != name && is_respelling(member.name, name))
+      line.fail(fmt::format(R"(this line has "{}" in place of "{}")", member.name, name));
+}
+
 std::string_view describe(Value::Kind kind) {
   constexpr std::array<std::string_view, 6> names{"null",     "a boolean", "a number",
                                                   "a string", "an array",  "an object"};
@@ -50,6 +101,13 @@ class LineParser::Walk {
     // Each value starts at a character of its own, and all but the nested ones have a comma.
     if (values_.size() <= line.size() / 2 + deepest_line) values_.resize(line.size() / 2 + deepest_line + 2);
     error_ = read_document(line);
+    if (error_ == simdjson::STRING_ERROR) {
+      mended_ = with_lone_surrogates_as_text(line);
+      const std::size_t size = mended_.size();
+      mended_.append(line_padding + 1, '\n');
+      used_ = 0;
+      error_ = read_document({mended_.data(), size});
+    }
     return error_ == simdjson::SUCCESS ? values_.data() : nullptr;
   }
 
@@ -146,6 +204,7 @@ class LineParser::Walk {
 
   simdjson::ondemand::parser parser_;
   std::vector<Value> values_;
+  std::string mended_;
   std::uint32_t used_ = 0;
   Error error_ = simdjson::SUCCESS;
 };

@@ -53,9 +53,16 @@ struct Value {
       if (member.name == wanted) return &member;
     return nullptr;
   }
+  /// The value at a path such as `trace.id`, whose dots may also be part of a member's name; else null.
+  [[nodiscard]] const Value* find_path(std::string_view path) const noexcept;
   /// A whole number within 64 bits, however it is written: 3, 3.0 or 3e0.
   [[nodiscard]] std::optional<std::int64_t> integer() const noexcept;
 };
+
+/// Whether the two differ at most in letter case and in the blanks around `written`.
+[[nodiscard]] bool is_respelling(std::string_view written, std::string_view name);
+/// For an object that lacks this member. Throws InputError if it has a respelling of it.
+void refuse_respelled_member(const Value& object, std::string_view name, const Line& line);
 
 /// "a string", "an array"
 [[nodiscard]] std::string_view describe(Value::Kind kind);

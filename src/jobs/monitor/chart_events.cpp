@@ -17,14 +17,12 @@ void Parcel::clear() {
   texts_.clear();
   error.reset();
   is_sorted = true;
-  events = skipped = bad = 0;
+  events = skipped = keyed = bad = 0;
 }
 
 const logs::Value* Parcel::field(const logs::Value& object, LogFormat::Field which) const {
-  const logs::Value* value = &object;
-  for (const std::string& name : format_.paths[which])
-    if (value = value->find(name); value == nullptr) return nullptr;
-  return value->kind == ValueKind::null ? nullptr : value;
+  const logs::Value* const value = object.find_path(format_.paths[which]);
+  return value == nullptr || value->kind == ValueKind::null ? nullptr : value;
 }
 
 Time Parcel::read_time(const logs::Value& value, const logs::Line& line) const {
@@ -71,28 +69,79 @@ void Parcel::read_slots(const Chart& chart, const std::vector<Slot>& slots, cons
     line.fail(fmt::format("{} takes {} value(s), and has more", owner, slots.size()));
 }
 
+Index Parcel::read_party(const logs::Value& object, const logs::Line& line, std::size_t end,
+                         Arrival& arrival) {
+  const Chart& chart = charts_[arrival.chart];
+  const LogFormat::Field which = end == 0 ? LogFormat::from : LogFormat::to;
+  const logs::Value* const name = field(object, which);
+  if (const Index task = name != nullptr ? index_of(chart.tasks, name->text) : none; task != none)
+    return task;
+
+  bool is_named = false, is_free = false;
+  for (const Index rule : chart.events[arrival.event].rules) {
+    const Index task = chart.rules[rule].ends[end].task;
+    (task == none ? is_free : is_named) = true;
+    if (task != none && name != nullptr && logs::is_respelling(name->text, chart.tasks[task].name))
+      line.fail(fmt::format(R"("{}" is no task of {}, which has "{}")", name->text, chart.name,
+                            chart.tasks[task].name),
+                "spell it alike in the log and in the assertion");
+  }
+  if (!is_named) return none;
+  // Such an event would match no rule, and the assertion would pass without having seen it.
+  if (name == nullptr && !is_free)
+    line.fail(fmt::format("this event has no \"{}\"", format_.paths[which]),
+              "--field names another place for it");
+  if (name == nullptr) logs::refuse_respelled_member(object, format_.paths[which], line);
+  if (name != nullptr && name->kind >= ValueKind::array)
+    line.fail(fmt::format("\"{}\" is {}", format_.paths[which], describe(name->kind)),
+              "--field names another place for the party's name");
+  if (name != nullptr) arrival.stranger = &texts_.emplace_back(name->text);
+  return none;
+}
+
+std::string_view Parcel::read_key(const logs::Value& object, const logs::Line& line, Arrival& arrival) {
+  const std::string& path = format_.paths[LogFormat::key];
+  if (path.empty()) return {};
+  if (const logs::Value* const key = field(object, LogFormat::key)) {
+    if (key->kind >= ValueKind::array) line.fail(fmt::format("the key is {}", describe(key->kind)));
+    ++keyed;
+    return key->text;
+  }
+  logs::refuse_respelled_member(object, path, line);
+  arrival.may_have_key = format_.promises_keys;
+  for (const logs::Value& member : object)
+    if (std::ranges::count(format_.paths, member.name) == 0) arrival.may_have_key = true;
+  return {};
+}
+
+/// A line that no assertion knows is skipped, so it must not be one of their events in another form.
+void Parcel::refuse_misread_event(const logs::Value& object, const logs::Line& line) const {
+  const std::string& path = format_.paths[LogFormat::event];
+  const logs::Value* const name = field(object, LogFormat::event);
+  if (name == nullptr) {
+    logs::refuse_respelled_member(object, path, line);
+    if (field(object, LogFormat::from) != nullptr && field(object, LogFormat::to) != nullptr)
+      line.fail(fmt::format("this line has two parties, but no \"{}\"", path),
+                "--field event=PATH names another place for it");
+    return;
+  }
+  for (const Chart& chart : charts_)
+    for (const EventType& event : chart.events)
+      if (logs::is_respelling(name->text, event.name))
+        line.fail(
+            fmt::format(R"("{}" is no event of {}, which has "{}")", name->text, chart.name, event.name),
+            "spell it alike in the log and in the assertion");
+}
+
 void Parcel::add_message(const logs::Value& object, const logs::Line& line, Arrival arrival) {
   const Chart& chart = charts_[arrival.chart];
   const EventType& event = chart.events[arrival.event];
-  const auto party = [&](LogFormat::Field which, std::size_t end) {
-    if (const logs::Value* const name = field(object, which)) return index_of(chart.tasks, name->text);
-    // Such an event would match no rule, and the assertion would pass without having seen it.
-    if (!event.rules.empty() && std::ranges::none_of(event.rules, [&](Index rule) {
-          return chart.rules[rule].ends[end].task == none;
-        }))
-      line.fail(fmt::format("this event has no \"{}\"", LogFormat::field_names[which]),
-                "--field names another place for it");
-    return none;
-  };
-  arrival.from = party(LogFormat::from, 0);
-  arrival.to = party(LogFormat::to, 1);
+  arrival.from = read_party(object, line, 0, arrival);
+  arrival.to = read_party(object, line, 1, arrival);
   arrival.arguments = static_cast<std::uint32_t>(words_.size());
   read_slots(chart, event.parameters, field(object, LogFormat::args), event.name, line);
 
-  const logs::Value* const key = field(object, LogFormat::key);
-  if (key != nullptr && key->kind >= ValueKind::array)
-    line.fail(fmt::format("the key is {}", describe(key->kind)));
-  const std::string_view text = key != nullptr ? key->text : "";
+  const std::string_view text = read_key(object, line, arrival);
   arrival.key = static_cast<std::uint32_t>(keys_.size());
   arrival.key_size = static_cast<std::uint32_t>(text.size());
   arrival.hash = std::hash<std::string_view>()(text) + arrival.chart * 0x9E3779B97F4A7C15;
@@ -116,6 +165,7 @@ void Parcel::add(const logs::Line& line, std::optional<Time> stamp) {
     for (arrival.chart = 0; name != nullptr && arrival.chart < charts_.size(); ++arrival.chart)
       if (arrival.event = index_of(charts_[arrival.chart].events, name->text); arrival.event != none)
         add_message(object, line, arrival);
+    if (arrivals.size() == first) refuse_misread_event(object, line);
     if (arrival.time == never && (name == nullptr || arrivals.size() > first))
       line.fail("this line has no time",
                 "--field time=PATH names another place for it, and --clock wall needs none");

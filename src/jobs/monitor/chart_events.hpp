@@ -14,8 +14,10 @@ struct LogFormat {
   enum Field : std::uint8_t { time, key, event, from, to, args };
   static constexpr std::array<std::string_view, 6> field_names{"time", "key", "event", "from", "to", "args"};
 
-  /// By Field, the names on the way to it.
-  std::array<std::vector<std::string>, 6> paths{{{"time"}, {"key"}, {"event"}, {"from"}, {"to"}, {"args"}}};
+  /// By Field, for logs::Value::find_path(). That of the key is empty if the user says that there is none.
+  std::array<std::string, 6> paths{"time", "key", "event", "from", "to", "args"};
+  /// The user has said where the key is.
+  bool promises_keys = false;
   Time unit = one_second;
 };
 
@@ -30,6 +32,10 @@ struct Arrival {
   Index chart = none;
   Index event = none, from = none, to = none;
   bool is_dated = false;
+  /// It has no key, but one was promised or might be in a field that is not read.
+  bool may_have_key = false;
+  /// The name of a party that is no task, at an end where some rule names one.
+  const std::string* stranger = nullptr;
 };
 
 /// The arrivals of some lines of one file. It is filled by one thread, and then read by all.
@@ -58,12 +64,18 @@ class Parcel {
   bool is_sorted = true;
   std::uint64_t events = 0;   ///< lines that name one
   std::uint64_t skipped = 0;  ///< of those, the ones that no assertion declares
+  std::uint64_t keyed = 0;    ///< messages that have a key
   std::uint64_t bad = 0;
   std::optional<Diagnostic> error;  ///< at which it ends
 
  private:
   [[nodiscard]] const logs::Value* field(const logs::Value& object, LogFormat::Field which) const;
   [[nodiscard]] Time read_time(const logs::Value& value, const logs::Line& line) const;
+  [[nodiscard]] Index read_party(const logs::Value& object, const logs::Line& line, std::size_t end,
+                                 Arrival& arrival);
+  [[nodiscard]] std::string_view read_key(const logs::Value& object, const logs::Line& line,
+                                          Arrival& arrival);
+  void refuse_misread_event(const logs::Value& object, const logs::Line& line) const;
   void add_message(const logs::Value& object, const logs::Line& line, Arrival arrival);
   void read_slots(const Chart& chart, const std::vector<Slot>& slots, const logs::Value* holder,
                   std::string_view owner, const logs::Line& line);

@@ -70,6 +70,9 @@ class ChartMonitor {
       print_failures(never);
       throw;
     }
+    if (options_.format.promises_keys && keyed_ == 0 && events_ > skipped_)
+      throw InputError(fmt::format("no event has the key \"{}\"", options_.format.paths[LogFormat::key]),
+                       "check the path in --field key=PATH");
     for (Shard& shard : shards_) shard.finish(options_.expire_at_end && !is_full_);
     print_failures(never);
     return conclude(is_full_                             ? fmt::format("there are more than {} at once",
@@ -202,6 +205,7 @@ class ChartMonitor {
       drop_lines_out_of_order(parcel);
       events_ += parcel.events;
       skipped_ += parcel.skipped;
+      keyed_ += parcel.keyed;
       bad_ += parcel.bad;
       if ((error = parcel.error)) count = i + 1;
     }
@@ -234,28 +238,41 @@ class ChartMonitor {
     session_.console().check_output();
   }
 
+  /// Why the log, in which no instance failed, does not show that the assertion holds; else empty.
+  std::string doubt_about(std::size_t chart, const Totals& own) {
+    Doubts& doubts = shards_.front().doubts[chart];
+    for (std::size_t other = 1; other < shards_.size(); ++other) doubts.merge(shards_[other].doubts[chart]);
+    if (std::string reason = doubts.reason(); !reason.empty()) return reason;
+    if (own.passed + own.pending == 0 && (own.ignored == 0 || !only_forbids(charts_[chart])))
+      return fmt::format("nothing was judged, as {}", own.ignored != 0 ? "no event fired a rule"
+                                                      : events_ != 0   ? "the log has none of its events"
+                                                      : bad_ != 0      ? "each event's line is bad"
+                                                                       : "no line names an event");
+    if (options_.require_finished && own.pending != 0)
+      return show_count(own.pending, "instance") + " did not finish";
+    return {};
+  }
+
   int conclude(const std::string& cut_short) {
     Result& result = session_.result();
     Totals all;
     for (std::size_t chart = 0; chart < charts_.size(); ++chart) {
-      const Totals before = all;
+      Totals own;
       for (const Shard& shard : shards_)
-        for (const auto member : {&Totals::ignored, &Totals::passed, &Totals::failed, &Totals::pending})
+        for (const auto member : {&Totals::ignored, &Totals::passed, &Totals::failed, &Totals::pending}) {
+          own.*member += shard.totals[chart].*member;
           all.*member += shard.totals[chart].*member;
+        }
       PropertyResult property{.kind = "assert",
                               .name = charts_[chart].name,
                               .message = first_failures_[chart],
                               .reason = cut_short};
-      if (cut_short.empty() && options_.require_finished && all.pending > before.pending)
-        property.reason = show_count(all.pending - before.pending, "instance") + " did not finish";
-      property.verdict = all.failed > before.failed ? Verdict::violated
-                         : property.reason.empty()  ? Verdict::holds
-                                                    : Verdict::unknown;
+      if (cut_short.empty() && own.failed == 0) property.reason = doubt_about(chart, own);
+      property.verdict = own.failed != 0           ? Verdict::violated
+                         : property.reason.empty() ? Verdict::holds
+                                                   : Verdict::unknown;
       if (property.verdict == Verdict::unknown)
         session_.console().complain(fmt::format("{} is unknown: {}\n", property.name, property.reason));
-      if (all.passed + all.failed + all.pending == before.passed + before.failed + before.pending)
-        session_.warn(
-            {charts_[chart].place, "no event fired a rule of " + property.name + ", so nothing was checked"});
       result.properties.push_back(std::move(property));
     }
     const Json::Object summary{{"events", events_},    {"skipped", skipped_},  {"ignored", all.ignored},
@@ -298,7 +315,7 @@ class ChartMonitor {
   std::vector<FailureReport> waiting_;
   std::string scenarios_;
   std::size_t scenario_count_ = 0;
-  std::uint64_t events_ = 0, skipped_ = 0, bad_ = 0;
+  std::uint64_t events_ = 0, skipped_ = 0, keyed_ = 0, bad_ = 0;
   bool is_full_ = false;
 };
 

@@ -48,6 +48,17 @@ void resolve(const Contract& contract, const Field& field, const logs::Line& lin
     event.responder = contract.role_named(logged.responder = required("responder"));
 }
 
+bool is_timeless_field(std::string_view name) {
+  return name == "type" || name == "originator" || name == "responder" || name == "status" ||
+         name == "instance";
+}
+
+/// The authors' files have further children, such as a number for each event, so only a time is refused.
+bool holds_a_time(std::string_view name, std::string_view text) {
+  return same_word(name, "ts") || same_word(name, "time") || same_word(name, "timestamp") ||
+         parse_timestamp(text, Offset::or_utc).has_value();
+}
+
 }  // namespace
 
 void read_time(const logs::Value& object, const logs::Line& line, Logged& logged) {
@@ -75,6 +86,9 @@ Logged logged_from(const Contract& contract, const logs::Value& object, const lo
   return logged;
 }
 
+EventReader::EventReader(const Contract& contract, Take take)
+    : contract_(contract), needs_times_(contract.depends_on_time()), take_(std::move(take)) {}
+
 void EventReader::read(const logs::Line& line) {
   if (line.file != file_) {
     finish_file();
@@ -83,7 +97,7 @@ void EventReader::read(const logs::Line& line) {
         read_label(contract_, line.text.substr(0, line.text.find_first_of(" \t"))) || line.text[0] == '#';
     form_ = line.text[0] == '<' ? Form::xml : is_word && line.text[0] != '{' ? Form::bare : Form::json;
   }
-  if (form_ == Form::json) return take_(logged_from(contract_, parser_.parse(line), line), line);
+  if (form_ == Form::json) return read_json(line);
   if (form_ == Form::bare) return read_bare(line);
   if (document_.size() > largest_source_file)
     line.fail("an XML log is 64 MiB at most", "use JSON Lines, or several files");
@@ -97,6 +111,20 @@ void EventReader::finish_file() {
   const Form form = std::exchange(form_, Form::json);
   if (form == Form::xml) read_xml(std::exchange(document_, {}));
   if (form == Form::bare) take_({.kind = Logged::Kind::reset}, {.file = file_});
+}
+
+void EventReader::read_json(const logs::Line& line) {
+  const logs::Value& object = parser_.parse(line);
+  const Logged logged = logged_from(contract_, object, line);
+  if (!logged.instance) logs::refuse_respelled_member(object, "instance", line);
+  // Without times no deadline passes, which is right only if the log really has none.
+  if (needs_times_ && !logged.time && logged.kind == Logged::Kind::event)
+    for (const logs::Value& member : object)
+      if (!is_timeless_field(member.name))
+        line.fail("this event has no time in \"ts\", and the contract depends on time",
+                  "give each event a \"ts\"; a log without times has no fields but type, originator, "
+                  "responder, status and instance");
+  take_(logged, line);
 }
 
 void EventReader::read_bare(const logs::Line& line) {
@@ -121,15 +149,18 @@ void EventReader::read_xml(const std::string& text) {
        document.root().name() == "event" ? std::vector{document.root()} : document.root().children()) {
     if (element.name() != "event") element.fail(fmt::format("expected <event>, found <{}>", element.name()));
     std::vector<std::pair<std::string_view, std::string>> fields;
-    for (const xml::Element& child : element.children())
-      fields.emplace_back(child.name(), xml::trimmed(child.text()));
+    for (const xml::Element& child : element.children()) {
+      const auto& [name, value] = fields.emplace_back(child.name(), xml::trimmed(child.text()));
+      if (needs_times_ && !is_timeless_field(name) && holds_a_time(name, value))
+        child.fail(fmt::format("the XML form has no times, so <{}> would not count; use JSON Lines", name));
+    }
     const auto field = [&](std::string_view name) -> std::optional<std::string_view> {
       for (const auto& [key, value] : fields)
         if (key == name) return value;
       return {};
     };
     const logs::Line line{.file = file_, .number = element.place().line};
-    Logged logged;
+    Logged logged{.instance = field("instance")};
     resolve(contract_, field, line, logged);
     if (logged.kind == Logged::Kind::tick) line.fail("the XML form has no times, and so no ticks");
     take_(logged, line);

@@ -30,7 +30,7 @@ void read_time(const logs::Value& object, const logs::Line& line, Logged& logged
 class EventReader {
  public:
   using Take = std::function<void(const Logged&, const logs::Line&)>;
-  EventReader(const Contract& contract, Take take) : contract_(contract), take_(std::move(take)) {}
+  EventReader(const Contract& contract, Take take);
 
   /// Both throw InputError.
   void read(const logs::Line& line);
@@ -38,10 +38,12 @@ class EventReader {
 
  private:
   enum class Form : std::uint8_t { json, xml, bare };
+  void read_json(const logs::Line& line);
   void read_bare(const logs::Line& line);
   void read_xml(const std::string& text);
 
   const Contract& contract_;
+  const bool needs_times_;
   Take take_;
   logs::LineParser parser_;
   const std::string* file_ = nullptr;

@@ -5,7 +5,7 @@
 
 namespace trawl {
 
-inline constexpr std::uint64_t default_remembered_ends = 500'000;
+inline constexpr std::uint64_t default_remembered_ends = UINT64_MAX;
 
 /// Writes a line for each event of the logs, and returns the exit code. An instance that has ended is told
 /// from a new one until at least `remembered_ends` others have.

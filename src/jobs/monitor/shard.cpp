@@ -9,6 +9,7 @@ namespace trawl::msc {
 Shard::Shard(const std::vector<Chart>& charts, const ChartMonitorOptions& options, std::size_t index,
              std::size_t count)
     : totals(charts.size()),
+      doubts(charts.begin(), charts.end()),
       charts_(charts),
       options_(options),
       index_(index),
@@ -63,7 +64,11 @@ bool Shard::deliver(const Parcel& parcel, const Arrival& arrival) {
   // Before the rule's action, which may change the strings that the arguments are.
   if (options_.history != 0) remember(live, message);
   const bool fired = interpreter.deliver(live.instance, message);
-  if (!fired) ++totals[arrival.chart].ignored;
+  doubts[arrival.chart].note_parties(arrival);
+  if (!fired) {
+    ++totals[arrival.chart].ignored;
+    doubts[arrival.chart].weigh_ignored(parcel, arrival, live.instance, known == nullptr);
+  }
   if (known == nullptr && !fired && !charts_[arrival.chart].events[arrival.event].strict) {
     interpreter.failures.clear();
   } else if (review(live)) {

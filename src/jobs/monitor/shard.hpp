@@ -1,5 +1,6 @@
 #pragma once
 
+#include "jobs/monitor/chart_doubts.hpp"
 #include "jobs/monitor/chart_monitor.hpp"
 #include "jobs/monitor/live_table.hpp"
 
@@ -35,6 +36,7 @@ class alignas(64) Shard {
 
   std::vector<FailureReport> failures;  ///< the caller takes them
   std::vector<Totals> totals;           ///< by chart
+  std::deque<Doubts> doubts;            ///< by chart
 
  private:
   [[nodiscard]] bool is_mine(const Arrival& arrival) const {

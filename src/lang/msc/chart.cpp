@@ -35,6 +35,15 @@ bool can_fail(const Block& block) {
   });
 }
 
+bool only_forbids(const Chart& chart) {
+  const auto enters_failure = [&chart](const End& end) {
+    return end.target != none && can_fail(chart.states[end.target].entry);
+  };
+  return std::ranges::all_of(chart.rules, [&](const Rule& rule) {
+    return rule.event == none || can_fail(rule.action) || std::ranges::any_of(rule.ends, enters_failure);
+  });
+}
+
 std::string duration_text(Time duration) {
   const auto* const unit = std::find_if(time_units.begin() + (duration == 0 ? 2 : 0), time_units.end(),
                                         [duration](const auto& one) { return duration % one.second == 0; });

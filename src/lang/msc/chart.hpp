@@ -194,6 +194,8 @@ template <class Item>
 }
 
 [[nodiscard]] bool can_fail(const Block& block);
+/// Whether each rule for a message can fail at once, so that to fire none is what the assertion asks for.
+[[nodiscard]] bool only_forbids(const Chart& chart);
 /// "30s", "1500ms"
 [[nodiscard]] std::string duration_text(Time duration);
 [[nodiscard]] std::optional<Time> read_duration(std::string_view text);
