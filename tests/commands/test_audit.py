@@ -97,12 +97,27 @@ class Audit(CommandTest):
         for lines, declaration, expected in (
             (["ask 1", "ask 2", "say 2", "say 1"], pair, [H, H]),
             (["ask 1", "say 2"], pair, [V, V]),
-            (["ask 1", "ask 1", "say 1"], pair, [H, H]),
+            (["ask 1", "ask 1", "say 1"], pair, [H, V]),
+            (["ask 1"] * 16 + ["say 1"] * 16, pair, [H, H]),
+            (["ask 1"] * 16 + ["say 1"] * 15, pair, [H, V]),
+            (["ask 1"] * 17 + ["say 1"] * 16, pair, ["unknown"] * 2),
+            (["ask 1"] * 20 + ["say 1"], "repeated " + pair, [H, H]),
+            (["ask 1"] * 2 + ["say 1"] * 2, "repeated " + pair, [V, H]),
+            (["asked"], pair, ["unknown"] * 2),
             (["ask 1", "ask 1", "say 1"], pair + " upto 2", [H, V]),
             (["ask 1"] * 3, pair + " upto 2", ["unknown"] * 2),
         ):
             verdicts = self.audit(printing(*lines), declaration).verdicts()
             self.assertEqual([verdicts["unsolicited"], verdicts["answered"]], expected, lines)
+
+    def test_a_request_that_is_sent_again_and_again(self):
+        model = self.write("m.pml", 'active proctype p() { do :: printf("ask\\nask\\nsay\\n") :: break od }')
+        for kind, verdict in (("loose repeated", H), ("repeated loose", H), ("loose", V)):
+            self.assertEqual(
+                self.audit(model, kind + ' pair p: "ask" -> "say"').verdicts()["answered"], verdict
+            )
+        self.assertIn("nothing to count", self.audit(model, 'repeated pair p: "a" -> "b" upto 2', code=2).err)
+        self.assertEqual(self.audit(model, 'start "ask"').verdicts()["start"], "unknown")
 
     def test_fairness(self):
         model = self.write(

@@ -30,7 +30,7 @@ class DeclarationParser {
       exemption();
     } else if (in_.accept("precondition")) {
       file_.preconditions.push_back(expression());
-    } else if (in_.at("pair") || in_.at("loose")) {
+    } else if (in_.at("pair") || in_.at("loose") || in_.at("repeated")) {
       pair();
     } else if (in_.accept("final")) {
       if (file_.final) refuse_second(keyword, file_.final->origin, "join the conditions with ||");
@@ -40,8 +40,9 @@ class DeclarationParser {
     } else if (in_.accept("abstract")) {
       abstract_variable();
     } else {
-      const std::string hint = spelling_hint(keyword.text, {"start", "ignore", "precondition", "pair",
-                                                            "loose", "final", "invariant", "abstract"});
+      const std::string hint = spelling_hint(
+          keyword.text,
+          {"start", "ignore", "precondition", "pair", "loose", "repeated", "final", "invariant", "abstract"});
       in_.expected("start, ignore, precondition, pair, final, invariant or abstract",
                    hint.empty() ? "each declaration takes one line" : hint);
     }
@@ -85,6 +86,8 @@ class DeclarationParser {
 
   void pair() {
     Pair declared{.loose = in_.accept("loose")};
+    declared.repeated = in_.accept("repeated");
+    declared.loose = declared.loose || in_.accept("loose");
     in_.expect("pair");
     const Token& name = in_.expect(Token::Kind::name, "the pair's name");
     declared.name = name.text;
@@ -112,6 +115,8 @@ class DeclarationParser {
   void pair_options(Pair& declared) {
     for (;;) {
       if (!declared.upto && in_.accept("upto")) {
+        if (declared.repeated)
+          in_.fail(in_.previous(), "a repeated pair has one open request, so there is nothing to count");
         declared.upto = static_cast<std::uint32_t>(in_.expect_number(most_open_requests));
         if (declared.upto == 0U) in_.fail(in_.previous(), "at least one request must be counted");
       } else if (!declared.or_timeout && in_.accept("or")) {

@@ -16,6 +16,7 @@ inline constexpr std::size_t most_declarations = 1000;
 inline constexpr std::size_t most_class_ranges = 1000;
 inline constexpr std::size_t most_abstract_variables = 64;
 inline constexpr std::uint32_t most_open_requests = 1'000'000;
+inline constexpr std::uint32_t usual_open_requests = 16;
 
 /// An expression, which the model's language reads.
 struct Expression {
@@ -38,8 +39,10 @@ struct Pair {
   EventPattern response;
   /// The capture groups that tie a response to its request. 0 unless both patterns have some.
   std::size_t groups = 0;
-  /// How many open requests are counted. Without it, a second one changes nothing.
+  /// How many open requests are counted, if the file says.
   std::optional<std::uint32_t> upto;
+  /// A request that comes while one is open is the same request again.
+  bool repeated = false;
   bool or_timeout = false;
   bool loose = false;
   Diagnostic origin;

@@ -201,9 +201,17 @@ Outcome Auditor::decide(const Inquiry& inquiry) const {
   property.search = inquiry.search_name();
   if (property.trace) explain_run(inquiry, property);
   if (property.verdict != Verdict::holds || !inquiry.if_never_triggered) return outcome;
-  if (outcome.coverage.at(triggered) == 0) context_.session.warn(*inquiry.if_never_triggered);
+  if (outcome.coverage.at(triggered) == 0) {
+    context_.session.warn(*inquiry.if_never_triggered);
+    // A precondition has been evaluated, and claims nothing of these runs. A pattern has seen nothing.
+    if (inquiry.check.name != requirement::precondition)
+      leave_unknown(property, inquiry.if_never_triggered->message,
+                    "`trawl simulate --show messages` shows the model's events.");
+  }
   if (outcome.coverage.at(overflowed) != 0)
-    leave_unknown(property, inquiry.if_overflowed, "Raise the pair's `upto`.");
+    leave_unknown(
+        property, inquiry.if_overflowed,
+        "Give the pair a higher `upto N`. If one request is sent again, declare a `repeated pair`.");
   return outcome;
 }
 

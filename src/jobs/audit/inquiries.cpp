@@ -61,8 +61,8 @@ bool open_request(const Pair& pair, std::string_view label, Memory& memory, cons
   if (!key) return true;
   sight.notes[triggered] = 1;
   std::uint32_t& count = memory.open[*key];
-  count = pair.upto ? count + 1 : 1;
-  if (count <= pair.upto.value_or(1)) return true;
+  count = pair.repeated ? 1 : count + 1;
+  if (count <= pair.upto.value_or(usual_open_requests)) return true;
   sight.notes[overflowed] = 1;
   memory = {Phase::settled};
   return false;
@@ -203,8 +203,9 @@ class InquiryMaker {
                                        .show = std::bind_front(show_pair, pair)}),
             .if_never_triggered = remark_at(
                 pair.origin, fmt::format("no event matches the request of {}", pair.name), how_events_look),
-            .if_overflowed = fmt::format("more than {} of {} can be open at once",
-                                         show_count(pair.upto.value_or(1), "request"), pair.name)};
+            .if_overflowed =
+                fmt::format("more than {} of {} can be open at once",
+                            show_count(pair.upto.value_or(usual_open_requests), "request"), pair.name)};
   }
 
   const AuditFile& file_;

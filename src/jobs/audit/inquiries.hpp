@@ -36,7 +36,8 @@ struct Inquiry {
   Recipe model;
   /// Optional: what is wrong with a run that violates the goal, given its last state.
   std::function<std::string(const Path&, StateView)> explain;
-  /// The warning if a complete search never has Note::triggered.
+  /// The warning if a complete search never has Note::triggered. For an observer of events it is also the
+  /// reason for "unknown".
   std::optional<Diagnostic> if_never_triggered;
   /// The reason for "unknown" after Note::overflowed.
   std::string if_overflowed;
