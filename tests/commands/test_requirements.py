@@ -120,6 +120,48 @@ class CaseStudy(CommandTest):
             self.trawl("check", "m.ft", f"{version}/DoRequest.bpel", "--syntax-only")
 
 
+class ProcessesAtTheirBounds(CommandTest):
+    MODEL = """Actor Writer Actor Office
+    Task Write Actor Writer
+    Task Draft Actor Writer Super Write Attribute constant n: integer [0..1]
+    Message Letter Sender Writer Receiver Office Invariant F Exists r: Receipt (r.ref = self)
+    Message Receipt Sender Office Receiver Writer Attribute constant ref: Letter constant ok: boolean
+    Assertion Single Forall a: Letter (Forall b: Letter (a = b))
+    Assertion Ends Forall w: Write (F Fulfilled(w))
+    """
+    SEND = '<invoke operation="oLetter" inputVariable="letter"/>'
+    WAIT = '<receive operation="oReceipt" variable="receipt"/>'
+
+    def check(self, body, name, *words, code):
+        process = f"""<process task="Write"><variables><variable name="letter" messageType="Letter"/>
+          <variable name="receipt" messageType="Receipt"/></variables><sequence>{body}</sequence></process>"""
+        files = self.write("m.ft", self.MODEL), self.write("p.bpel", process)
+        return self.judge("check", *files, *only(name), *words, code=code).property(name)
+
+    def again_if(self, condition):
+        return f'{self.SEND}{self.WAIT}<switch><case condition="{condition}">{self.SEND}</case></switch>'
+
+    def test_a_second_letter_is_not_overlooked(self):
+        body = self.again_if("getVariableData('receipt', 'ok')")
+        self.assertIn("can make Letter number 2", self.check(body, "Single", code=11)["reason"])
+        self.assertIn("goes on from there", self.check(body, "Single", *at_two("Letter"), code=11)["reason"])
+        self.check(body, "Single", *at_two("Letter", "Receipt"), code=10)
+        self.check(body, "Ends", *at_two("Letter", "Receipt"), code=0)
+
+    def test_a_step_that_is_never_due_passes_no_bound(self):
+        self.check(self.again_if("false()"), "Single", code=0)
+
+    def test_loops_subtasks_and_copies_pass_bounds_too(self):
+        self.check(f'<while condition="true()">{self.SEND}</while>', "Ends", "--bound", "2", code=11)
+        drafts = "".join(f'<empty event="Create d: Draft (d.n = {n})"/>' for n in (0, 1))
+        self.assertIn("Draft number 2", self.check(drafts, "Ends", code=11)["reason"])
+        self.check(drafts, "Ends", *at_two("Draft"), code=0)
+        self.check(self.SEND, "Single", *at_two("Writer", "Write"), code=11)
+
+    def test_a_bound_does_not_make_a_task_unfulfillable(self):
+        self.check(self.SEND * 2, "fulfillable", code=11)
+
+
 class SmallModels(CommandTest):
     def test_mistakes_are_placed(self):
         for text, place, words in (

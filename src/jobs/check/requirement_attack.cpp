@@ -17,8 +17,8 @@ namespace {
 constexpr std::size_t unrolling_without_threshold = 32;
 constexpr std::uint64_t usual_state_budget = 2'000;
 
-bool allows(const RequirementsSpecification& specification, Method method) {
-  return specification.method == Method::automatic || specification.method == method;
+bool allows(const Attack& attack, Method method) {
+  return attack.method == Method::automatic || attack.method == method;
 }
 
 /// Takes the scenario only if the evaluator does.
@@ -34,17 +34,16 @@ Answer with_scenario(const Problem& problem, const Question& question, std::stri
   return {std::move(method), std::move(scenario)};
 }
 
-Answer answer_by_sat(const RequirementsSpecification& specification, const Question& question,
-                     const GiveUp& give_up) {
-  const Problem& problem = *specification.problem;
-  if (allows(specification, Method::snapshot) && refuted_by_snapshot(problem, question.goal, give_up))
+Answer answer_by_sat(const Attack& attack, const Question& question, const GiveUp& give_up) {
+  const Problem& problem = *attack.problem;
+  if (allows(attack, Method::snapshot) && refuted_by_snapshot(problem, question.goal, give_up))
     return {"snapshot proof"};
-  if (!allows(specification, Method::unrolling))
-    return {.doubt = specification.method == Method::snapshot ? "no snapshot proof exists" : ""};
+  if (!allows(attack, Method::unrolling))
+    return {.doubt = attack.method == Method::snapshot ? "no snapshot proof exists" : ""};
   const std::optional<std::size_t> threshold = problem.threshold(question);
   const std::size_t longest =
       std::min(threshold.value_or(SIZE_MAX),
-               specification.longest_unrolling.value_or(threshold.value_or(unrolling_without_threshold)));
+               attack.longest_unrolling.value_or(threshold.value_or(unrolling_without_threshold)));
   std::size_t covered = 0;
   while (covered < longest) {
     // A step that falls just short of the longest would cost nearly as much.
@@ -102,12 +101,12 @@ Scenario scenario_from(const Json& json, std::size_t bits) {
   return scenario;
 }
 
-std::vector<Answer> answer_all(const CheckContext& context, const RequirementsSpecification& specification,
+std::vector<Answer> answer_all(const CheckContext& context, const Attack& attack,
                                const std::vector<const Question*>& questions,
                                std::vector<SearchReport>& searches) {
   Session& session = context.session;
   engine::Exchange& exchange = session.exchange();
-  const Problem& problem = *specification.problem;
+  const Problem& problem = *attack.problem;
   static_cast<void>(session.search_options());
   const GiveUp give_up = [deadline = session.deadline()] {
     return interrupt_flag() || (deadline && std::chrono::steady_clock::now() >= *deadline);
@@ -121,7 +120,7 @@ std::vector<Answer> answer_all(const CheckContext& context, const RequirementsSp
     for (std::size_t i = 0; (i = next.fetch_add(ranks, std::memory_order_relaxed)) < questions.size();) {
       session.console().progress(
           fmt::format("question {} of {}: {}", i + 1, questions.size(), questions[i]->name));
-      answers[i] = answer_by_sat(specification, *questions[i], give_up);
+      answers[i] = answer_by_sat(attack, *questions[i], give_up);
     }
   });
   session.console().clear_progress();
@@ -138,10 +137,11 @@ std::vector<Answer> answer_all(const CheckContext& context, const RequirementsSp
                                  : std::optional(scenario_from(parts[2], problem.world.terms.bits())),
               parts[1].string()};
     // A warning is not worth a search.
-    if (!answer.method.empty() || questions[i]->kind >= Question::Kind::premise) continue;
+    const Question::Kind kind = questions[i]->kind;
+    if (!answer.method.empty() || kind == Question::Kind::premise || kind == Question::Kind::step) continue;
     if (session.stop_due() != engine::Stop::none)
       answer.doubt += answer.doubt.empty() ? "the run was stopped" : ", and then the run was stopped";
-    else if (allows(specification, Method::explicit_search))
+    else if (allows(attack, Method::explicit_search))
       answer_by_search(context, problem, *questions[i], give_up, answer, searches);
   }
   return answers;

@@ -11,12 +11,19 @@ struct Answer {
   std::optional<Scenario> scenario;
   /// What was covered in vain, or what is wrong with a scenario that was found.
   std::string doubt;
+  std::string advice = "Lower the bounds, or raise --unroll or --max-states.";
+};
+
+/// A problem, and the methods that may be tried on it.
+struct Attack {
+  const Problem* problem = nullptr;
+  Method method = Method::automatic;
+  std::optional<std::size_t> longest_unrolling;
 };
 
 /// Collective. The questions are shared out over ranks and threads, and those that remain are searched
 /// together.
-[[nodiscard]] std::vector<Answer> answer_all(const CheckContext& context,
-                                             const RequirementsSpecification& specification,
+[[nodiscard]] std::vector<Answer> answer_all(const CheckContext& context, const Attack& attack,
                                              const std::vector<const Question*>& questions,
                                              std::vector<SearchReport>& searches);
 

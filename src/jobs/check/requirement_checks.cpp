@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "jobs/check/requirement_attack.hpp"
+#include "jobs/check/requirement_bounds.hpp"
 #include "lang/tropos/evaluator.hpp"
 
 namespace trawl::tropos {
@@ -68,7 +69,7 @@ void judge_answer(const CheckContext& context, const Question& question, const A
   if (verdict == Verdict::unknown) {
     property.reason =
         fmt::format("{}{} ({})", is_of_class ? "for " + question.name + ", " : "", answer.doubt, within);
-    property.advice = {"Lower the bounds, or raise --unroll or --max-states."};
+    property.advice = {answer.advice};
   }
   if (verdict == Verdict::holds)
     property.text = fmt::format("{}; {}", is_of_class ? "a scenario for each class" : answer.method, within);
@@ -93,7 +94,14 @@ Outcome decide_requirements(const CheckContext& context) {
   });
 
   Outcome outcome;
-  const std::vector<Answer> answers = answer_all(context, specification, asked, outcome.searches);
+  const Attack attack{&*specification.problem, specification.method, specification.longest_unrolling};
+  std::vector<Answer> answers = answer_all(context, attack, asked, outcome.searches);
+  // A scenario is one at any higher bound too. That there is none may be the fault of a bound.
+  const auto denies = [](const Answer& answer) { return !answer.method.empty() && !answer.scenario; };
+  if (const std::optional<Answer> cut = std::ranges::any_of(answers, denies)
+                                            ? doubt_bounds(context, *attack.problem, outcome.searches)
+                                            : std::nullopt)
+    std::ranges::replace_if(answers, denies, *cut);
   for (std::size_t i = 0; i < asked.size(); ++i) {
     const Question& question = *asked[i];
     if (question.kind >= QuestionKind::premise) {

@@ -353,6 +353,7 @@ bool reaches(const Problem& problem, Node goal, const Scenario& scenario) {
 
 std::string objection_to(const Problem& problem, const Question& question, const Scenario& scenario) {
   if (!reaches(problem, question.goal, scenario)) return "it breaks a constraint, or does not reach its goal";
+  if (problem.is_relaxed) return "";
   const Timeline time(scenario, past_depth(problem.world.model));
   return TextEvaluator(problem, time).objection(question);
 }

@@ -55,6 +55,7 @@ class Binder {
     for (auto& [key, question] : questions_)
       if (question.goal != Terms::no) problem_.questions.push_back(std::move(question));
     problem_.process_steps = longest_run();
+    add_creations();
   }
 
  private:
@@ -99,6 +100,7 @@ class Binder {
                               ? terms_.all({ready, receive(cells, move, way, step, update)})
                               : ready);
         require(terms_.implies(step, terms_.before(enabled.back())));
+        due_[step] = enabled.back();
         for (const Process::Copy& copy : move.copies) cells.copy(copy, update, move.place);
         if (move.action == MoveAction::send) send(cells, move, step, update);
         for (const auto& [cell, cases] : update.written) {
@@ -168,8 +170,12 @@ class Binder {
   }
 
   /// The step fills the next free slots of the class, one for each condition, and no more.
-  void create(ClassId id, Node step, const std::vector<std::function<Node(Value)>>& conditions) {
+  void create(const Process::Move& move, ClassId id, Node step,
+              const std::vector<std::function<Node(Value)>>& conditions) {
     const std::vector<Instance>& all = world_.instances[id];
+    Maker& maker = makers_[id][&move];
+    maker.count = conditions.size();
+    maker.steps.push_back(step);
     std::vector<Node> ways;
     for (std::size_t first = 0; first + conditions.size() <= all.size(); ++first) {
       std::vector<Node> parts;
@@ -207,7 +213,7 @@ class Binder {
             parts.push_back(terms_.implies(terms_.before(condition), case_of(attributes[index], value)));
       return terms_.all(std::move(parts));
     };
-    create(id, step, {[&](Value slot) {
+    create(move, id, step, {[&](Value slot) {
              return agrees(world_.instances[id][static_cast<std::size_t>(slot)].attributes);
            }});
 
@@ -280,8 +286,47 @@ class Binder {
       else
         fulfil(move, action, step, std::ranges::count_if(actions, is_alike) == 1);
     }
-    for (const auto& [id, conditions] : creations) create(id, step, conditions);
+    for (const auto& [id, conditions] : creations) create(move, id, step, conditions);
     if (!creations.empty()) creating_.insert(&move);
+  }
+
+  /// The most instances of the class that one copy has made when it comes to each point, whatever the data
+  /// and the messages are. It counts no further than one past the bound.
+  std::vector<std::size_t> most_made(ClassId id) const {
+    const auto& makers = makers_.at(id);
+    std::vector<std::size_t> most(process_.points.size());
+    for (bool changed = true; std::exchange(changed, false);)
+      for (const Process::Move& move : process_.moves) {
+        const auto maker = makers.find(&move);
+        const std::size_t made = std::min(most[move.from] + (maker != makers.end() ? maker->second.count : 0),
+                                          world_.instances[id].size() + 1);
+        changed = changed || made > most[move.to];
+        most[move.to] = std::max(most[move.to], made);
+      }
+    return most;
+  }
+
+  /// Lists each step with each slot that it might fill, or lack.
+  void add_creations() {
+    for (const auto& [id, makers] : makers_) {
+      const std::vector<Instance>& all = world_.instances[id];
+      const std::vector<std::size_t> most = most_made(id);
+      const std::size_t by_others = (world_.instances[task_].size() - 1) * std::ranges::max(most);
+      for (const auto& [move, maker] : makers) {
+        std::vector<Node> due;
+        for (const Node step : maker.steps) due.push_back(due_.at(step));
+        const Node is_full = maker.count > all.size() ? Terms::yes : all[all.size() - maker.count].exists;
+        const std::size_t reach = std::min(by_others + most[move->from] + maker.count, all.size() + 1);
+        for (std::size_t slot = 0; slot < reach; ++slot) {
+          const Node goal = slot < all.size()
+                                ? terms_.all({terms_.any(maker.steps), terms_.rises(all[slot].exists)})
+                                : terms_.all({terms_.any(due), is_full});
+          const std::string name = fmt::format("process.bound.{}", move->place.line);
+          problem_.creations.push_back(
+              {id, slot, {Question::Kind::creation, name, move->text, move->place, goal}});
+        }
+      }
+    }
   }
 
   /// The longest path with at most `budget` of the moves that use something up. Nothing if others form a
@@ -315,6 +360,12 @@ class Binder {
     return one ? std::optional(*one * world_.instances[task_].size()) : std::nullopt;
   }
 
+  /// A move that makes instances of one class, and its steps in all copies.
+  struct Maker {
+    std::size_t count = 0;
+    std::vector<Node> steps;
+  };
+
   Problem& problem_;
   const Process& process_;
   World& world_;
@@ -328,6 +379,8 @@ class Binder {
   std::set<ClassId> sent_, received_, filled_;
   std::set<const Process::Move*> creating_;
   std::map<std::string, Question> questions_;
+  std::map<ClassId, std::map<const Process::Move*, Maker>> makers_;
+  std::map<Node, Node> due_;  ///< by step, when it can be taken
 };
 
 }  // namespace

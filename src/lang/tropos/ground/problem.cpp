@@ -253,7 +253,28 @@ bool waits_for_data(const Terms& terms, Node node, std::vector<bool>& seen) {
          waits_for_data(terms, entry.a, seen) || waits_for_data(terms, entry.b, seen);
 }
 
+/// A consequence of the formula that asks nothing of later states but that they keep what must always hold.
+Node relaxed(Terms& terms, Node node, std::unordered_map<Node, Node>& known) {
+  using Op = Terms::Op;
+  const Terms::Entry entry = terms[node];
+  if (!entry.is_temporal) return node;
+  if (entry.op == Op::until || entry.op == Op::next) return Terms::yes;
+  if (const auto found = known.find(node); found != known.end()) return found->second;
+  const Node a = relaxed(terms, entry.a, known), b = relaxed(terms, entry.b, known);
+  return known[node] = entry.op == Op::release && entry.a != Terms::no ? b : terms.make(entry.op, a, b);
+}
+
 }  // namespace
+
+Problem Problem::without_eventualities() const {
+  Problem other = *this;
+  other.is_relaxed = true;
+  other.fairness.clear();
+  std::unordered_map<Node, Node> known;
+  for (auto* const list : {&other.constraints, &other.lemmas})
+    for (Node& node : *list) node = relaxed(other.world.terms, node, known);
+  return other;
+}
 
 bool counts_steps(const Formula& formula) {
   using Op = Formula::Op;

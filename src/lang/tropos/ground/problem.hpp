@@ -17,7 +17,8 @@ struct Question {
     possibility,
     obligation,
     premise,
-    step
+    step,
+    creation
   };
   Kind kind;
   std::string name;
@@ -37,6 +38,15 @@ struct Question {
   [[nodiscard]] bool wants_scenario() const { return kind != Kind::assertion && kind != Kind::obligation; }
 };
 
+/// A way for a process to make an instance, at which a bound may cut its runs off.
+struct Creation {
+  ClassId subject = 0;
+  /// Which instance of the class it makes, from 0. One past the bound has no slot, so the goal is only that
+  /// the step is due.
+  std::size_t slot = 0;
+  Question question;
+};
+
 /// A variable of a scenario, for people.
 struct Shown {
   std::string name;
@@ -53,6 +63,8 @@ struct Problem {
   [[nodiscard]] bool is_implemented(ClassId id) const { return task && world.model.is_within(id, *task); }
   /// A number of states within which the question has a scenario, if it has any.
   [[nodiscard]] std::optional<std::size_t> threshold(const Question& question) const;
+  /// The same without anything that must happen eventually, so that any start of a run is a scenario.
+  [[nodiscard]] Problem without_eventualities() const;
 
   World world;
   std::optional<ClassId> task;
@@ -67,11 +79,14 @@ struct Problem {
 
   // Of a process.
   std::vector<std::pair<Node, Statement>> moves;
+  std::vector<Creation> creations;
   /// For each slot of a class that it sends, when its creation conditions cannot be met.
   std::map<std::pair<ClassId, std::size_t>, Node> excuses;
   /// The most steps that its copies can take together.
   std::optional<std::size_t> process_steps = 0;
   bool counts_steps = false;
+  /// From without_eventualities(): its scenarios need not meet the model's text.
+  bool is_relaxed = false;
 };
 
 [[nodiscard]] bool counts_steps(const Formula& formula);
