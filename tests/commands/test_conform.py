@@ -137,7 +137,10 @@ class Shop(ConformTest):
                     if self.conform(MUTANTS[name], SHOP + RESTOCK, "--relation", r, "--compare", compare)
                 ]
                 self.assertEqual(failing, fails, (name, compare))
-        self.assertEqual(self.conform(SHOP, SHOP + RESTOCK, "--relation", "ioco_u"), f"{BUY} !ship delta")
+        self.assertEqual(
+            self.conform(SHOP, SHOP + RESTOCK, "--relation", "ioco_u", "--compare", "all"),
+            f"{BUY} !ship delta",
+        )
         self.assertEqual(self.found["required"], ["16.5", "17.5", "18.5"])
         self.assertIn(f"against itself: at {BUY} !ship delta", self.last.err)
 

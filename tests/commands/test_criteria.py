@@ -165,7 +165,14 @@ class Criteria(SuiteTest):
                     for i, step in enumerate(test["steps"]):
                         others = enabled(edges, after(edges, trace[:i])) - {trace[i], "?a", "?b"}
                         self.assertEqual(step.get("alt", []), sorted(label[1:] for label in others), seed)
-                self.trawl("test", "suite", *mock("m.aut", "--seed", str(seed)))
+                    outputs = enabled(edges, after(edges, trace)) - {"?a", "?b"}
+                    closing = [
+                        *test["then"].get("alt", []),
+                        *([test["then"]["out"]] if "out" in test["then"] else []),
+                    ]
+                    self.assertEqual(sorted(closing), sorted(label[1:] for label in outputs), seed)
+                run = self.judge("test", "suite", *mock("m.aut", "--seed", str(seed)), code=None)
+                self.assertEqual(run.code, 0 if run.json["summary"]["pass"] else 11, seed)
 
 
 if __name__ == "__main__":

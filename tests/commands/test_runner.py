@@ -170,7 +170,8 @@ class Verdicts(RunnerTest):
 
     def test_retries_settle_inconclusive_tests(self):
         self.generate(self.write("m.aut", aut([(0, f"!x{i}", 1) for i in range(4)])))
-        self.assertGreater(self.judge("test", "suite", *mock("m.aut")).json["summary"]["inconclusive"], 0)
+        first = self.judge("test", "suite", *mock("m.aut"), code=None).json["summary"]
+        self.assertEqual((first["fail"], first["error"], first["inconclusive"] > 0), (0, 0, True))
         self.assertEqual(
             self.judge("test", "suite", "--retries", "100", *mock("m.aut")).json["summary"]["pass"], 4
         )

@@ -162,7 +162,8 @@ class Events(SuiteTest):
         edges = [(0, "tau", i) for i in range(1, 9)] + [(i, f"!x{i}", 9) for i in range(1, 9)]
         run = self.trawl("testgen", self.write("m.aut", aut(edges)), "--max-alt-states", "4", "-o", "suite")
         self.assertIn("inconclusive", run.err)
-        self.assertGreater(self.judge("test", "suite", *mock("m.aut")).json["summary"]["inconclusive"], 0)
+        summary = self.judge("test", "suite", *mock("m.aut"), code=None).json["summary"]
+        self.assertEqual((summary["fail"], summary["error"], summary["inconclusive"] > 0), (0, 0, True))
 
 
 class Errors(SuiteTest):

@@ -135,6 +135,7 @@ int run_conform(Session& session, const ConformOptions& options) {
     property.advice = {"Raise --depth, or leave it out."};
   } else {
     conclude(property, found, session);
+    if (property.verdict == Verdict::holds) suite::require_events(specification);
     if (property.verdict == Verdict::unknown && found.depth > 0)
       property.reason = fmt::format("no violation up to depth {}; {}", found.depth - 1, property.reason);
     if (property.verdict == Verdict::unknown)

@@ -16,7 +16,7 @@ struct ConformOptions {
   ModelOptions reading;
   suite::ObserveOptions observe;
   iolts::Relation relation = iolts::Relation::ioco;
-  iolts::Compare compare = iolts::Compare::all;
+  iolts::Compare compare = iolts::Compare::any;
   /// Only traces of at most so many labels, and an observation after them.
   std::optional<std::uint64_t> depth;
   /// An implementation that lacks an input is refused, and not completed.

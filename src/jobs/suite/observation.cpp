@@ -9,6 +9,7 @@
 #include "jobs/common/native.hpp"
 #include "jobs/suite/pattern.hpp"
 #include "jobs/suite/values.hpp"
+#include "lang/iolts/configurations.hpp"
 #include "lang/iolts/languages.hpp"
 #include "lang/iolts/symbol.hpp"
 #include "model/wrapper.hpp"
@@ -235,6 +236,16 @@ InputError model_error(const iolts::System& system, const std::string& message) 
   return InputError(
       {.message = message,
        .hint = system.automaton ? "" : "`trawl check` shows the run; --errors ignore goes past it"});
+}
+
+void require_events(const iolts::System& system) {
+  if (system.automaton) return;
+  iolts::Configurations graph(system);
+  if (graph.steps(graph.closure(graph.initial()), false).empty())
+    throw InputError(
+        {.place = {system.file},
+         .message = "no run of the specification has an event, so there is nothing to compare",
+         .hint = "choose events with --observe print, --observe chan=NAME or --observe change=VARIABLE"});
 }
 
 void require_same_directions(const iolts::System& a, const iolts::System& b) {

@@ -46,6 +46,10 @@ void leave_memory_for_sets(engine::SearchOptions& options);
 /// For a ModelFailure or an ArithmeticError.
 [[nodiscard]] InputError model_error(const iolts::System& system, const std::string& message);
 
+/// Throws InputError if no run of a specification has an event, as any silent program would conform to it.
+/// An automaton may mean just that.
+void require_events(const iolts::System& system);
+
 /// Throws InputError if a name is an input of one system and an output of the other.
 void require_same_directions(const iolts::System& a, const iolts::System& b);
 

@@ -93,6 +93,20 @@ std::string allowance(const Configurations& configurations, std::span<const Conf
   return members_text({{"allow", std::move(allowed)}});
 }
 
+std::string closing_step(const Configurations& configurations, std::span<const Configurations::Step> steps,
+                         std::optional<iolts::Relation> relation) {
+  if (relation)
+    return step_json({.kind = Symbol::Kind::observe, .detail = allowance(configurations, steps, *relation)});
+  std::optional<Symbol> expected;
+  for (const Configurations::Step& step : steps)
+    if (const Symbol symbol = configurations.symbol(step.symbol);
+        symbol.kind == Symbol::Kind::quiet || (!expected && symbol.is_observation()))
+      expected = {.label = symbol.label, .kind = symbol.kind};
+  if (!expected) return std::string(closing_unknown);
+  const std::string others = alternatives(configurations, steps, *expected);
+  return step_json({.label = expected->label, .kind = expected->kind, .detail = others});
+}
+
 std::string offered_change(const iolts::System& system, const iolts::Exchange& exchange) {
   return members_text({{"change", basket_json(system.resources(), exchange.change)}});
 }
@@ -103,7 +117,9 @@ void append_test(std::string& out, const TestHead& head, std::string_view steps)
   if (!head.init.empty()) out.append(R"(,"init":)").append(head.init);
   if (!head.members.empty()) out.append(",").append(head.members);
   if (head.loop) out.append(R"(,"loop":)").append(std::to_string(*head.loop));
-  out.append(R"(,"steps":[)").append(steps.substr(0, steps.size() - 1)).append("]}\n");
+  out.append(R"(,"steps":[)").append(steps.substr(0, steps.size() - 1)).append("]");
+  if (!head.then.empty()) out.append(R"(,"then":)").append(head.then);
+  out.append("}\n");
 }
 
 }  // namespace trawl::suite

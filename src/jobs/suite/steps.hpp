@@ -43,6 +43,14 @@ inline constexpr std::string_view unknown_alternatives = R"("alt_unknown":true)"
 [[nodiscard]] std::string allowance(const iolts::Configurations& configurations,
                                     std::span<const iolts::Configurations::Step> steps,
                                     iolts::Relation relation);
+/// The observation that closes a test, as a step from the set with these `steps`. It shows an output too
+/// many.
+[[nodiscard]] std::string closing_step(const iolts::Configurations& configurations,
+                                       std::span<const iolts::Configurations::Step> steps,
+                                       std::optional<iolts::Relation> relation);
+/// That where the model has stopped, and where it is not known what it can do.
+inline constexpr std::string_view closing_silence = R"({"quiet":true})";
+inline constexpr std::string_view closing_unknown = R"({"quiet":true,"alt_unknown":true})";
 /// Symbol::detail for an offer.
 [[nodiscard]] std::string offered_change(const iolts::System& system, const iolts::Exchange& exchange);
 
@@ -53,6 +61,7 @@ struct TestHead {
   std::string_view init;
   std::optional<std::uint32_t> loop;
   std::string_view members;  ///< any others
+  std::string_view then;     ///< closing_step()
 };
 
 /// Appends the line, given step_json() of each step with a comma after it.

@@ -74,6 +74,7 @@ TestCase TestCase::parse(std::string_view line) {
   if (const Json* const init = json.find("init")) test.init = init->object();
   if (const Json* const start = json.find("start")) test.start = start->string();
   if (const Json* const expected = json.find("expect")) test.expected = expected->object();
+  if (const Json* const then = json.find("then")) test.then = TestStep::from(*then);
   for (const Json& step : json["steps"].array()) {
     try {
       test.steps.push_back(TestStep::from(step));

@@ -45,6 +45,8 @@ struct TestCase {
   std::string start;  ///< for a contract, the time of the reset
   Json expected;      ///< for a contract, the reply to the reset
   std::vector<TestStep> steps;
+  /// One more observation after the steps. Whatever the model allows there passes.
+  std::optional<TestStep> then;
 
   /// Throws JsonError. A line without an id gets one from its text.
   [[nodiscard]] static TestCase parse(std::string_view line);

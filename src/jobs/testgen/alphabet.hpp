@@ -39,6 +39,8 @@ class Alphabet {
   [[nodiscard]] std::string by_process(std::string_view trace) const;
   /// Adds a step to by_process() of a trace.
   void insert_by_process(std::string& sorted, std::uint32_t letter) const;
+  /// The first of the symbols that differ from this one only in their detail and actor.
+  [[nodiscard]] std::uint32_t first_alike(std::uint32_t letter) const { return first_alike_[letter]; }
   /// The trace with the first of the symbols that differ only in their actor.
   [[nodiscard]] std::string without_actors(std::string_view trace) const;
 

@@ -22,6 +22,7 @@ std::uint32_t AlternativesTracker::number_of(std::string_view members) {
 void AlternativesTracker::forget_all_but(std::uint32_t& set) {
   const std::string members(members_[set]);
   members_.clear();
+  closings_.clear();
   sets_.clear();
   onward_.clear();
   menus_.clear();
@@ -37,8 +38,8 @@ const AlternativesTracker::Menu& AlternativesTracker::menu_of(
   if (!is_new) return entry->second;
   for (const Configurations::Step& step : steps) {
     const std::string_view bytes = graph_.symbol_bytes(step.symbol);
-    // The alphabet may name an actor, which the system here does not.
-    const std::uint32_t letter = alphabet_.letter_of(bytes);
+    // The alphabet may have details and name an actor, which the system here does not.
+    const std::uint32_t letter = alphabet_.letter_of(iolts::Symbol::identity(bytes));
     if (letter == alphabet_.size() ||
         iolts::Symbol::identity(alphabet_.bytes(letter)) != iolts::Symbol::identity(bytes)) {
       entry->second.emplace_back(not_in_alphabet, "");
@@ -60,6 +61,7 @@ void AlternativesTracker::expand(std::uint32_t set) {
     std::string_view members = members_[set];
     std::vector<Configurations::Step> steps = graph_.steps(graph_.closure(graph_.decode(members)), true);
     const Menu& menu = menu_of(steps);
+    const std::uint32_t closing = closings_.number_of(suite::closing_step(graph_, steps, relation_));
     std::string targets;
     for (std::size_t i = 0; i < steps.size(); ++i, targets.clear()) {
       if (menu[i].first == not_in_alphabet) continue;
@@ -67,36 +69,41 @@ void AlternativesTracker::expand(std::uint32_t set) {
       onward_.push_back({menu[i].first, number_of(targets), &menu[i].second});
     }
     sets_[set] = {static_cast<std::uint32_t>(first), static_cast<std::uint32_t>(onward_.size() - first),
-                  KnownSet::Status::expanded};
+                  closing, KnownSet::Status::expanded};
   } catch (const iolts::ClosureTooLarge&) {
     sets_[set].status = KnownSet::Status::too_large;
   }
 }
 
-bool AlternativesTracker::append_steps(std::string& out, std::string_view trace) {
+bool AlternativesTracker::visit(std::uint32_t& set) {
+  if (members_.memory() + closings_.memory() + sets_.size() * sizeof(KnownSet) +
+          onward_.size() * sizeof(Onward) + menu_bytes_ >
+      graph_.system().memory_for_sets)
+    forget_all_but(set);
+  if (sets_[set].status == KnownSet::Status::unexpanded) expand(set);
+  return sets_[set].status == KnownSet::Status::expanded;
+}
+
+std::optional<std::string_view> AlternativesTracker::follow(std::string_view trace, std::string* steps) {
   if (initial_.empty()) graph_.encode(graph_.initial(), initial_);
   std::uint32_t set = number_of(initial_);
   std::size_t step = 0;
-  for (; step < alphabet_.length(trace); ++step) {
-    if (members_.memory() + sets_.size() * sizeof(KnownSet) + onward_.size() * sizeof(Onward) + menu_bytes_ >
-        graph_.system().memory_for_sets)
-      forget_all_but(set);
-    if (sets_[set].status == KnownSet::Status::unexpanded) expand(set);
-    if (sets_[set].status == KnownSet::Status::too_large) break;
-    const auto steps = std::span(onward_).subspan(sets_[set].first, sets_[set].count);
-    const auto onward = std::ranges::find(steps, alphabet_.at(trace, step), &Onward::letter);
-    if (onward == steps.end()) throw std::logic_error("a generated test is no trace of the model");
-    out += *onward->step;
+  for (; visit(set); ++step) {
+    if (step == alphabet_.length(trace)) return closings_[sets_[set].closing];
+    const auto ways = std::span(onward_).subspan(sets_[set].first, sets_[set].count);
+    const auto onward =
+        std::ranges::find(ways, alphabet_.first_alike(alphabet_.at(trace, step)), &Onward::letter);
+    if (onward == ways.end()) throw std::logic_error("a generated test is no trace of the model");
+    if (steps != nullptr) *steps += *onward->step;
     set = onward->set;
   }
 
-  const bool all_known = step == alphabet_.length(trace);
-  for (; step < alphabet_.length(trace); ++step) {
+  for (; steps != nullptr && step < alphabet_.length(trace); ++step) {
     iolts::Symbol symbol = alphabet_.symbol(alphabet_.at(trace, step));
     symbol.detail = suite::unknown_alternatives;
-    out.append(suite::step_json(symbol)).append(",");
+    steps->append(suite::step_json(symbol)).append(",");
   }
-  return all_known;
+  return {};
 }
 
 }  // namespace trawl::testgen

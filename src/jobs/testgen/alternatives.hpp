@@ -16,11 +16,13 @@ class AlternativesTracker {
  public:
   /// From the first set with more than System::max_closure members on, the alternatives are marked as
   /// unknown.
-  AlternativesTracker(const iolts::System& system, const Alphabet& alphabet)
-      : graph_(system), alphabet_(alphabet) {}
+  AlternativesTracker(const iolts::System& system, const Alphabet& alphabet,
+                      std::optional<iolts::Relation> relation)
+      : graph_(system), alphabet_(alphabet), relation_(relation) {}
 
-  /// Appends each step with a comma. False if some alternatives are unknown.
-  bool append_steps(std::string& out, std::string_view trace);
+  /// Appends each step with a comma, unless `steps` is null. Returns suite::closing_step() until the next
+  /// call, or nothing if some alternatives are unknown.
+  std::optional<std::string_view> follow(std::string_view trace, std::string* steps);
 
  private:
   struct Onward {
@@ -32,6 +34,7 @@ class AlternativesTracker {
   struct KnownSet {
     std::uint32_t first = 0;
     std::uint32_t count = 0;
+    std::uint32_t closing = 0;  ///< in `closings_`
     enum class Status : std::uint8_t { unexpanded, expanded, too_large } status = Status::unexpanded;
   };
   /// The steps of all the sets that can do the same, by their place among the set's steps.
@@ -40,12 +43,15 @@ class AlternativesTracker {
   std::uint32_t number_of(std::string_view members);
   void forget_all_but(std::uint32_t& set);
   void expand(std::uint32_t set);
+  /// Expands the set if need be, which may renumber it. False if it is too large.
+  bool visit(std::uint32_t& set);
   const Menu& menu_of(const std::vector<iolts::Configurations::Step>& steps);
 
   iolts::Configurations graph_;
   const Alphabet& alphabet_;
+  std::optional<iolts::Relation> relation_;
   std::string initial_;
-  iolts::StringTable members_;
+  iolts::StringTable members_, closings_;
   std::vector<KnownSet> sets_;
   std::vector<Onward> onward_;
   std::map<std::vector<iolts::Configurations::SymbolId>, Menu> menus_;

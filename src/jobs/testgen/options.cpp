@@ -44,7 +44,7 @@ void settle(Options& options) {
           "needs goals, which --criterion traces and ioco do not have");
   require(options.merge, options.layout == Layout::jsonl, "--merge", "goes with --format jsonl");
   require(!options.observe.check_on.empty(), !options.observe.check.empty(), "--check-on", "needs --check");
-  require(options.compare != iolts::Compare::all, options.relation.has_value(), "--compare",
+  require(options.compare != iolts::Compare::any, options.relation.has_value(), "--compare",
           "needs --relation");
   require(options.folder.empty(), options.count, "the suite", "needs a folder: give -o DIR, or --count");
 

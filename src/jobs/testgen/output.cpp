@@ -6,6 +6,15 @@
 #include "jobs/testgen/run_formats.hpp"
 
 namespace trawl::testgen {
+namespace {
+
+/// Whether each test leads to a state without successors.
+bool makes_complete_runs(const Options& options) {
+  return !options.depth && !options.relation && options.errors == Errors::refuse &&
+         (options.criterion == Criterion::traces || options.criterion == Criterion::ends);
+}
+
+}  // namespace
 
 Output::Output(Job& job, const Options& options, suite::SuiteWriter& writer, Source source,
                const Alphabet& alphabet, const Goals& goals)
@@ -16,7 +25,8 @@ Output::Output(Job& job, const Options& options, suite::SuiteWriter& writer, Sou
       alphabet_(alphabet),
       goals_(goals),
       tools_(job.threads()) {
-  source_.system.max_closure = options.max_alt_states;
+  // Where the search has made the sets itself, they are known to be within its own limit.
+  if (source_.track_alternatives || options.no_alt) source_.system.max_closure = options.max_alt_states;
   // The search has dealt with the model's failures, as far as they lie on the tests' runs.
   source_.system.tolerates_errors = source_.watched.tolerates_errors = true;
   if (const Json init = suite::initial_snapshot(*source_.system.model, options.observe.check);
@@ -24,6 +34,18 @@ Output::Output(Job& job, const Options& options, suite::SuiteWriter& writer, Sou
     init_ = init.compact();
   for (std::uint32_t letter = 0; letter < alphabet.size(); ++letter)
     step_texts_.push_back(suite::step_json(alphabet.symbol(letter)) + ',');
+}
+
+/// Returns the closing step.
+std::string_view Output::track(const Candidate& test, std::string* steps, Tools& tools) {
+  // A derived test has its last observation among its steps.
+  if (options_.criterion == Criterion::ioco) return {};
+  if (options_.no_alt && makes_complete_runs(options_)) return suite::closing_silence;
+  if (!tools.tracker)
+    tools.tracker = std::make_unique<AlternativesTracker>(source_.system, alphabet_, options_.relation);
+  const std::optional<std::string_view> closing = tools.tracker->follow(test.trace, steps);
+  if (!closing) undecided_.fetch_add(1, std::memory_order_relaxed);
+  return closing.value_or(suite::closing_unknown);
 }
 
 void Output::append_line(std::string& out, const Candidate& test, suite::TestId id, Tools& tools) {
@@ -35,14 +57,10 @@ void Output::append_line(std::string& out, const Candidate& test, suite::TestId 
     const ContractTest timed(*source_.contract, alphabet_, test.trace);
     return suite::append_test(out, {id, covers, {}, test.loop, timed.start()}, timed.steps());
   }
-  if (source_.track_alternatives) {
-    if (!tools.tracker) tools.tracker = std::make_unique<AlternativesTracker>(source_.system, alphabet_);
-    if (!tools.tracker->append_steps(steps, test.trace)) undecided_.fetch_add(1, std::memory_order_relaxed);
-  } else {
-    for (std::size_t step = 0; step < alphabet_.length(test.trace); ++step)
-      steps += step_texts_[alphabet_.at(test.trace, step)];
-  }
-  suite::append_test(out, {id, covers, init_, test.loop}, steps);
+  const std::string_view closing = track(test, source_.track_alternatives ? &steps : nullptr, tools);
+  for (std::size_t step = 0; !source_.track_alternatives && step < alphabet_.length(test.trace); ++step)
+    steps += step_texts_[alphabet_.at(test.trace, step)];
+  suite::append_test(out, {id, covers, init_, test.loop, {}, closing}, steps);
 }
 
 void Output::write_file(Candidate& test, suite::TestId id, std::uint64_t number, Tools& tools) {

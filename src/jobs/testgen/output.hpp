@@ -57,6 +57,7 @@ class Output {
   };
 
   std::vector<Piece> render_some(std::span<Candidate>& tests, std::uint64_t& number);
+  std::string_view track(const Candidate& test, std::string* steps, Tools& tools);
   void append_line(std::string& out, const Candidate& test, suite::TestId id, Tools& tools);
   void write_file(Candidate& test, suite::TestId id, std::uint64_t number, Tools& tools);
 

@@ -56,7 +56,7 @@ struct Options {
 
   /// Given, the criteria apply to the sets of configurations that the suspension traces lead to.
   std::optional<iolts::Relation> relation;
-  iolts::Compare compare = iolts::Compare::all;
+  iolts::Compare compare = iolts::Compare::any;
   std::uint64_t offers = 0;
 
   bool count = false;

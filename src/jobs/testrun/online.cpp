@@ -45,6 +45,8 @@ class OnlineTester {
     name_ = fmt::format("online-{}-{}", seed, number);
     chooser_.start_run(suite::TestId::of(name_).low);
     return play([&](std::size_t done) -> std::optional<Action> {
+      // Where only silence may follow, one more look shows an output too many.
+      if (done == options_.steps && !just_quiet_ && must_be_quiet()) return Action{};
       if (done >= options_.steps) return {};
       // A run ends with a look at what its last input has caused.
       return done + 1 == options_.steps ? Action{} : chooser_.choose(present_, steps_, just_quiet_);
@@ -85,6 +87,12 @@ class OnlineTester {
  private:
   /// Up to this width, every stretch is tried.
   static constexpr std::size_t narrow = 8;
+
+  bool must_be_quiet() const {
+    return std::ranges::none_of(steps_, [this](const Configurations::Step& step) {
+      return configurations_.symbol(step.symbol).kind == Symbol::Kind::output;
+    });
+  }
 
   Run play(const std::function<std::optional<Action>(std::size_t done)>& next) {
     Run run;
@@ -215,6 +223,7 @@ int run_online(Session& session, const OnlineOptions& options, const RunnerOptio
       results.add("online", run.result);
     };
     try {
+      suite::require_events(system);
       OnlineTester tester(system, options, runner.adapter);
       for (std::uint64_t number = job * ranks + static_cast<std::uint64_t>(exchange.rank());
            number < options.runs && !stop; number += runner.jobs * ranks) {

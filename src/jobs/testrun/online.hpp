@@ -15,7 +15,7 @@ struct OnlineOptions {
   ModelOptions model;
   suite::ObserveOptions observe;
   iolts::Relation relation = iolts::Relation::ioco;
-  iolts::Compare compare = iolts::Compare::all;
+  iolts::Compare compare = iolts::Compare::any;
   Strategy strategy = Strategy::random;
   std::uint64_t steps = 100;
   std::uint64_t runs = 10;

@@ -142,11 +142,14 @@ int Results::conclude(const std::string& cut_short,
   if (failed != 0) {
     property.verdict = Verdict::violated;
     property.message = tally;
-  } else if (errors != 0 || interrupted) {
+  } else if (errors != 0 || interrupted || passed == 0) {
     property.verdict = Verdict::unknown;
-    property.reason = interrupted ? cut_short : tally;
+    property.reason = interrupted   ? cut_short
+                      : errors != 0 ? tally
+                      : total == 0  ? "there were no tests to run"
+                                    : "no test passed, as each was inconclusive";
   }
-  result.properties.push_back(std::move(property));
+  result.properties.push_back(property);
 
   Json::Object summary;
   for (std::size_t i = 0; i < counts_.size(); ++i) summary.emplace_back(outcome_names[i], counts_[i]);
@@ -160,18 +163,16 @@ int Results::conclude(const std::string& cut_short,
   result.extra.emplace_back("not_passed", std::move(listed));
 
   Console& console = session_.console();
-  const Tone tone = failed != 0 ? Tone::bad : errors != 0 || interrupted ? Tone::doubtful : Tone::good;
+  const Tone tone = failed != 0 ? Tone::bad : property.reason.empty() ? Tone::good : Tone::doubtful;
   if (failed + errors > most_faults_printed)
     console.print(fmt::format("\n... and {} more; --junit FILE lists them all\n",
                               show_count(failed + errors - most_faults_printed)));
   console.print(fmt::format("{}{}{}\n", failed + errors != 0 ? "\n" : "",
                             interrupted ? "Not finished: " + printable(cut_short) + '\n' : "",
                             console.paint(tone, tally)));
-  if (total == 0 && !interrupted) session_.warn({.message = "there were no tests to run"});
-  return failed != 0   ? exit_code::violated
-         : errors != 0 ? exit_code::failure
-         : interrupted ? exit_code::unknown
-                       : exit_code::holds;
+  if (passed + failed + errors == 0 && !interrupted)
+    console.complain(fmt::format("the result is unknown: {}\n", property.reason));
+  return failed == 0 && errors != 0 ? exit_code::failure : exit_code::of(property.verdict);
 }
 
 bool run_jobs(Session& session, unsigned jobs,

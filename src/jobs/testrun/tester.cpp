@@ -222,6 +222,13 @@ std::optional<Objection> Tester::perform(const suite::TestStep& step) {
   return compare_snapshot(step.expected, step.other_snapshots, step.others_unknown);
 }
 
+std::optional<Objection> Tester::close(const suite::TestStep& step) {
+  std::optional<Objection> objection = perform(step);
+  if (objection && objection->outcome == Outcome::inconclusive && !step.others_unknown) return {};
+  if (objection) objection->message = "after the last step, " + objection->message;
+  return objection;
+}
+
 TestResult Tester::run(const suite::TestCase& test) {
   return attempt(
       test.id,
@@ -230,7 +237,7 @@ TestResult Tester::run(const suite::TestCase& test) {
         if (!objection) objection = compare_snapshot(test.init, {}, false);
         for (auto step = test.steps.begin(); !objection && step != test.steps.end(); ++step)
           objection = perform(*step);
-        return objection;
+        return !objection && test.then ? close(*test.then) : objection;
       },
       test.start);
 }

@@ -75,6 +75,7 @@ class Tester {
   void start();
   Json acknowledged(const std::string& request);
   std::optional<Objection> perform(const suite::TestStep& step);
+  std::optional<Objection> close(const suite::TestStep& step);
   std::optional<Objection> compare_snapshot(const Json& expected, const Json::Array& others,
                                             bool others_unknown);
   Observed seen(Json reply);
