@@ -81,6 +81,10 @@ class Contracts(LogTest):
         self.monitor(LOAN, [loan(None, "BORROW")], code=0)
         self.monitor(LOAN.replace(", 10d", ""), [loan(None, "BORROW", time=5)], code=0)
 
+    def test_a_comment_does_not_swallow_lines_that_end_in_a_carriage_return(self):
+        self.assertIn("carriage return", self.monitor(LOAN, "BORROW_S # fine\rFINE_S\r", code=2).err)
+        self.monitor(LOAN, "BORROW_S\r", code=0)
+
     def test_a_respelled_instance_is_refused(self):
         run = self.monitor(LOAN, [loan(0, "BORROW", None, Instance="x")], code=2)
         self.assertIn('"Instance" in place of "instance"', run.err)
@@ -157,6 +161,27 @@ class Charts(LogTest):
         self.assertEqual(
             self.monitor(both, self.GOOD, code=11).verdicts(), {"Call": "holds", "Other": "unknown"}
         )
+
+    def test_a_scenario_that_expects_nothing_is_unknown(self):
+        self.write("r.msc", CALL)
+        for ending, code in (("", 11), ("expect pending;", 0)):
+            scenario = f'use "r.msc"; scenario one {{ Caller -> Desk : ring(); {ending} }}'
+            self.trawl("validate", self.write("r.scn", scenario), code=code)
+
+    def test_a_line_that_a_rotation_cuts_off_gives_unknown(self):
+        # The second assertion's failures tell how far the log has been read.
+        rules = self.write("r.msc", CALL + "assertion Mark { event mark(); task T; strict mark; }")
+        mark = text_of([{"time": 2, "event": "mark"}])
+        log = self.write("log", text_of(self.GOOD) + mark + '{"time":2,"ev')
+        process = self.start("monitor", rules, log, "--follow", "--json", "result.json")
+        assert process.stdout is not None
+        process.stdout.readline()
+        (self.folder / log).rename(self.folder / "log.1")
+        self.write(log, mark)
+        process.stdout.readline()
+        process.send_signal(signal.SIGINT)
+        self.finish(process, 10)
+        self.assertIn("a line was lost", self.read_json("result.json")["properties"][0]["reason"])
 
     def test_a_prohibition_is_judged_without_firing(self):
         ban = 'assertion Ban { event pay(int n); task A; * -> A(Init) : pay(n) [n > 9] / { fail "much"; }; }'

@@ -30,6 +30,9 @@ void require_plain_text(const std::string& name, std::string_view start) {
     refuse_log(name, "this file is compressed", "pipe it through zcat or zstdcat");
   if (start.starts_with("\xFF\xFE") || start.starts_with("\xFE\xFF"))
     refuse_log(name, "this file is saved as UTF-16", "save it as UTF-8");
+  if (start.find('\n') == start.npos && start.find('\r') < start.find_last_not_of('\r') &&
+      start.find_last_not_of('\r') != start.npos)
+    refuse_log(name, "the lines of this file end in a carriage return alone", "save it with LF or CRLF");
 }
 
 bool is_json_object(std::string line) {
@@ -84,6 +87,8 @@ class LogReader::Stream {
     }
     return Got::end;
   }
+
+  bool has_lost_a_line() const { return has_lost_a_line_ || torn_.has_value(); }
 
  private:
   const std::string& name() const { return names_[current_]; }
@@ -188,10 +193,12 @@ class LogReader::Stream {
     if (is_json_object(start + block.buffer.substr(0, block.buffer.find('\n')))) {
       block.buffer.insert(0, start);
       block.size += start.size();
-    } else if (options_.warn) {
+      return;
+    }
+    has_lost_a_line_ = true;
+    if (options_.warn)
       options_.warn(Line{start, &name(), number}.diagnostic(
           "the file was rotated in the middle of this line, which is left out"));
-    }
   }
 
   ReaderOptions options_;
@@ -203,10 +210,13 @@ class LogReader::Stream {
   std::string unfinished_;  ///< the start of line `next_line_`
   std::string last_bytes_;
   std::optional<std::pair<std::string, std::uint64_t>> torn_;
+  bool has_lost_a_line_ = false;
 };
 
 LogReader::LogReader(ReaderOptions options) : stream_(std::make_unique<Stream>(std::move(options))) {}
 LogReader::~LogReader() = default;
+
+bool LogReader::has_lost_a_line() const { return stream_->has_lost_a_line(); }
 
 LogReader::Got LogReader::next(Block& block, Deadline deadline) { return stream_->next(block, deadline); }
 

@@ -68,6 +68,9 @@ class LogReader {
   /// Throws InputError for a file that is compressed or UTF-16, and for a line past longest_line.
   [[nodiscard]] Got next(Block& block, Deadline deadline = {});
 
+  /// Whether a rotation has cut a line, which was left out.
+  [[nodiscard]] bool has_lost_a_line() const;
+
   /// Calls `visit(const Line&)` for all lines, and `pause()` after each block, which is when to flush output.
   /// Returns `end` or `interrupt`.
   template <class Visit, class Pause>

@@ -78,6 +78,7 @@ class ChartMonitor {
     return conclude(is_full_                             ? fmt::format("there are more than {} at once",
                                                                        show_count(*options_.max_instances, "instance"))
                     : got == Got::interrupt && !is_live_ ? "the log was not read to its end"
+                    : reader.has_lost_a_line()           ? "a line was lost when the log was rotated"
                                                          : "");
   }
 

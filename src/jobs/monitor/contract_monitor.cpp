@@ -74,7 +74,8 @@ class ContractMonitor {
   void flush() { session_.console().print(std::exchange(out_, {})); }
   void count_bad_line() { ++counts_.bad; }
 
-  int conclude(bool is_cut_short) {
+  /// `gap` says why a part of the log was not read, or is empty.
+  int conclude(std::string_view gap) {
     std::vector<const Live::value_type*> open;
     for (const auto& entry : live_) open.push_back(&entry);
     std::ranges::sort(open, [](const auto* a, const auto* b) { return a->first < b->first; });
@@ -105,7 +106,7 @@ class ContractMonitor {
     PropertyResult property{
         .kind = "compliance", .name = "compliance", .verdict = Verdict::violated, .message = first_fault_};
     if (first_fault_.empty()) {
-      property.reason = is_cut_short          ? "the log was not read to its end"
+      property.reason = !gap.empty()          ? gap
                         : counts_.events != 0 ? ""
                         : counts_.bad != 0    ? "nothing was judged, as each event's line is bad"
                                               : "nothing was judged, as the log has no events";
@@ -423,7 +424,9 @@ int monitor_contract(Session& session, const MonitorOptions& options, std::uint6
   monitor.flush();
   if (!is_cut_short) monitor.finish();
   monitor.flush();
-  return monitor.conclude(is_cut_short);
+  return monitor.conclude(is_cut_short               ? "the log was not read to its end"
+                          : reader.has_lost_a_line() ? "a line was lost when the log was rotated"
+                                                     : "");
 }
 
 }  // namespace trawl

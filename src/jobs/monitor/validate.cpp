@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <map>
 
 #include "lang/msc/scenario.hpp"
@@ -14,6 +15,12 @@ PropertyResult judged(const Scenario& scenario, const Playback& playback) {
   PropertyResult property{.kind = "scenario",
                           .name = scenario.name,
                           .verdict = playback.unmet.empty() ? Verdict::holds : Verdict::violated};
+  if (std::ranges::none_of(scenario.steps, [](const ScenarioStep& step) {
+        return step.kind >= ScenarioStep::Kind::success;
+      })) {
+    property.verdict = Verdict::unknown;
+    property.reason = "it has no `expect`, so nothing was judged";
+  }
   for (const Diagnostic& unmet : playback.unmet)
     property.message += fmt::format("{}{}:{}: {}", property.message.empty() ? "" : "; ", unmet.place.file,
                                     unmet.place.line, unmet.message);
@@ -38,7 +45,7 @@ int run_validate(Session& session, const std::vector<std::string>& paths) {
   for (const std::string& path : paths) files.push_back(read_scenarios(path));
   // Several files may exercise one assertion.
   std::map<std::pair<std::string, std::string>, std::pair<const Chart*, Interpreter>> interpreters;
-  std::uint64_t failed = 0;
+  std::uint64_t passed = 0, failed = 0;
   for (const ScenarioFile& file : files) {
     file.chart.refuse_externs();
     for (const Diagnostic& warning : file.chart.warnings) session.warn(warning);
@@ -48,6 +55,7 @@ int run_validate(Session& session, const std::vector<std::string>& paths) {
     for (const Scenario& scenario : file.scenarios) {
       print_verdict(session.console(), result.properties.emplace_back(
                                            judged(scenario, play(file.chart, scenario, interpreter))));
+      passed += result.properties.back().verdict == Verdict::holds ? 1 : 0;
       failed += result.properties.back().verdict == Verdict::violated ? 1 : 0;
     }
   }
@@ -62,8 +70,7 @@ int run_validate(Session& session, const std::vector<std::string>& paths) {
         unexercised.push_back({"state", chart->states[state].place, chart->state_name(state)});
   }
   print_details(session.console(), result);
-  result.extra.emplace_back("summary",
-                            Json::Object{{"passed", result.properties.size() - failed}, {"failed", failed}});
+  result.extra.emplace_back("summary", Json::Object{{"passed", passed}, {"failed", failed}});
   return exit_code::of(result.verdict());
 }
 
