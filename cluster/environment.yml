@@ -11,6 +11,8 @@ dependencies:
   - gmp
   - howardhinnant_date
   - libxml2-devel
+  - libxslt
+  - libz3
   - ninja
   - nlohmann_json
   - re2

@@ -188,8 +188,9 @@ class Checks(ProcessTest):
         body = copy("0", "$log") + f'<while><condition opaque="yes"/>{copy("$log + 1", "$log")}</while>'
         self.assertIn("--growth", self.check(body, code=11).out)
 
-    def test_a_wrong_expression_is_an_error(self):
-        self.assertEqual(self.check(copy("count('a')", "$log")).verdicts()["errors"], "violated")
+    def test_a_wrong_expression_is_a_fault_with_its_cause(self):
+        message = self.check(copy("count('a')", "$log")).property("faults")["message"]
+        self.assertRegex(message, "subLanguageExecutionFault .*wrong arguments")
 
     def test_each_branch_of_a_flow_is_treated_fairly(self):
         body = f"<flow><while><condition>true()</condition><empty name='Spin'/></while>{note('a')}</flow>"

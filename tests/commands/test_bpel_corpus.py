@@ -89,12 +89,14 @@ class Corpus(CommandTest):
     def test_open_messages_without_a_schema_have_what_is_read_of_them(self):
         for name in ("oasis/OrderingServiceProcess", "ode/1.1/loan/loanApprovalProcess"):
             self.trawl("check", str(CORPUS / f"{name}.bpel"))
-        self.trawl(
-            "check",
+        shipping = [
             str(CORPUS / "oasis/shippingService.bpel"),
             "--domain=itemsCount=1,2",
             "--domain=shipOrderID=7",
-        )
+        ]
+        # Its loop runs up to any total, which no search can cover.
+        self.assertIn("itemsTotal", self.trawl("check", *shipping, code=11).out)
+        self.trawl("check", *shipping, "--domain=itemsTotal=0,1,5")
 
     def test_ping_with_pong_has_no_deadlock(self):
         self.trawl(

@@ -37,6 +37,13 @@ std::string canonical_within(Element element, std::string_view outer_space) {
     sorted[{std::string(as_node.space()), std::string(as_node.name())}] = as_node.text();
   }
   std::string attributes, content;
+  // This value is a name, which would lose its meaning with its prefix.
+  if (const auto type = sorted.find({instance_space, "type"}); type != sorted.end()) {
+    if (const QualifiedName name = element.qualified(type->second); !name.space.empty()) {
+      attributes = fmt::format(" xmlns:a0=\"{}\"", escaped(name.space));
+      type->second = "a0:" + name.local;
+    }
+  }
   for (std::size_t count = 0; const auto& [name, value] : sorted) {
     std::string prefix = name.space.empty() ? "" : "xml:";
     if (!name.space.empty() && name.space != view_of(XML_XML_NAMESPACE)) {
@@ -100,7 +107,7 @@ Place Element::place() const {
 }
 
 std::optional<std::string> Element::attribute(const char* name) const {
-  xmlChar* const value = xmlGetProp(node_, reinterpret_cast<const xmlChar*>(name));
+  xmlChar* const value = xmlGetNoNsProp(node_, reinterpret_cast<const xmlChar*>(name));
   return value != nullptr ? std::optional(taken(value)) : std::nullopt;
 }
 
@@ -143,6 +150,27 @@ std::optional<Element> Element::child(std::string_view name) const {
   return all.empty() ? std::nullopt : std::optional(all.front());
 }
 
+void Element::remove() const {
+  xmlUnlinkNode(node_);
+  xmlFreeNode(node_);
+}
+
+std::vector<QualifiedName> Element::attribute_names() const {
+  std::vector<QualifiedName> names;
+  for (xmlAttr* attribute = node_->properties; attribute != nullptr; attribute = attribute->next) {
+    const Element as_node(reinterpret_cast<xmlNode*>(attribute));
+    names.push_back({std::string(as_node.space()), std::string(as_node.name())});
+  }
+  return names;
+}
+
+std::string Element::own_text() const {
+  std::string text;
+  for (const xmlNode* child = node_->children; child != nullptr; child = child->next)
+    if (child->type == XML_TEXT_NODE) text += view_of(child->content);
+  return text;
+}
+
 void Element::fail(std::string message, std::string hint) const {
   throw InputError(Diagnostic{.place = place(), .message = std::move(message), .hint = std::move(hint)});
 }
@@ -171,6 +199,13 @@ std::string escaped(std::string_view text) {
       out += c;
   }
   return out;
+}
+
+std::vector<std::string> words(std::string_view text) {
+  std::vector<std::string> found;
+  while (!(text = trimmed(text)).empty())
+    text.remove_prefix(found.emplace_back(text.substr(0, text.find_first_of(" \t\r\n"))).size());
+  return found;
 }
 
 std::string_view trimmed(std::string_view text) {

@@ -13,6 +13,9 @@ struct _xmlNode;
 
 namespace trawl::xml {
 
+inline constexpr const char* schema_space = "http://www.w3.org/2001/XMLSchema";
+inline constexpr const char* instance_space = "http://www.w3.org/2001/XMLSchema-instance";
+
 /// A name with its namespace.
 struct QualifiedName {
   std::string space;
@@ -30,8 +33,11 @@ class Element {
   /// Without its prefix.
   [[nodiscard]] std::string_view name() const;
   [[nodiscard]] std::string_view space() const;
+  [[nodiscard]] QualifiedName full_name() const { return {std::string(space()), std::string(name())}; }
   [[nodiscard]] Place place() const;
+  /// One of that name in a namespace is another attribute.
   [[nodiscard]] std::optional<std::string> attribute(const char* name) const;
+  [[nodiscard]] std::vector<QualifiedName> attribute_names() const;
   /// Throws InputError if it is missing.
   [[nodiscard]] std::string required(const char* name) const;
   /// The same, unless it could be the name of an element.
@@ -40,10 +46,14 @@ class Element {
   [[nodiscard]] QualifiedName qualified(std::string_view text) const;
   /// All the text within it.
   [[nodiscard]] std::string text() const;
+  /// The text beside its child elements.
+  [[nodiscard]] std::string own_text() const;
   /// The child elements, or those of one name.
   [[nodiscard]] std::vector<Element> children(std::string_view name = {}) const;
   [[nodiscard]] std::optional<Element> child(std::string_view name) const;
   [[nodiscard]] std::optional<Element> parent() const;
+  /// Takes it out of its document. It must not be used again.
+  void remove() const;
   [[noreturn]] void fail(std::string message, std::string hint = {}) const;
 
   [[nodiscard]] _xmlNode* node() const noexcept { return node_; }
@@ -74,6 +84,8 @@ class Document {
 [[nodiscard]] bool is_name(const std::string& text);
 /// For text and for attribute values.
 [[nodiscard]] std::string escaped(std::string_view text);
+/// The items of a list that space separates.
+[[nodiscard]] std::vector<std::string> words(std::string_view text);
 [[nodiscard]] std::string_view trimmed(std::string_view text);
 
 }  // namespace trawl::xml

@@ -24,7 +24,7 @@ class Simulation {
         printer_(console, options.show),
         random_(seed),
         trace_{std::move(model)} {
-    trace_.path.initial = draw(Walker(*trace_.model).edges().size());
+    trace_.path.initial = draw(Walker(*trace_.model).edges());
     rewind(0);
     for (const CoveredStatement& statement : trace_.model->statements())
       printer_.make_room({statement.process, 0, statement.place, statement.text});
@@ -70,7 +70,10 @@ class Simulation {
   Walker& walker() { return narrator_->walker(); }
 
   /// The standard's distributions differ between libraries, and a seed must mean the same run everywhere.
-  std::uint32_t draw(std::size_t count) {
+  std::uint32_t draw(std::span<const Edge> edges) {
+    // A last edge that gives up stands for steps that the model has left out, and one run needs none of them.
+    const std::size_t count =
+        edges.size() - (edges.size() > 1 && edges.back().flags == edge_flag::gave_up ? 1 : 0);
     return count < 2 ? 0 : static_cast<std::uint32_t>(random_() % count);
   }
 
@@ -81,7 +84,7 @@ class Simulation {
   }
 
   std::optional<std::uint32_t> choose() {
-    if (!options_.interactive || walker().edges().size() == 1) return draw(walker().edges().size());
+    if (!options_.interactive || walker().edges().size() == 1) return draw(walker().edges());
     while (left_to_chance_ == 0) {
       const Answer answer = ask_for_step(console_, *narrator_);
       if (answer.kind == Answer::Kind::quit) return std::nullopt;
@@ -94,7 +97,7 @@ class Simulation {
       left_to_chance_ = answer.number;
     }
     --left_to_chance_;
-    return draw(walker().edges().size());
+    return draw(walker().edges());
   }
 
   void go_back() {

@@ -23,8 +23,11 @@ class ProcessSpecification : public Specification {
     return system->properties.named_atom(name);
   }
   CheckTerms terms() const override {
-    return {"faults", "a value grew past its limit, or a message has too many forms",
-            "Raise --growth, or give open values fewer choices with --domain.", true};
+    const std::string& sample = system->domains->first_sample();
+    return {"faults",
+            (sample.empty() ? "" : sample + "; or ") +
+                "a value grew past its limit, or a message has too many forms",
+            "Name the values that matter with --domain, or raise --growth.", true};
   }
 
   std::shared_ptr<const System> system;

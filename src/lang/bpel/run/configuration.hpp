@@ -102,6 +102,23 @@ struct Configuration {
 
 /// A value has passed the limit that keeps the model finite.
 struct Outgrown {};
+inline constexpr std::size_t largest_part = std::size_t{1} << 18;
+
+/// What a step has done, beside its new state.
+struct Effects {
+  struct Transfer {
+    bool is_sent = false;
+    Value message;
+  };
+  std::optional<Transfer> transfer;
+  std::string detail;  ///< such as the outcome of a condition
+  std::string cause;   ///< of a standard fault whose name says little
+  std::vector<std::uint32_t> remarks;
+  std::optional<Diagnostic> uncaught;
+  bool met_full_queue = false;
+  /// The ways in which it was taken are not known to stand for all.
+  bool is_sample = false;
+};
 
 /// Lets one step be run once for each combination of the choices that it makes.
 class Choices {

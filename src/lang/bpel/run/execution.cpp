@@ -45,7 +45,7 @@ bool Execution::perform(ActivityId id) {
       reply(id);
       break;
     case Kind::assign:
-      store_.assign(activity.copies);
+      store_.assign(id, activity.copies);
       break;
     case Kind::raise:
       if (activity.sent.variable == nothing) throw Fault{activity.fault};
@@ -151,7 +151,7 @@ void Execution::enter(ActivityId id) {
   const Activity& activity = at(id);
   switch (activity.kind) {
     case Kind::scope:
-      store_.assign(activity.copies);
+      store_.assign(id, activity.copies);
       [[fallthrough]];
     case Kind::sequence:
     case Kind::repeat:
@@ -162,6 +162,7 @@ void Execution::enter(ActivityId id) {
       for (const ActivityId child : activity.children) descend(id, child);
       return;
     default:
+      store_.check(activity.timer);
       running(id).phase = Phase::ready;
   }
 }

@@ -4,21 +4,8 @@
 
 namespace trawl::bpel {
 
-/// What a step has done, beside its new state.
-struct Effects {
-  struct Transfer {
-    bool is_sent = false;
-    Value message;
-  };
-  std::optional<Transfer> transfer;
-  std::string detail;  ///< such as the outcome of a condition
-  std::vector<std::uint32_t> remarks;
-  std::optional<Diagnostic> uncaught;
-  bool met_full_queue = false;
-};
-
 /// One step of one instance: a basic activity, a condition or a choice of a `pick`, and then all that follows
-/// by itself, up to the next steps. Its functions throw Outgrown and xml::PathError.
+/// by itself, up to the next steps. Its functions throw Outgrown and xml::Unsupported.
 class Execution {
  public:
   Execution(const System& system, Configuration& all, std::uint32_t slot, Choices& choices, Effects& effects)
@@ -29,7 +16,7 @@ class Execution {
         own_(all.instances[slot]),
         choices_(choices),
         effects_(effects),
-        store_(system, slot, own_, choices, effects.remarks) {}
+        store_(system, slot, own_, choices, effects) {}
 
   /// Makes a new instance in the slot.
   void begin();
@@ -70,6 +57,7 @@ class Execution {
   // Messages, in messages.cpp.
   bool receive(ActivityId id);
   std::vector<Letter>::iterator first_for(ActivityId id, std::vector<Letter>& queue);
+  const char* clash_of(ActivityId id, const Value* message);
   bool is_for_another_instance(std::uint32_t port, const Value& message);
   bool invoke(ActivityId id);
   bool take_answer(ActivityId id);

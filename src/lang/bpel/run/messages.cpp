@@ -18,7 +18,7 @@ bool Execution::is_for_another_instance(std::uint32_t port, const Value& message
   const std::uint32_t process = slot_ / system_.bound;
   for (std::uint32_t slot = process * system_.bound; slot < (process + 1) * system_.bound; ++slot) {
     if (slot == slot_ || all_.instances[slot].status != Instance::Status::running) continue;
-    Store other(system_, slot, all_.instances[slot], choices_, effects_.remarks);
+    Store other(system_, slot, all_.instances[slot], choices_, effects_);
     for (const auto& [taker, its_port] : system_.port_of)
       if (its_port == port && taker.first == process && at(taker.second).takes_request() &&
           other.correlates(at(taker.second).received, message).value_or(false))
@@ -35,13 +35,37 @@ std::vector<Letter>::iterator Execution::first_for(ActivityId id, std::vector<Le
   });
 }
 
+/// The fault that comes of another activity waiting for the same operation, or null (WS-BPEL 2.0, 10.4).
+/// Without a message, only one with the same correlation sets counts.
+const char* Execution::clash_of(ActivityId id, const Value* message) {
+  const auto sets_of = [this](ActivityId taker) {
+    std::set<VariableId> sets;
+    for (const Correlation& correlation : at(taker).received.correlations) sets.insert(correlation.set);
+    return sets;
+  };
+  const char* fault = nullptr;
+  for (const auto& [rival, state] : own_.active) {
+    if (rival == id || state.phase != Phase::ready || !at(rival).takes_request() ||
+        at(rival).operation != at(id).operation || at(rival).partner_link != at(id).partner_link)
+      continue;
+    if (sets_of(rival) == sets_of(id)) return "conflictingReceive";
+    if (message != nullptr && store_.correlates(at(rival).received, *message).value_or(true))
+      fault = "ambiguousReceive";
+  }
+  return fault;
+}
+
 bool Execution::receive(ActivityId id) {
   const Activity& activity = at(id);
   const std::uint32_t process = slot_ / system_.bound, port = system_.port_of.at({process, id});
+  const auto without_message = [&] {
+    if (const char* const fault = is_new_ ? nullptr : clash_of(id, nullptr)) throw standard_fault(fault);
+    return false;
+  };
   Letter letter;
   if (const auto queue = all_.queues.find(port); queue != all_.queues.end()) {
     const auto first = first_for(id, queue->second);
-    if (first == queue->second.end()) return false;
+    if (first == queue->second.end()) return without_message();
     // Scripted requests arrive in their order, so a `pick` takes the earliest.
     for (const ActivityId rival : at(activity.parent).children) {
       if (at(rival).kind != Kind::on_message || !first->caller.is_script()) continue;
@@ -56,14 +80,18 @@ bool Execution::receive(ActivityId id) {
     queue->second.erase(first);
     if (queue->second.empty()) all_.queues.erase(queue);
   } else {
-    if (!system_.ports[port].is_open || system_.is_scripted() || reuses_slot_) return false;
-    letter.message = store_.invent(activity.received);
+    if (!system_.ports[port].is_open || system_.is_scripted() || reuses_slot_) return without_message();
+    letter.message = store_.invent(id, activity.received);
     if (is_new_ && is_for_another_instance(port, letter.message)) return false;
   }
   effects_.transfer = {false, letter.message};
-  if (activity.is_two_way && !own_.requests.emplace(request_key(activity), letter.caller).second) {
-    answer(letter.caller, standard_fault("conflictingRequest"), {});
-    throw standard_fault("conflictingRequest");
+  const char* fault = clash_of(id, &letter.message);
+  if (fault == nullptr && activity.is_two_way &&
+      !own_.requests.emplace(request_key(activity), letter.caller).second)
+    fault = "conflictingRequest";
+  if (fault != nullptr) {
+    if (activity.is_two_way) answer(letter.caller, standard_fault(fault), {});
+    throw standard_fault(fault);
   }
   store_.incoming(activity.received, std::move(letter.message));
   return true;
@@ -102,11 +130,11 @@ bool Execution::take_answer(ActivityId id) {
       answer.name = activity.faults[way - 1].name;
       fault_data = activity.faults[way - 1].variable;
     } else {
-      answer.data = store_.invent(activity.received);
+      answer.data = store_.invent(id, activity.received);
     }
   }
   if (fault_data != nothing)
-    answer = {answer.name, process_.variables[fault_data].type, store_.invent({fault_data})};
+    answer = {answer.name, process_.variables[fault_data].type, store_.invent(id, {fault_data})};
   effects_.transfer = {false, answer.data};
   if (!answer.name.local.empty()) throw Fault(answer);
   store_.incoming(activity.received, std::move(answer.data));

@@ -154,7 +154,7 @@ class ProcessStepper : public Stepper, public Describer {
   bool for_each_way(const Transition& blank, const Configuration& source,
                     const std::function<bool(Transition&, Choices&)>& act, const Visitor& visit) {
     Choices choices;
-    bool is_possible = false;
+    bool is_possible = false, is_sample = false;
     for (std::size_t ways = 1;; ++ways) {
       Transition step{blank.slot, blank.activity, source};
       bool moves = true;
@@ -164,15 +164,20 @@ class ProcessStepper : public Stepper, public Describer {
         if (step.effects.uncaught) step.flags = edge_flag::assertion;
       } catch (const Outgrown&) {
         step.flags = edge_flag::gave_up;
-      } catch (const xml::PathError& error) {
+      } catch (const xml::Unsupported& error) {
         step.flags = edge_flag::error;
         step.effects.uncaught = {statement(step.slot, step.activity).place, error.what()};
       }
       if (step.effects.met_full_queue) coverage_.back() = 1;
       if (moves) visit(step);
       is_possible = is_possible || moves;
-      if (ways > most_ways_of_a_step || !choices.advance()) return is_possible;
+      is_sample = is_sample || (moves && step.effects.is_sample);
+      if (ways > most_ways_of_a_step || !choices.advance()) break;
     }
+    // An edge that gives up stands for the ways that were not tried.
+    if (is_sample && !untried_)
+      untried_ = {.slot = blank.slot, .activity = blank.activity, .flags = edge_flag::gave_up};
+    return is_possible;
   }
 
   void for_each_start(const Visitor& visit) {
@@ -183,6 +188,11 @@ class ProcessStepper : public Stepper, public Describer {
       return true;
     };
     for_each_way({}, system_.origin, begin_all, visit);
+    visit_untried(visit);
+  }
+
+  void visit_untried(const Visitor& visit) {
+    if (std::optional<Transition> rest = std::exchange(untried_, {})) visit(*rest);
   }
 
   bool try_step(const Configuration& source, std::uint32_t slot, ActivityId id, const Visitor& visit) {
@@ -218,9 +228,10 @@ class ProcessStepper : public Stepper, public Describer {
       if (free == nothing) continue;
       for (const ActivityId id : system_.starters[process]) any = try_step(source, free, id, visit) || any;
     }
-    if (any) return true;
-    for (const auto& [slot, id] : timers) try_step(source, slot, id, visit);
-    return !timers.empty();
+    if (!any)
+      for (const auto& [slot, id] : timers) try_step(source, slot, id, visit);
+    visit_untried(visit);
+    return any || !timers.empty();
   }
 
   const Activity& activity_of(const Transition& step) const {
@@ -245,12 +256,14 @@ class ProcessStepper : public Stepper, public Describer {
       return std::ranges::any_of(instance.active, [&](const auto& one) {
         return one.second.phase != Running::Phase::joining && process.activities[one.first].name == test.name;
       });
-    const auto value = instance.values.find(test.selection.variable);
-    if (value == instance.values.end() || !value->second.contains(test.selection.part)) return false;
-    const xml::Document part("", value->second.at(test.selection.part));
-    return xml::evaluate(test.comparison.text, nullptr, {},
-                         [&](std::string_view) { return part.root().node(); })
-        .truth;
+    return std::ranges::any_of(test.comparisons, [&](const Expression& comparison) {
+      const Selection& read = comparison.reads[0];
+      const auto value = instance.values.find(read.variable);
+      if (value == instance.values.end() || !value->second.contains(read.part)) return false;
+      const xml::Document part("", value->second.at(read.part));
+      return xml::evaluate(comparison.text, nullptr, {}, [&](std::string_view) { return part.root().node(); })
+          .truth;
+    });
   }
 
   bool passes(std::uint32_t index, const Configuration& now) {
@@ -308,6 +321,7 @@ class ProcessStepper : public Stepper, public Describer {
   const ProcessModel& model_;
   const System& system_;
   std::vector<std::uint8_t> coverage_;
+  std::optional<Transition> untried_;
 };
 
 std::unique_ptr<Stepper> ProcessModel::stepper() const { return std::make_unique<ProcessStepper>(*this); }

@@ -1,16 +1,19 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <cmath>
 
+#include "base/xml/path.hpp"
 #include "lang/bpel/run/system.hpp"
+#include "lang/bpel/text/xpath_tree.hpp"
 
 namespace trawl::bpel {
 namespace {
 
 class TestReader {
  public:
-  TestReader(const System& system, TokenCursor& cursor, Influence& influence)
-      : processes_(system.project.processes), cursor_(cursor), influence_(influence) {}
+  TestReader(const System& system, TokenCursor& cursor)
+      : processes_(system.project.processes), cursor_(cursor) {}
 
   Test read() {
     constexpr std::array functions{"at", "done", "sent", "received", "sends", "receives"};
@@ -65,38 +68,35 @@ class TestReader {
     const auto variable = std::ranges::find(owner.variables, wanted, &Variable::name);
     if (variable == owner.variables.end())
       cursor_.fail(cursor_.previous(), fmt::format("{} has no variable '{}'", owner.name, wanted));
-    test.selection = {static_cast<VariableId>(variable - owner.variables.begin()),
-                      cursor_.accept(".") ? name() : ""};
-    if (variable->find(test.selection.part) == nullptr)
+    const std::string part = cursor_.accept(".") ? name() : "";
+    if (variable->find(part) == nullptr)
       cursor_.fail(cursor_.previous(), fmt::format("this names no part of {}", wanted));
 
-    XPathToken constant{XPathToken::Kind::string, "true"};
-    std::string relation = "=";
+    XPathTree tree{
+        XPathTree::Kind::operation, "=", {{XPathTree::Kind::read, "0"}, {XPathTree::Kind::string, "true"}}};
     if (constexpr std::array relations{"==", "!=", "<", "<=", ">", ">="};
         std::ranges::count(relations, cursor_.peek().text) != 0) {
-      relation = cursor_.take().text;
+      if (const std::string_view relation = cursor_.take().text; relation != "==") tree.text = relation;
       const std::string sign = cursor_.accept("-") ? "-" : "";
-      constant = cursor_.at(Token::Kind::number) && number_in(cursor_.peek().text)
-                     ? XPathToken{XPathToken::Kind::number, sign + std::string(cursor_.take().text)}
-                     : XPathToken{XPathToken::Kind::string, sign + name()};
+      tree.operands[1] =
+          cursor_.at(Token::Kind::number) && !std::isnan(xml::number_value(cursor_.peek().text))
+              ? XPathTree{XPathTree::Kind::number, sign + std::string(cursor_.take().text)}
+              : XPathTree{XPathTree::Kind::string, sign + name()};
     }
-    if (constant.text.find('"') != std::string::npos)
-      cursor_.fail(cursor_.previous(), "a value cannot hold a quote");
-    const char* const quote = constant.kind == XPathToken::Kind::string ? "\"" : "";
-    test.comparison.text =
-        fmt::format("$_0 {0} {1}{2}{1}", relation == "==" ? "=" : relation, quote, constant.text);
-    influence_.watch(owner, test.selection, constant);
+    // Several scopes may declare a variable of that name.
+    for (VariableId id = 0; id < owner.variables.size(); ++id)
+      if (owner.variables[id].name == wanted && owner.variables[id].find(part) != nullptr)
+        test.comparisons.push_back({.text = xpath_text(tree), .tree = tree, .reads = {{id, part}}});
     return test;
   }
 
   const std::vector<Process>& processes_;
   TokenCursor& cursor_;
-  Influence& influence_;
 };
 
 }  // namespace
 
-void read_properties(System& system, const std::vector<OutsideText>& outside, Influence& influence) {
+void read_properties(System& system, const std::vector<OutsideText>& outside) {
   LexerRules rules{.symbols = PropertySet::symbols(), .fractions = true};
   rules.symbols.insert(rules.symbols.end(), {"==", "!=", "<=", ">="});
   const auto add = [&system](Test test) {
@@ -116,8 +116,8 @@ void read_properties(System& system, const std::vector<OutsideText>& outside, In
              .formula = logic::apply(logic::Op::always, logic::atom(set.named_atom("@unread").value()))});
   }
   for (const OutsideText& text : outside)
-    system.properties.add(
-        text, rules, [&](TokenCursor& cursor) { return add(TestReader(system, cursor, influence).read()); });
+    system.properties.add(text, rules,
+                          [&](TokenCursor& cursor) { return add(TestReader(system, cursor).read()); });
 }
 
 }  // namespace trawl::bpel

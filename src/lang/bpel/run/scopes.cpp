@@ -15,13 +15,15 @@ bool are_alike(const QualifiedName& a, const QualifiedName& b) {
   return a.local == b.local && (a.space == b.space || a.space.empty() || b.space.empty());
 }
 
-/// 0 if the handler does not take the fault. The higher, the better it fits.
-int fitness(const Process& process, const FaultKind& handler, const Fault& fault) {
+/// 0 if the handler does not take the fault. The higher, the better it fits (WS-BPEL 2.0, 12.5).
+int fitness(const System& system, const Process& process, const FaultKind& handler, const Fault& fault) {
   const bool is_named = !handler.name.local.empty();
   if (is_named && !are_alike(handler.name, fault.name)) return 0;
-  if (handler.variable == nothing) return is_named ? 3 : 1;
-  if (process.variables[handler.variable].type != fault.type) return 0;
-  return is_named ? 4 : 2;
+  const Fit fit = handler.variable == nothing || fault.type.empty()
+                      ? Fit::none
+                      : system.fit_of(process.variables[handler.variable], fault.type);
+  if (handler.variable != nothing && fit == Fit::none) return 0;
+  return (is_named ? 10 : 1) + static_cast<int>(fit);
 }
 
 }  // namespace
@@ -125,9 +127,12 @@ void Execution::raise(ActivityId origin, Fault fault) {
 void Execution::handle(ActivityId scope) {
   Running& state = running(scope);
   const FaultKind* best = nullptr;
-  for (const FaultKind& handler : at(scope).faults)
-    if (fitness(process_, handler, state.held) > (best != nullptr ? fitness(process_, *best, state.held) : 0))
-      best = &handler;
+  int best_fitness = 0;
+  for (const FaultKind& handler : at(scope).faults) {
+    const int own = fitness(system_, process_, handler, state.held);
+    if (own > best_fitness) best = &handler;
+    best_fitness = std::max(best_fitness, own);
+  }
   for (const FaultKind& handler : at(scope).faults)
     if (&handler != best) skip(handler.handler);
   if (best == nullptr) {
@@ -136,7 +141,11 @@ void Execution::handle(ActivityId scope) {
   }
   state.phase = Phase::handling;
   state.operand = 0;
-  if (best->variable != nothing) own_.values[best->variable] = state.held.data;
+  if (best->variable != nothing) {
+    const Value& data = state.held.data;
+    const bool takes_part = !process_.variables[best->variable].is_message && data.size() == 1;
+    own_.values[best->variable] = takes_part ? Value{{"", data.begin()->second}} : data;
+  }
   start(best->handler);
 }
 
@@ -163,8 +172,10 @@ void Execution::compensate_next(ActivityId id) {
 void Execution::end(ActivityId origin, std::optional<Fault> fault) {
   if (!fault && !own_.requests.empty()) fault = standard_fault("missingReply");
   if (fault) {
-    effects_.uncaught = {at(origin).place,
-                         fmt::format("the fault {} leaves {}", fault->name.local, system_.name_of(slot_))};
+    effects_.uncaught = {
+        at(origin).place,
+        fmt::format("the fault {}{} leaves {}", fault->name.local,
+                    effects_.cause.empty() ? "" : " (" + effects_.cause + ')', system_.name_of(slot_))};
     for (const auto& [request, caller] : own_.requests) answer(caller, *fault, {});
   }
   stop(0);

@@ -1,15 +1,16 @@
 #include "lang/bpel/run/store.hpp"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <cmath>
 
-#include "base/markup.hpp"
+#include "base/xml/datatypes.hpp"
+#include "lang/bpel/run/invention.hpp"
 #include "lang/bpel/text/xpath.hpp"
 
 namespace trawl::bpel {
 namespace {
-
-constexpr std::size_t largest_part = std::size_t{1} << 18;
 
 /// Turns a message into its variable's value, or back.
 Value renamed(Value value, const std::string& from, const std::string& to) {
@@ -38,22 +39,39 @@ xml::Element Store::parsed(const std::string& text) {
   }
 }
 
+xml::PathValue Store::seen(const Selection& read) {
+  if (read.link != nothing) {
+    const auto status = instance_.links.find(read.link);
+    return status != instance_.links.end() && status->second;
+  }
+  xml::Node node = select(read, readable(read.variable, read.part));
+  if (read.sort == Sort::nodes) return node;
+  const std::string text = xml::Element(node).text();
+  if (read.sort == Sort::boolean) return xml::trimmed(text) != "false" && xml::trimmed(text) != "0";
+  return read.sort == Sort::number ? xml::PathValue(xml::number_value(text)) : text;
+}
+
 xml::PathResult Store::evaluate(const Expression& expression, xml::Node context) {
-  return xml::evaluate(expression.text, context, expression.prefixes,
-                       [&](std::string_view name) -> std::variant<bool, xml::Node> {
-                         const Selection& read = expression.reads.at(std::stoul(std::string(name.substr(1))));
-                         if (read.link != nothing) {
-                           const auto status = instance_.links.find(read.link);
-                           return status != instance_.links.end() && status->second;
-                         }
-                         xml::Node node = select(read, readable(read.variable, read.part));
-                         const std::string text(xml::trimmed(xml::Element(node).text()));
-                         if (text == "true" || text == "false"
-                                 ? read.is_boolean || !process_.variables[read.variable].is_declared
-                                 : read.is_boolean && (text == "1" || text == "0"))
-                           return text == "true" || text == "1";
-                         return node;
-                       });
+  try {
+    return xml::evaluate(expression.text, context, expression.prefixes, [&](std::string_view name) {
+      return seen(expression.reads.at(std::stoul(std::string(name.substr(1)))));
+    });
+  } catch (const xml::PathError& error) {
+    effects_.cause = error.what();
+    throw standard_fault("subLanguageExecutionFault");
+  }
+}
+
+void Store::check(const Timer& timer) {
+  for (const Expression* const time : {&timer.duration, &timer.deadline, &timer.period}) {
+    if (time->text.empty()) continue;
+    const std::string text(xml::trimmed(evaluate(*time).text));
+    if (time == &timer.deadline ? !xml::is_value_of("dateTime", text) && !xml::is_value_of("date", text)
+                                : !xml::is_value_of("duration", text)) {
+      effects_.cause = fmt::format("'{}' is no {}", text, time == &timer.deadline ? "date" : "duration");
+      throw standard_fault("invalidExpressionValue");
+    }
+  }
 }
 
 bool Store::holds(const Expression& condition) {
@@ -61,6 +79,7 @@ bool Store::holds(const Expression& condition) {
 }
 
 std::int64_t Store::count(const Expression& expression) {
+  effects_.is_sample = effects_.is_sample || expression.is_opaque;
   const double value =
       expression.is_opaque ? static_cast<double>(choices_.choose(3)) : evaluate(expression).number;
   if (!(value >= 0 && value <= UINT32_MAX) || value != std::floor(value))
@@ -73,8 +92,8 @@ const Value& Store::readable(VariableId variable, const std::string& part) {
   const auto found = instance_.values.find(variable);
   if (found != instance_.values.end() && found->second.contains(part)) return found->second;
   if (!process_.is_sketch) throw standard_fault("uninitializedVariable");
-  std::string invented = invent_part(variable, part);
-  instance_.values[variable][part] = std::move(invented);
+  std::string any = invent_part({process_index_, nothing, variable, part});
+  instance_.values[variable][part] = std::move(any);
   return instance_.values[variable];
 }
 
@@ -100,9 +119,8 @@ Value Store::whole(VariableId variable) {
   return found == instance_.values.end() ? Value() : found->second;
 }
 
-std::optional<Piece> Store::read(const Copy& copy) {
+std::optional<Piece> Store::read(ActivityId id, const Copy& copy) {
   if (copy.literal) return copy.literal;
-  if (copy.expression.is_opaque) return invent_for(copy.target);
   xml::Node node = nullptr;
   if (copy.source.variable != nothing) {
     node = select(copy.source, readable(copy.source.variable, copy.source.part), copy.may_find_nothing);
@@ -110,7 +128,8 @@ std::optional<Piece> Store::read(const Copy& copy) {
     const bool adds_up = std::ranges::any_of(copy.expression.tokens, [](const XPathToken& token) {
       return token.is("+") || token.is("-") || token.is("*");
     });
-    if (adds_up && !system_.is_scripted() && std::abs(result.number) > system_.largest_number)
+    const bool may_go_on = runs_repeatedly(process_, id) || system_.may_mix_instances(process_index_);
+    if (adds_up && may_go_on && !system_.is_scripted() && std::abs(result.number) > system_.largest_number)
       throw Outgrown();
     return Piece{result.text};
   } else if (result.nodes->size() == 1) {
@@ -131,6 +150,7 @@ void Store::write(const Selection& target, Value& value, const Piece& piece, boo
   if (node == nullptr) throw standard_fault("selectionFailure");
   const xml::Document& holder =
       *std::ranges::find_if(documents_, [&](const xml::Document& one) { return one.holds(node); });
+  if (keeps_name) check_kept_name(target, node, piece);
   if (piece.is_element && xml::is_element(node))
     xml::set_content(node, parsed(piece.text), keeps_name);
   else
@@ -138,21 +158,49 @@ void Store::write(const Selection& target, Value& value, const Piece& piece, boo
   if ((value[target.part] = xml::canonical(holder.root())).size() > largest_part) throw Outgrown();
 }
 
-void Store::assign(const std::vector<Copy>& copies) {
+/// WS-BPEL 2.0, 8.4.2.
+void Store::check_kept_name(const Selection& target, xml::Node node, const Piece& piece) {
+  if (!piece.is_element || !xml::is_element(node)) throw standard_fault("mismatchedAssignmentFailure");
+  const QualifiedName& declared = process_.variables[target.variable].find(target.part)->element;
+  const QualifiedName name = parsed(piece.text).full_name();
+  if (xml::Element(node).parent() || declared.local.empty() || name == declared) return;
+  for (const xml::Element member : system_.project.definitions.substitutes(declared))
+    if (member.attribute("name") == name.local && target_space(member) == name.space) return;
+  throw standard_fault("mismatchedAssignmentFailure");
+}
+
+/// A message that has only some of its parts may be copied, and the others become unset.
+void Store::copy_message(const Copy& copy) {
+  const Variable &source = process_.variables[copy.source.variable],
+                 &target = process_.variables[copy.target.variable];
+  if (source.type != target.type || copy.keeps_source_name)
+    throw standard_fault("mismatchedAssignmentFailure");
+  const auto found = instance_.values.find(copy.source.variable);
+  Value message =
+      found == instance_.values.end() || process_.is_sketch ? whole(copy.source.variable) : found->second;
+  instance_.values[copy.target.variable] = std::move(message);
+}
+
+void Store::assign(ActivityId id, const std::vector<Copy>& copies) {
   Values before = instance_.values;
   const auto is_whole_message = [this](const Selection& selection) {
     return selection.variable != nothing && selection.part.empty() &&
            process_.variables[selection.variable].is_message;
   };
   try {
-    for (const Copy& copy : copies) {
+    for (std::uint32_t index = 0; index < copies.size(); ++index) {
+      const Copy& copy = copies[index];
       const VariableId target = copy.target.variable;
-      if (is_whole_message(copy.target) && (copy.expression.is_opaque || is_whole_message(copy.source))) {
-        Value message = copy.expression.is_opaque ? invent({target}) : whole(copy.source.variable);
-        instance_.values[target] = std::move(message);
+      if (is_whole_message(copy.target) && copy.expression.is_opaque) {
+        instance_.values[target] = invent(id, {target});
+      } else if (is_whole_message(copy.target) && is_whole_message(copy.source)) {
+        copy_message(copy);
       } else if (is_whole_message(copy.target) || is_whole_message(copy.source)) {
         throw standard_fault("mismatchedAssignmentFailure");
-      } else if (const std::optional<Piece> piece = read(copy)) {
+      } else if (const std::optional<Piece> piece =
+                     copy.expression.is_opaque
+                         ? Piece{invent_part({process_index_, id, target, copy.target.part, index}), true}
+                         : read(id, copy)) {
         write(copy.target, instance_.values[target], *piece, copy.keeps_source_name);
       }
       documents_.clear();
@@ -210,37 +258,15 @@ void Store::incoming(const Payload& payload, Value message) {
     instance_.values[payload.variable] = std::move(value);
 }
 
-const std::string& Store::pick(const Domains::Leaf& leaf) {
-  if (leaf.remark != nothing) remarks_.push_back(leaf.remark);
-  return leaf.values[choices_.choose(leaf.values.size())];
+std::string Store::invent_part(const Inlet::Key& key) {
+  return xml::canonical(parsed(invented(system_.domains->inlet(key), choices_, effects_)));
 }
 
-std::string Store::invent_part(VariableId variable, const std::string& part) {
-  const Domains::Form& form = system_.domains->form(process_index_, variable, part);
-  std::string text;
-  auto leaf = form.leaves.begin();
-  for (const char c : form.text) text += c == Domains::gap ? markup_text(pick(*leaf++)) : std::string(1, c);
-  return xml::canonical(parsed(text));
-}
-
-Piece Store::invent_for(const Selection& target) {
-  const Domains::Form& form = system_.domains->form(process_index_, target.variable, target.part);
-  if (!target.query.tokens.empty()) {
-    const std::string& last = target.query.tokens.back().text;
-    const auto leaf = std::ranges::find(form.leaves, last.substr(last.find(':') + 1), &Domains::Leaf::name);
-    if (leaf != form.leaves.end()) return {well_formed(pick(*leaf))};
-  }
-  const Value any{{target.part, invent_part(target.variable, target.part)}};
-  xml::Node node = select(target, any, true);
-  if (node != nullptr && xml::is_element(node)) return {xml::canonical(xml::Element(node)), true};
-  return {parsed(any.at(target.part)).text()};
-}
-
-Value Store::invent(const Payload& payload) {
+Value Store::invent(ActivityId id, const Payload& payload) {
   Value value;
   if (payload.variable == nothing) return value;
   for (const Part& part : process_.variables[payload.variable].parts)
-    value[part.name] = invent_part(payload.variable, part.name);
+    value[part.name] = invent_part({process_index_, id, payload.variable, part.name});
   for (const Correlation& correlation : payload.correlations) {
     const auto known = instance_.values.find(correlation.set);
     for (std::size_t index = 0; index < correlation.properties.size(); ++index) {

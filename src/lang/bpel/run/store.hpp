@@ -7,22 +7,22 @@
 
 namespace trawl::bpel {
 
-/// One instance's data during a step. Its functions throw Fault, Outgrown and xml::PathError.
+/// One instance's data during a step. Its functions throw Fault, Outgrown and xml::Unsupported.
 class Store {
  public:
-  /// The indices of Domains::remarks() that come to apply are added to `remarks`.
-  Store(const System& system, std::uint32_t slot, Instance& instance, Choices& choices,
-        std::vector<std::uint32_t>& remarks)
+  Store(const System& system, std::uint32_t slot, Instance& instance, Choices& choices, Effects& effects)
       : system_(system),
         process_index_(slot / system.bound),
         process_(system.process_in(slot)),
         instance_(instance),
         choices_(choices),
-        remarks_(remarks) {}
+        effects_(effects) {}
 
   [[nodiscard]] bool holds(const Expression& condition);
   [[nodiscard]] std::int64_t count(const Expression& expression);
-  void assign(const std::vector<Copy>& copies);
+  /// Throws invalidExpressionValue unless they are durations and deadlines.
+  void check(const Timer& timer);
+  void assign(ActivityId id, const std::vector<Copy>& copies);
 
   /// A variable with all of its parts set.
   [[nodiscard]] Value whole(VariableId variable);
@@ -32,7 +32,7 @@ class Store {
   /// Whether the message agrees with the correlation sets that are initiated. Nothing if none is.
   [[nodiscard]] std::optional<bool> correlates(const Payload& payload, Value message);
   /// Any message that a partner might send to this instance.
-  [[nodiscard]] Value invent(const Payload& payload);
+  [[nodiscard]] Value invent(ActivityId id, const Payload& payload);
 
  private:
   xml::Element parsed(const std::string& text);
@@ -40,20 +40,21 @@ class Store {
   /// Null if it may find nothing, and does.
   xml::Node select(const Selection& selection, const Value& value, bool may_find_nothing = false);
   const Value& readable(VariableId variable, const std::string& part);
-  std::optional<Piece> read(const Copy& copy);
+  xml::PathValue seen(const Selection& read);
+  std::optional<Piece> read(ActivityId id, const Copy& copy);
+  void copy_message(const Copy& copy);
+  void check_kept_name(const Selection& target, xml::Node node, const Piece& piece);
   void write(const Selection& target, Value& value, const Piece& piece, bool keeps_name = false);
   void correlate(const Payload& payload, const Value& value);
   Value properties_of(const Correlation& correlation, const Value& value);
-  const std::string& pick(const Domains::Leaf& leaf);
-  std::string invent_part(VariableId variable, const std::string& part);
-  Piece invent_for(const Selection& target);
+  std::string invent_part(const Inlet::Key& key);
 
   const System& system_;
-  std::size_t process_index_;
+  std::uint32_t process_index_;
   const Process& process_;
   Instance& instance_;
   Choices& choices_;
-  std::vector<std::uint32_t>& remarks_;
+  Effects& effects_;
   std::list<xml::Document> documents_;
 };
 

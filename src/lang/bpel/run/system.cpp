@@ -2,9 +2,11 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <cmath>
 
 #include "base/units.hpp"
+#include "base/xml/path.hpp"
 
 namespace trawl::bpel {
 namespace {
@@ -36,6 +38,30 @@ void add_domain(const std::string& text, Domains::Chosen& chosen) {
   }
 }
 
+double largest_in(const Expression& expression) {
+  double largest = 0;
+  for (const XPathToken& token : expression.tokens)
+    if (const double number = std::abs(xml::number_value(token.text)); number > largest) largest = number;
+  return largest;
+}
+
+/// Of those that a growing value may be compared with.
+double largest_constant(const Project& project) {
+  double largest = 0;
+  for (const Process& process : project.processes) {
+    for (const Link& link : process.links) largest = std::max(largest, largest_in(link.condition));
+    for (const Activity& activity : process.activities) {
+      for (const Expression& condition : activity.conditions)
+        largest = std::max(largest, largest_in(condition));
+      for (const Copy& copy : activity.copies) {
+        const double literal = copy.literal ? std::abs(xml::number_value(copy.literal->text)) : 0;
+        largest = std::max({largest, literal, largest_in(copy.expression)});
+      }
+    }
+  }
+  return largest;
+}
+
 }  // namespace
 
 System::System(const Sources& sources) : project(sources.files) {
@@ -56,12 +82,34 @@ System::System(const Sources& sources) : project(sources.files) {
   for (const OutsideText& setting : sources.options.outside)
     if (setting.name == "--send" || setting.name == "--partner") add_to_script(*this, setting);
 
-  Influence influence(project.processes, origin.instances.size() > 1);
-  read_properties(*this, sources.options.outside, influence);
-  influence.spread();
-  domains.emplace(project, influence, chosen);
-  if (!influence.numbers.empty())
-    largest_number += std::max(std::abs(*influence.numbers.begin()), std::abs(*influence.numbers.rbegin()));
+  for (const Process& process : project.processes)
+    for (const Variable& variable : process.variables) by_type_.emplace(variable.type, &variable);
+  read_properties(*this, sources.options.outside);
+  domains.emplace(*this, chosen);
+  largest_number += std::max(domains->largest_number(), largest_constant(project));
+}
+
+bool System::may_mix_instances(std::uint32_t process) const {
+  const auto is_fed = [&](ActivityId starter) { return !ports[port_of.at({process, starter})].is_open; };
+  return project.processes.size() > 1 && (bound > 1 || std::ranges::any_of(starters[process], is_fed));
+}
+
+/// WS-BPEL 2.0, 12.5.
+Fit System::fit_of(const Variable& caught, const std::string& type) const {
+  if (caught.type == type) return Fit::exact;
+  const auto thrown = by_type_.find(type);
+  if (caught.is_message || thrown == by_type_.end() || thrown->second->parts.size() != 1) return Fit::none;
+  const bool is_part = thrown->second->is_message;
+  const std::optional<xml::Element> element =
+      project.definitions.find("element", thrown->second->parts[0].element);
+  if (!element)
+    return is_part && !caught.type_name.local.empty() && thrown->second->parts[0].element == caught.type_name
+               ? Fit::only_part
+               : Fit::none;
+  const std::vector<xml::Element> group = project.definitions.substitutes(caught.parts[0].element);
+  const auto member = std::ranges::find(group, element->node(), &xml::Element::node);
+  if (member == group.end()) return Fit::none;
+  return !is_part ? Fit::substitute : member == group.begin() ? Fit::only_part : Fit::substitute_part;
 }
 
 std::string System::name_of(std::uint32_t slot) const {

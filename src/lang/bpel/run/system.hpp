@@ -1,6 +1,8 @@
 #pragma once
 
-#include "lang/bpel/run/domains.hpp"
+#include "lang/bpel/run/configuration.hpp"
+#include "lang/bpel/text/reader.hpp"
+#include "lang/bpel/values/domains.hpp"
 #include "model/property_set.hpp"
 
 namespace trawl::bpel {
@@ -24,10 +26,12 @@ struct Test {
   enum class Kind : std::uint8_t { at, done, sent, received, sends, receives, value, unread };
   Kind kind = Kind::at;
   std::uint32_t process = 0;
-  std::string name;  ///< of the activity or operation
-  Selection selection;
-  Expression comparison;  ///< of the selection, which is `$_0`
+  std::string name;                     ///< of the activity or operation
+  std::vector<Expression> comparisons;  ///< each of one read; it passes if any does
 };
+
+/// How a `catch` can take a fault's data. The later, the better.
+enum class Fit : std::uint8_t { none, substitute_part, only_part, substitute, exact };
 
 /// Processes, wired to each other and to their environment. It is immutable.
 class System {
@@ -42,6 +46,10 @@ class System {
   [[nodiscard]] std::string name_of(std::uint32_t slot) const;
   /// With scripted requests, the environment sends no others, and time passes only when nothing else does.
   [[nodiscard]] bool is_scripted() const { return requests > 0; }
+  /// Whether values that two instances of the process take from outside may come together.
+  [[nodiscard]] bool may_mix_instances(std::uint32_t process) const;
+  /// `type` is the Variable::type of the data.
+  [[nodiscard]] Fit fit_of(const Variable& caught, const std::string& type) const;
 
   Project project;
   /// The instances of each process, which has as many slots in a row.
@@ -63,6 +71,9 @@ class System {
   PropertySet properties;
   std::vector<Test> tests;
   std::optional<Domains> domains;
+
+ private:
+  std::map<std::string, const Variable*> by_type_;
 };
 
 /// Fills in the ports. Each of `wires` is "PROCESS.LINK=PROCESS.LINK".
@@ -70,6 +81,6 @@ void wire(System& system, const std::vector<std::string>& wires);
 /// Takes a `--send` or a `--partner`.
 void add_to_script(System& system, const OutsideText& setting);
 /// Reads the properties from outside, and adds the one about unread messages.
-void read_properties(System& system, const std::vector<OutsideText>& outside, Influence& influence);
+void read_properties(System& system, const std::vector<OutsideText>& outside);
 
 }  // namespace trawl::bpel

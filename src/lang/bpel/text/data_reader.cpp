@@ -5,7 +5,9 @@
 #include <algorithm>
 
 #include "base/source.hpp"
+#include "base/xml/datatypes.hpp"
 #include "lang/bpel/text/xpath.hpp"
+#include "lang/bpel/text/xpath_tree.hpp"
 
 namespace trawl::bpel {
 namespace {
@@ -16,6 +18,46 @@ constexpr std::string_view opaque_mark = "##opaque";
 bool is_marked_opaque(xml::Element element) {
   return element.name() == "opaqueFrom" || says_yes(element, "opaque") ||
          xml::trimmed(element.text()) == opaque_mark;
+}
+
+/// How XPath sees a value of a built-in type (WS-BPEL 2.0, 8.2.2).
+Sort sort_of_type(const std::string& base) {
+  constexpr std::array numbers{"float",       "int",           "short",       "byte",
+                               "unsignedInt", "unsignedShort", "unsignedByte"};
+  return base == "boolean"                                  ? Sort::boolean
+         : std::ranges::count(numbers, base) != 0           ? Sort::number
+         : xml::is_built_in_type(base) && base != "anyType" ? Sort::string
+                                                            : Sort::nodes;
+}
+
+bool is_truth_constant(const XPathTree& tree) {
+  return tree.kind == XPathTree::Kind::call && (tree.text == "true" || tree.text == "false");
+}
+
+/// A path needs nodes to start from, and a part without a type that is tested bare is a flag.
+void settle_sorts(const Process& process, const XPathTree& tree, bool is_tested,
+                  std::vector<Selection>& reads) {
+  if (tree.kind == XPathTree::Kind::read) {
+    Selection& read = reads[std::stoul(tree.text)];
+    if (is_tested && read.variable != nothing && !process.variables[read.variable].is_declared)
+      read.sort = Sort::boolean;
+  }
+  const bool needs_nodes = tree.kind == XPathTree::Kind::path || tree.text == "|" || tree.text == "count" ||
+                           tree.text == "sum" || tree.text.find("name") != std::string::npos;
+  const bool tests =
+      tree.kind != XPathTree::Kind::step &&
+      (tree.text == "and" || tree.text == "or" || tree.text == "not" || tree.text == "boolean" ||
+       (is_comparison(tree) && std::ranges::any_of(tree.operands, is_truth_constant)));
+  for (const XPathTree& operand : tree.operands) {
+    settle_sorts(process, operand, tests, reads);
+    if (needs_nodes && tree.kind != XPathTree::Kind::step && operand.kind == XPathTree::Kind::read)
+      reads[std::stoul(operand.text)].sort = Sort::nodes;
+  }
+}
+
+bool precedes_bracket(std::string_view name) {
+  constexpr std::array others{"and", "or", "div", "mod", "text", "node", "comment", "processing-instruction"};
+  return is_xpath_function(name) || std::ranges::count(others, name) != 0;
 }
 
 }  // namespace
@@ -59,6 +101,11 @@ void allow_only(xml::Element parent, std::initializer_list<std::string_view> nam
   }
 }
 
+bool is_bpel_space(std::string_view space) {
+  return space.starts_with("http://docs.oasis-open.org/wsbpel/2.0/process/") ||
+         (space.starts_with("http://schemas.xmlsoap.org/ws/") && space.ends_with("/business-process/"));
+}
+
 bool says_yes(xml::Element element, const char* attribute, bool otherwise) {
   const std::optional<std::string> value = element.attribute(attribute);
   if (value && value != "yes" && value != "no" && value != opaque_mark)
@@ -76,9 +123,12 @@ VariableId DataReader::declare(Variable variable) {
 Variable DataReader::typed(xml::Element at, const char* message, const char* element,
                            const char* type) const {
   const Part whole{"", name_in(at, element), name_in(at, type)};
-  Variable variable = at.attribute(message)
-                          ? definitions_.message(name_in(at, message))
-                          : Variable{.type = whole.element.local + whole.type.local, .parts = {whole}};
+  Variable variable =
+      at.attribute(message)
+          ? definitions_.message(name_in(at, message))
+          : Variable{.type_name = at.attribute(element) ? whole.element : whole.type, .parts = {whole}};
+  if (!variable.is_message)
+    variable.type = definitions_.key_of(at.attribute(element) ? "element" : "type", variable.type_name);
   variable.place = at.place();
   return variable;
 }
@@ -116,7 +166,7 @@ Selection DataReader::select(xml::Element at, VariableId id, const std::string& 
     at.fail(fmt::format("the variable {} has no part '{}'", variable.name, part));
   return {.variable = id,
           .part = part,
-          .is_boolean = found != nullptr && definitions_.base_of(found->type) == "boolean"};
+          .sort = found == nullptr ? Sort::nodes : sort_of_type(definitions_.base_of(found->type))};
 }
 
 Selection DataReader::reference(xml::Element at, const std::string& text) {
@@ -125,8 +175,8 @@ Selection DataReader::reference(xml::Element at, const std::string& text) {
 }
 
 Selection DataReader::property(xml::Element at, VariableId variable, const QualifiedName& name) {
-  const std::string type = process_.variables[variable].type;
-  const std::optional<xml::Element> alias = definitions_.alias(name, type);
+  const std::string type = process_.variables[variable].type_name.local;
+  const std::optional<xml::Element> alias = definitions_.alias(name, process_.variables[variable]);
   if (!alias)
     at.fail(fmt::format("the property {} has no alias for {}", name.local, type),
             "import the WSDL file that defines it, or name it with --wsdl");
@@ -135,7 +185,7 @@ Selection DataReader::property(xml::Element at, VariableId variable, const Quali
   selection.query = expression(*alias, "query");
   if (!selection.query.reads.empty()) alias->fail("the query of an alias cannot read variables");
   const std::optional<xml::Element> defined = definitions_.find("property", name);
-  selection.is_boolean = defined && definitions_.base_of(name_in(*defined, "type")) == "boolean";
+  selection.sort = defined ? sort_of_type(definitions_.base_of(name_in(*defined, "type"))) : Sort::nodes;
   return selection;
 }
 
@@ -149,7 +199,7 @@ Selection DataReader::call(xml::Element at, std::string_view function,
     at.fail(fmt::format("{}() does not take {} arguments", function, count));
   Selection selection = select(at, named(at, arguments[0]), count > 1 ? arguments[1] : "");
   if (count > 2) selection.query = compile(at, xpath_tokens(at, arguments[2]));
-  selection.is_boolean = selection.is_boolean && count < 3;
+  if (count > 2 || selection.sort != Sort::boolean) selection.sort = Sort::nodes;
   return selection;
 }
 
@@ -179,11 +229,17 @@ Expression DataReader::compile(xml::Element at, std::vector<XPathToken> tokens, 
       if (!tokens[next].is(")")) at.fail(local + "() is supported with quoted strings as its arguments");
       add_read(call(at, local, arguments));
     } else {
-      if (!is_xpath_function(local)) at.fail(fmt::format("the function {}() is not supported", token.text));
+      const std::string space = colon == token.text.npos ? "" : at.qualified(token.text).space;
+      const bool is_foreign = !space.empty() && !is_bpel_space(space) && !space.ends_with("/xpath-functions");
+      if (is_foreign || !precedes_bracket(local))
+        at.fail(fmt::format("the function {}() is not supported", token.text));
       result.tokens.push_back({TokenKind::name, local});
     }
   }
-  result.text = xpath_text(at, result.tokens);
+  if (result.tokens.empty()) return result;
+  result.tree = xpath_tree(at, result.tokens);
+  result.text = xpath_text(result.tree);
+  settle_sorts(process_, result.tree, false, result.reads);
   return result;
 }
 
@@ -193,8 +249,10 @@ Expression DataReader::expression(xml::Element parent, const char* name) {
   if (attribute == opaque_mark || (child && is_marked_opaque(*child))) return {.is_opaque = true};
   if (!attribute && !child) return {};
   const xml::Element at = attribute ? parent : *child;
-  return compile(at, xpath_tokens(at, attribute.value_or(at.text())),
-                 name == std::string_view("joinCondition"));
+  const std::string_view role = name;
+  Expression result = compile(at, xpath_tokens(at, attribute.value_or(at.text())), role == "joinCondition");
+  if (role.ends_with("ondition")) settle_sorts(process_, result.tree, true, result.reads);
+  return result;
 }
 
 Selection DataReader::by_attributes(xml::Element at) {
@@ -245,7 +303,10 @@ Copy DataReader::copy(xml::Element element) {
   if (tokens.empty() || tokens[0].kind != TokenKind::variable) to->fail("<to> must begin with a variable");
   result.target = reference(*to, tokens[0].text);
   if (tokens.size() == 1) return result;
-  tokens[0] = {TokenKind::symbol, "self::*"};
+  tokens[0] = {TokenKind::symbol, "."};
+  if (tokens[1].is("["))
+    tokens.insert(tokens.erase(tokens.begin()),
+                  {{TokenKind::name, "self"}, {TokenKind::symbol, "::"}, {TokenKind::symbol, "*"}});
   if (tokens[1].is("/")) tokens.erase(tokens.begin(), tokens.begin() + 2);
   result.target.query = compile(*to, std::move(tokens));
   return result;

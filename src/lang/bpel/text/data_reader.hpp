@@ -45,6 +45,7 @@ class DataReader {
 /// Refuses any child but these and `documentation`. "*" stands for the activities.
 void allow_only(xml::Element parent, std::initializer_list<std::string_view> names);
 [[nodiscard]] std::optional<Activity::Kind> kind_of(xml::Element element);
+[[nodiscard]] bool is_bpel_space(std::string_view space);
 [[nodiscard]] bool says_yes(xml::Element element, const char* attribute, bool otherwise = false);
 
 }  // namespace trawl::bpel

@@ -6,7 +6,7 @@ namespace trawl::bpel {
 
 std::string target_space(xml::Element element) {
   for (std::optional<xml::Element> at = element; at; at = at->parent())
-    if (const std::optional<std::string> space = at->attribute("targetNamespace")) return *space;
+    if (at->name() == "schema" || !at->parent()) return at->attribute("targetNamespace").value_or("");
   return {};
 }
 
@@ -23,7 +23,15 @@ void Definitions::add(const xml::Document& document) {
 }
 
 void Definitions::add_children(xml::Element parent) {
+  if (parent.name() == "schema") defined_.insert(target_space(parent));
   for (const xml::Element child : parent.children()) {
+    if (child.name() == "import" && parent.name() == "schema")
+      imported_.insert(child.attribute("namespace").value_or(""));
+    if (child.attribute("substitutionGroup"))
+      substitutes_.emplace(name_in(child, "substitutionGroup"), child);
+    for (const xml::Element content : child.children("complexContent"))
+      for (const xml::Element extension : content.children("extension"))
+        extended_.insert(name_in(extension, "base"));
     if (child.name() == "types" || child.name() == "schema") add_children(child);
     const char* const key = child.name() == "propertyAlias" ? "propertyName" : "name";
     by_name_.emplace(std::pair(std::string(child.name()), name_in(child, key).local), child);
@@ -46,24 +54,54 @@ std::optional<xml::Element> Definitions::operation(const QualifiedName& port_typ
   return {};
 }
 
-std::optional<xml::Element> Definitions::alias(const QualifiedName& property, const std::string& type) const {
-  // A variable of an element's type can stand for a message with that element as its only part.
-  const auto is_of_its_message = [&](xml::Element one) {
+std::optional<xml::Element> Definitions::alias(const QualifiedName& property,
+                                               const Variable& variable) const {
+  const bool is_element = !variable.is_message && !variable.parts.at(0).element.local.empty();
+  const char* const attribute = variable.is_message ? "messageType" : is_element ? "element" : "type";
+  // Loose files get namespaces wrong, and an element can stand for a message that has it as its only part.
+  const auto fitness = [&](xml::Element one) {
     const std::vector<Part> parts = message(name_in(one, "messageType")).parts;
-    return parts.size() == 1 && parts[0].element.local == type;
+    const QualifiedName type = name_in(one, attribute);
+    const int of_type =
+        type == variable.type_name                                                              ? 3
+        : type.local == variable.type_name.local                                                ? 2
+        : is_element && parts.size() == 1 && parts[0].element.local == variable.type_name.local ? 1
+                                                                                                : 0;
+    return of_type > 0 && name_in(one, "propertyName") == property ? of_type + 3 : of_type;
   };
   std::optional<xml::Element> found;
   for (auto [at, last] = by_name_.equal_range({"propertyAlias", property.local}); at != last; ++at)
-    for (const char* const attribute : {"messageType", "element", "type"})
-      if ((name_in(at->second, attribute).local == type || (!found && is_of_its_message(at->second))) &&
-          (!found || name_in(at->second, "propertyName") == property))
-        found = at->second;
+    if (fitness(at->second) > (found ? fitness(*found) : 0)) found = at->second;
   return found;
+}
+
+std::string Definitions::key_of(const std::string& kind, const QualifiedName& name) const {
+  std::size_t namesakes = 0;
+  for (const char* const any : {"message", "element", "simpleType", "complexType"})
+    namesakes += by_name_.count({any, name.local});
+  if (namesakes < 2) return name.local;
+  const std::optional<xml::Element> found = find(kind, name);
+  return fmt::format("{} {{{}}}{}", kind, found ? target_space(*found) : name.space, name.local);
+}
+
+std::vector<xml::Element> Definitions::substitutes(const QualifiedName& head) const {
+  std::vector<xml::Element> all;
+  std::set<QualifiedName> seen;
+  if (const std::optional<xml::Element> found = find("element", head)) all.push_back(*found);
+  for (std::size_t next = 0; next < all.size(); ++next) {
+    const QualifiedName name{target_space(all[next]), all[next].attribute("name").value_or("")};
+    if (!seen.insert(name).second) continue;
+    for (auto [at, last] = substitutes_.equal_range(name); at != last; ++at) all.push_back(at->second);
+  }
+  return all;
 }
 
 Variable Definitions::message(const QualifiedName& type) const {
   const std::optional<xml::Element> found = find("message", type);
-  Variable variable{.type = type.local, .is_message = true, .is_declared = found.has_value()};
+  Variable variable{.type = key_of("message", type),
+                    .type_name = type,
+                    .is_message = true,
+                    .is_declared = found.has_value()};
   if (found)
     for (const xml::Element part : found->children("part"))
       variable.parts.push_back({part.required_name("name"), name_in(part, "element"), name_in(part, "type")});

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <map>
+#include <set>
 
 #include "lang/bpel/text/syntax.hpp"
 #include "model/specification.hpp"
@@ -18,16 +19,30 @@ class Definitions {
   [[nodiscard]] std::optional<xml::Element> operation(const QualifiedName& port_type,
                                                       const std::string& name) const;
   [[nodiscard]] std::optional<xml::Element> alias(const QualifiedName& property,
-                                                  const std::string& type) const;
+                                                  const Variable& variable) const;
   [[nodiscard]] Variable message(const QualifiedName& type) const;
   /// The built-in type that a simple type comes from, such as "boolean". Empty for any other.
   [[nodiscard]] std::string base_of(QualifiedName type) const;
+  /// A short text that tells it from every other message, element and type.
+  [[nodiscard]] std::string key_of(const std::string& kind, const QualifiedName& name) const;
+  /// The element, and those that may stand in its place.
+  [[nodiscard]] std::vector<xml::Element> substitutes(const QualifiedName& head) const;
+  /// Whether another complex type adds to it.
+  [[nodiscard]] bool is_extended(const QualifiedName& type) const { return extended_.contains(type); }
+  /// Whether a schema imports the namespace, and no file defines it.
+  [[nodiscard]] bool is_missing(const std::string& space) const {
+    return imported_.contains(space) && !defined_.contains(space);
+  }
 
  private:
   void add_children(xml::Element parent);
 
   std::vector<xml::Document> documents_;
   std::multimap<std::pair<std::string, std::string>, xml::Element> by_name_;
+  std::multimap<QualifiedName, xml::Element> substitutes_;
+  std::set<QualifiedName> extended_;
+  std::set<std::string> imported_;
+  std::set<std::string> defined_;
 };
 
 /// The target namespace of the schema or WSDL file in which an element stands.

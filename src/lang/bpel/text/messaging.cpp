@@ -47,11 +47,6 @@ void read_correlations(xml::Element element, Activity& activity, const Process& 
 
 }  // namespace
 
-bool is_bpel_space(std::string_view space) {
-  return space.starts_with("http://docs.oasis-open.org/wsbpel/2.0/process/") ||
-         (space.starts_with("http://schemas.xmlsoap.org/ws/") && space.ends_with("/business-process/"));
-}
-
 QualifiedName fault_name(xml::Element at, const std::string& text) {
   QualifiedName name = at.qualified(text);
   // A name without a prefix is seldom meant to be in BPEL's own namespace, so it matches in any.

@@ -6,7 +6,6 @@
 
 namespace trawl::bpel {
 
-[[nodiscard]] bool is_bpel_space(std::string_view space);
 [[nodiscard]] QualifiedName fault_name(xml::Element at, const std::string& text);
 [[nodiscard]] PartnerLink read_partner_link(xml::Element element, const Definitions& definitions);
 /// For `invoke`, `receive`, `reply` and `onMessage`. Throws InputError.

@@ -40,7 +40,8 @@ class ProcessReader {
     process_.name = root.attribute("name").value_or("process");
     process_.task = root.attribute("task").value_or("");
     process_.is_sketch = root.space().ends_with("/abstract") || says_yes(root, "abstractProcess") ||
-                         !process_.task.empty() || !root.child("partnerLinks");
+                         !process_.task.empty() ||
+                         (!root.child("partnerLinks") && !root.space().ends_with("/executable"));
     for (const xml::Element extension : members(root, "extensions", "extension"))
       if (says_yes(extension, "mustUnderstand")) extension.fail("this <extension> is not supported");
     add(root, Kind::scope, {});
@@ -88,6 +89,8 @@ class ProcessReader {
         says_yes(element, "suppressJoinFailure", around.suppresses_join_failure);
     at(id).exits_on_standard_fault = around.exits_on_standard_fault =
         says_yes(element, "exitOnStandardFault", around.exits_on_standard_fault);
+    at(id).is_concurrent = kind == Kind::flow;
+    at(id).repeats = kind == Kind::loop || kind == Kind::repeat || kind == Kind::for_each;
     if (has_links) attach_links(element, id);
 
     const std::size_t variables = data_.visible_variables.size();
@@ -142,6 +145,10 @@ class ProcessReader {
     return found;
   }
 
+  Timer timer(xml::Element holder) {
+    return {data_.expression(holder, "for"), data_.expression(holder, "until")};
+  }
+
   void read_basic(xml::Element element, Activity& activity, const Surroundings& around) {
     switch (activity.kind) {
       case Kind::assign:
@@ -156,6 +163,7 @@ class ProcessReader {
         allow_only(element, {"correlations"});
         return read_messaging(element, activity, process_, data_, definitions_);
       case Kind::wait:
+        activity.timer = timer(element);
         return allow_only(element, {"for", "until"});
       case Kind::raise:
         activity.fault = fault_name(element, element.required("faultName"));
@@ -218,6 +226,7 @@ class ProcessReader {
         return;
       case Kind::on_alarm:
         allow_only(element, {"*", "for", "until"});
+        at(id).timer = timer(element);
         add_only_child(element, around);
         return;
       default:
@@ -271,7 +280,8 @@ class ProcessReader {
   void declare_in_scope(xml::Element element, ActivityId id) {
     // The counter of a loop belongs to the scope that is its body.
     if (!counter_.empty())
-      data_.declare({.name = std::exchange(counter_, {}), .parts = {{.type = {.local = "int"}}}});
+      data_.declare(
+          {.name = std::exchange(counter_, {}), .parts = {{.type = {xml::schema_space, "unsignedInt"}}}});
     for (const xml::Element link : members(element, "partnerLinks", "partnerLink"))
       process_.partner_links.push_back(read_partner_link(link, definitions_));
     for (const xml::Element declared : members(element, "variables", "variable")) {

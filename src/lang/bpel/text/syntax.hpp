@@ -35,12 +35,35 @@ struct XPathToken {
   }
 };
 
+/// An expression of XPath 1.0, or one step of a path.
+struct XPathTree {
+  enum class Kind : std::uint8_t {
+    string,
+    number,
+    read,       ///< `text` is an index into Expression::reads
+    call,       ///< of the function `text`
+    operation,  ///< `text` is the operator; with one operand it is a minus sign
+    context,
+    root,
+    path,  ///< the first operand is where it starts, and the others are its steps
+    step,  ///< `text` is the node test, and the operands are predicates. Without an axis, it only filters
+  };
+  Kind kind = Kind::string;
+  std::string text;
+  std::vector<XPathTree> operands;
+  std::string axis;
+};
+
+/// What an expression gives, or sees of a variable.
+enum class Sort : std::uint8_t { nodes, boolean, number, string };
+
 struct Selection;
 
 /// XPath 1.0, in which each access to the process's data has become a variable `$_N`.
 struct Expression {
   std::string text;
   std::vector<XPathToken> tokens;
+  XPathTree tree;
   std::vector<Selection> reads;
   std::vector<std::pair<std::string, std::string>> prefixes;
   bool is_opaque = false;
@@ -54,7 +77,7 @@ struct Selection {
   std::string part;
   Expression query;  ///< from the part's element
   LinkId link = nothing;
-  bool is_boolean = false;  ///< XPath sees a truth value, and no node
+  Sort sort = Sort::nodes;  ///< another if its type is a simple one
 };
 
 /// An element, as canonical XML, or else text.
@@ -81,7 +104,8 @@ struct Part {
 
 struct Variable {
   std::string name;  ///< empty for a message that an activity discards
-  std::string type;
+  std::string type;  ///< Definitions::key_of() its message type, element or type
+  QualifiedName type_name;
   bool is_message = false;
   bool is_declared = true;  ///< else no WSDL has its type, and `parts` are those that the processes name
   std::vector<Part> parts;  ///< one without a name, unless it is a message or a correlation set
@@ -107,6 +131,14 @@ struct Payload {
   VariableId variable = nothing;
   std::string only_part;  ///< if the variable is no message, the part that it stands for
   std::vector<Correlation> correlations;
+  std::vector<Copy> copies;  ///< `toParts` or `fromParts`, to or from a variable without a name
+};
+
+/// Of a `wait` or an alarm.
+struct Timer {
+  Expression duration;
+  Expression deadline;
+  Expression period;
 };
 
 /// A `catch`, or a fault that an operation declares.
@@ -168,6 +200,12 @@ struct Activity {
   std::vector<Expression> conditions;
   std::vector<Copy> copies;  ///< of a scope, its initial values
   VariableId counter = nothing;
+  Timer timer;
+  std::vector<VariableId> validated;
+  /// Its children, or for a scope its body and its event handlers, run side by side.
+  bool is_concurrent = false;
+  /// What is within it may run again and again.
+  bool repeats = false;
 
   std::string partner_link;
   std::string operation;
@@ -214,6 +252,16 @@ struct Process {
   std::vector<Link> links;
   std::vector<PartnerLink> partner_links;
   std::uint32_t branches = 1;
+
+  [[nodiscard]] bool contains(ActivityId outer, ActivityId inner) const {
+    return outer <= inner && inner < activities[outer].end;
+  }
 };
+
+/// The name of the element that holds a part's value.
+[[nodiscard]] inline QualifiedName root_name(const Part& part) {
+  return xml::is_name(part.element.local) ? part.element
+                                          : QualifiedName{"", part.name.empty() ? "value" : part.name};
+}
 
 }  // namespace trawl::bpel

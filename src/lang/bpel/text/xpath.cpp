@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cctype>
+#include <cmath>
 
 #include "base/xml/path.hpp"
 
@@ -65,44 +66,37 @@ std::vector<XPathToken> xpath_tokens(xml::Element at, std::string_view text) {
   return tokens;
 }
 
-std::string xpath_text(xml::Element at, const std::vector<XPathToken>& tokens) {
-  std::string text;
-  for (const XPathToken& token : tokens) {
-    const char quote = token.text.find('"') == token.text.npos ? '"' : '\'';
-    // libxml2 takes no space around the `::` of an axis.
-    if (!text.empty() && !token.is("::") && !text.ends_with("::")) text += ' ';
-    text += token.kind == XPathToken::Kind::string ? quote + token.text + quote
-            : token.kind == XPathToken::Kind::read ? "$_" + token.text
-                                                   : token.text;
-  }
-  if (!text.empty() && !xml::is_xpath(text)) at.fail("this is no expression of XPath 1.0");
-  return text;
+QualifiedName name_in_path(const Expression& expression, const std::string& text) {
+  const std::size_t colon = text.find(':');
+  QualifiedName name{"", text.substr(colon + 1)};
+  for (const auto& [prefix, space] : expression.prefixes)
+    if (colon != text.npos && prefix == text.substr(0, colon)) name.space = space;
+  return name;
 }
 
-PlainPath plain_path(const Expression& expression, std::size_t first) {
+std::optional<double> constant_number(const Expression& expression) {
+  if (expression.text.empty() || !expression.reads.empty()) return {};
+  try {
+    const double number = xml::evaluate(expression.text, nullptr, {}, {}).number;
+    return std::isfinite(number) ? std::optional(number) : std::nullopt;
+  } catch (const xml::PathError&) {
+    return {};
+  }
+}
+
+PlainPath plain_path(const Expression& expression) {
   const std::vector<XPathToken>& tokens = expression.tokens;
-  if (first == 0 && !tokens.empty() && tokens[0].is("/")) first = 3;
+  std::size_t first = !tokens.empty() && tokens[0].is("/") ? 3 : 0;
   PlainPath path;
   for (; first < tokens.size() && tokens[first].kind == XPathToken::Kind::name; first += 2) {
     const std::string& text = tokens[first].text;
     path.is_all = first + 1 == tokens.size() && !text.ends_with('*');
     if (text.ends_with('*') || (!path.is_all && (tokens[first + 1].is("(") || tokens[first + 1].is("::"))))
       break;
-    const std::size_t colon = text.find(':');
-    QualifiedName& name = path.steps.emplace_back(QualifiedName{"", text.substr(colon + 1)});
-    for (const auto& [prefix, space] : expression.prefixes)
-      if (colon != text.npos && prefix == text.substr(0, colon)) name.space = space;
+    path.steps.push_back(name_in_path(expression, text));
     if (path.is_all || !tokens[first + 1].is("/")) break;
   }
   return path;
-}
-
-bool is_xpath_function(std::string_view name) {
-  constexpr std::string_view all =
-      " and or div mod text node comment processing-instruction last position count id local-name "
-      "namespace-uri name string concat starts-with contains substring-before substring-after substring "
-      "string-length normalize-space translate boolean not true false lang number sum floor ceiling round ";
-  return all.find(fmt::format(" {} ", name)) != all.npos;
 }
 
 }  // namespace trawl::bpel
