@@ -250,6 +250,7 @@ Sources preprocess(const ReadOptions& options) {
   Sources sources{.options = options};
   const std::string& path = options.paths.front();
   sources.files.push_back({path, read_text_file(path)});
+  check_comments(sources.files.front(), sources.warnings);
 
   // Two line ends, since the last line may end in a backslash.
   std::string input = write_line_marker({1, path}) + sources.files.front().text + "\n\n";
@@ -262,14 +263,15 @@ Sources preprocess(const ReadOptions& options) {
                            outside.origin};
     input +=
         fmt::format("{0}{1} {2}\n{0}{3}\n\n", write_line_marker(start), outside_keyword, index, outside.text);
+    check_comments({outside.origin, std::string(start.line - 1, '\n') + outside.text}, sources.warnings);
     remember_outside_text(sources, outside);
   }
 
   const std::size_t given = sources.files.size();
-  for (const Sources::File& file : sources.files) refuse_swallowed_code(file);
   if (needs_preprocessor(sources)) {
     Preprocessor(sources).run(std::move(input));
-    for (const Sources::File& file : std::span(sources.files).subspan(given)) refuse_swallowed_code(file);
+    for (const Sources::File& file : std::span(sources.files).subspan(given))
+      check_comments(file, sources.warnings);
     Preprocessor(sources).expand_c_headers();
   } else {
     sources.prepared = std::move(input);
