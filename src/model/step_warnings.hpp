@@ -12,6 +12,8 @@ namespace trawl {
 class StepWarnings {
  public:
   virtual ~StepWarnings() = default;
+  /// Of the model's initial values.
+  [[nodiscard]] virtual std::vector<Diagnostic> initial_warnings() = 0;
   /// Of the edge that Describer::step() tells.
   [[nodiscard]] virtual std::vector<Diagnostic> warnings(StateView source, std::uint32_t choice) = 0;
 };

@@ -40,6 +40,7 @@ void warn_along(Session& session, const Trace& trace) {
   const std::unique_ptr<Describer> describer = trace.model->describer();
   auto* const critic = dynamic_cast<StepWarnings*>(describer.get());
   if (critic == nullptr) return;
+  for (const Diagnostic& warning : critic->initial_warnings()) session.warn(warning);
   Walker walker(*trace.model);
   walker.take(trace.path.initial);
   std::set<std::pair<std::string, std::uint32_t>> lines;

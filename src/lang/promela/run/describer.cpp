@@ -76,6 +76,22 @@ StepStory SystemDescriber::step(StateView source, std::uint32_t choice) {
   return told;
 }
 
+std::vector<Diagnostic> SystemDescriber::initial_warnings() {
+  std::vector<Diagnostic> found;
+  const auto look_at = [&](const std::vector<Store>& stores) {
+    for (const auto& store : stores) {
+      if (!store.value.is_constant()) continue;
+      const Var& var = system_.program.variables[store.target.ref];
+      if (const std::int32_t kept = store.target.scalar.truncate(store.value.value);
+          kept != store.value.value)
+        found.push_back({var.place, describe_truncation(store.value.value, kept, var.name)});
+    }
+  };
+  look_at(system_.program.initialisers);
+  for (const Proctype& proctype : system_.program.proctypes) look_at(proctype.initialisers);
+  return found;
+}
+
 std::vector<Diagnostic> SystemDescriber::warnings(StateView source, std::uint32_t choice) {
   std::vector<Diagnostic> found;
   const auto is_chosen = [&](std::uint32_t index, std::span<const Happening>) { return index == choice; };

@@ -29,6 +29,7 @@ class SystemDescriber final : public Describer, public StepWarnings {
   std::vector<Variable> variables(StateView state) override;
   std::vector<Position> positions(StateView state) override;
   bool equivalent(StateView a, StateView b) override;
+  std::vector<Diagnostic> initial_warnings() override;
   std::vector<Diagnostic> warnings(StateView source, std::uint32_t choice) override;
 
   using Wanted = std::function<bool(std::uint32_t index, std::span<const Happening>)>;

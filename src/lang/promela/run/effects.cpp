@@ -12,6 +12,10 @@
 
 namespace trawl::promela {
 
+std::string describe_truncation(std::int32_t value, std::int32_t kept, const std::string& target) {
+  return fmt::format("{} does not fit {}, and is truncated to {}", value, target, kept);
+}
+
 RepeatDetector::Verdict RepeatDetector::sample(StateView state, Id point) {
   constexpr std::uint64_t most_samples = std::uint64_t{1} << 31;
   if (samples_ != 0 && point == kept_point_ && std::ranges::equal(state, kept_)) return Verdict::repeats;
@@ -247,9 +251,8 @@ void Effects::store(const Store& what, std::uint32_t pid, Run& run) {
 void Effects::note_truncation(std::int32_t value, Scalar scalar, Id variable) {
   if (scalar.truncate(value) == value || log_.empty() || !log_.back().truncation.empty()) return;
   log_.back().truncation =
-      fmt::format("{} does not fit {}, and is truncated to {}", value,
-                  variable == none ? "its field of the message" : program_.variables[variable].name,
-                  scalar.truncate(value));
+      describe_truncation(value, scalar.truncate(value),
+                          variable == none ? "its field of the message" : program_.variables[variable].name);
 }
 
 void Effects::reset(std::span<const Slot> slots, std::uint32_t pid, Run& run) const {

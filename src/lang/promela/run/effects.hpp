@@ -21,6 +21,9 @@ struct Happening {
   std::string truncation;  ///< the first value that did not fit where it was put, in words
 };
 
+[[nodiscard]] std::string describe_truncation(std::int32_t value, std::int32_t kept,
+                                              const std::string& target);
+
 /// A transition on its way.
 struct Run {
   State state;
