@@ -59,6 +59,13 @@ class Formulas(CommandTest):
         self.assertNotIn("assumption", self.trawl(*words, "any").err)
         self.assertIn("no fair run meets its assumption", self.trawl(*words, "fair", "--fair").err)
 
+    def test_claims_that_check_nothing(self):
+        model = self.write("m.pml", FAILS_LATE)
+        self.write("c", "HOA: v1 Start: 0 AP: 0 Acceptance: 0 f --BODY-- State: 0 [t] 0 --END--")
+        self.assertIn("holds of any model", self.trawl("check", model, "--claim", "c", code=10).err)
+        self.write("c", "never { do :: x == 1 -> break od }")
+        self.assertIn("cannot move in the initial state", self.trawl("check", model, "--claim", "c").err)
+
     def test_a_name_stands_for_one_property(self):
         model = self.write("m.pml", "bit x;\ninit { x = 1 }\nltl claim_0 { [] !x }\n")
         claim = self.write("c.hoa", HOA.format("", ""))
@@ -120,19 +127,27 @@ class Verdicts(CommandTest):
 
     def test_truncation_is_reported_once_for_each_line(self):
         text = """chan c = [1] of { byte, int };
-            init { byte b = 255; short s; bool fits;
+            init { byte b = 255; short s; bool fits = 2;
               b++;
               c ! 300, 70000;
               c ? b, s;
               fits = 1;
               for (b : 1 .. 3) { s = 40000 }
               assert(false) }"""
-        expected = [(3, "256", "0"), (4, "300", "44"), (5, "70000", "4464"), (7, "40000", "-25536")]
+        expected = [
+            (2, "2", "0"),
+            (3, "256", "0"),
+            (4, "300", "44"),
+            (5, "70000", "4464"),
+            (7, "40000", "-25536"),
+        ]
         self.trawl("check", self.write("m.pml", text), code=10)
         for command in ("simulate", "replay"):
             found = self.judge(command, "m.pml", code=10).json["warnings"]
-            words = [(warning["line"], warning["message"].split()) for warning in found]
-            self.assertEqual([(line, said[3], said[-1]) for line, said in words], expected)
+            words = [(warning["line"], warning["message"].split(" does not fit ")) for warning in found]
+            self.assertEqual(
+                [(line, said[0].split()[-1], said[1].split()[-1]) for line, said in words], expected
+            )
 
 
 class Reading(CommandTest):
@@ -143,6 +158,27 @@ class Reading(CommandTest):
                 self.assertIn("m.pml:1:", self.trawl("check", self.write("m.pml", body), code=2).err)
                 model = self.write("outer.pml", '#include "m.pml"\n')
                 self.assertRegex(self.trawl("check", model, code=2).err, "m.pml:1:.* ends in a backslash")
+
+    def test_a_comment_may_not_swallow_a_property(self):
+        self.write("open.pml", "bit x;\ninit { x = 1 }\n/* open")
+        run = self.trawl("check", "open.pml", "--invariant", "!x /* closed */", code=2)
+        self.assertIn("open.pml:3:1: error: this comment is not closed", run.err)
+        model = self.write("m.pml", "bit x;\ninit { x = 1 }\n")
+        self.trawl("check", model, "--invariant", "x < 2 /*", "--invariant", "!x /* */", code=2)
+        self.trawl("check", model, "--invariant", "x < 2 // \\", "--invariant", "!x", code=10)
+
+    def test_a_comment_that_only_the_next_one_closes(self):
+        for first, lines in (("/* one", [2]), ("/* one /* */", []), ("/* one\n*/", [])):
+            model = self.write("m.pml", f"init {{\n  skip; {first}\n  skip; /* two */\n  skip\n}}\n")
+            self.assertEqual([one["line"] for one in self.judge("check", model).json["warnings"]], lines)
+
+    def test_a_reference_to_a_pid_of_another_proctype(self):
+        text = "init { run q() }\nactive [2] proctype p() { byte v; skip }\nproctype q() { byte v; skip }\n"
+        self.write("m.pml", text)
+        for process, warns in [("p[0]", 1), ("p[1]", 0), ("p[2]", 0), ("p[3]", 1), ("q[0]", 1), ("q[3]", 0)]:
+            with self.subTest(process):
+                run = self.judge("check", "m.pml", "--invariant", f"{process}:v == 0")
+                self.assertEqual(sum("is never a" in message for message in warnings(run)), warns)
 
     def test_other_backslashes_are_no_trouble(self):
         for line in ("// a \\\n// b", "// a \\\n", 'printf("//"); \\', "/* // \\\n */", "// a \\\n /* b */"):

@@ -153,7 +153,7 @@ TEST_F(Temporal, TheDefaultIsAllThatTheModelHas) {
   const std::string model = "bit b; active proctype P() { do :: b = 1; progress: b = 0; accept: b = 0 od }\n";
   const std::string safety = "assertions=holds deadlock=holds errors=holds ";
   EXPECT_EQ(check(model), safety + "acceptance=violated non-progress=holds");
-  EXPECT_EQ(check(model + "ltl soon { <> b }"), safety + "soon=holds non-progress=holds");
+  EXPECT_EQ(check(model + "ltl soon { <> b }"), safety + "soon=holds acceptance=violated non-progress=holds");
   EXPECT_EQ(check(model + "ltl often { []<> b }"), safety + "often=violated non-progress=holds");
   EXPECT_THAT(output, HasSubstr("accept label"));
   EXPECT_EQ(check(model + "ltl soon { <> b }", {"--property", "sonn"}), "refused");

@@ -62,6 +62,11 @@ class TemporalSearch {
            vacuity.warnings(property_.name, seen, context_.specification().atoms())) {
         session.warn(warning);
       }
+      if (!goal_.claim.empty() && found.transitions == 0)
+        session.warn(
+            {.place = goal_.place,
+             .message = fmt::format("{} holds, but it cannot move in the initial state", property_.name),
+             .hint = "a claim that is to wait needs an option such as `:: else` or `:: true`"});
       warn_of_unmet_assumptions(property_.name, goal_, context_, request_, found.states);
     }
     if (doubts_safety_) settle_safety();

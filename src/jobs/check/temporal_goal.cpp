@@ -101,7 +101,7 @@ bool reads_process_count(const LoadedModel& model) {
 /// Whether the check's search sees every cycle through an accept label.
 bool covers_acceptance(const TemporalCheck& check, const LoadedModel& model) {
   const TemporalGoal goal = goal_of(check, model);
-  if (!goal.accepting || !goal.formula || reads_process_count(model)) return false;
+  if (!goal.accepting || !goal.claim.empty() || reads_process_count(model)) return false;
   Claim claim = claim_for(goal);
   return follow_dropped_runs(goal, claim.automaton) || follows_every_run(claim.automaton);
 }
@@ -224,9 +224,9 @@ Claim claim_for(const TemporalGoal& goal) {
 }
 
 bool follow_dropped_runs(const TemporalGoal& goal, logic::Automaton& automaton) {
-  if (!goal.formula || !goal.is_written || follows_every_run(automaton)) return false;
+  if (!(goal.formula || goal.automaton) || !goal.is_written || follows_every_run(automaton)) return false;
   const bool accepts_nothing = automaton.states[0].empty();
-  if (!accepts_nothing && !has_constant(*goal.formula)) return false;
+  if (!accepts_nothing && !(goal.formula && has_constant(*goal.formula))) return false;
   const auto follower = accepts_nothing ? 0 : static_cast<std::uint32_t>(automaton.states.size());
   if (follower == logic::limit::states)
     throw InputError(Diagnostic{goal.place, "this formula's automaton has too many states"});

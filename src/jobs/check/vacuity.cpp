@@ -10,9 +10,9 @@
 namespace trawl {
 
 VacuityWatch::VacuityWatch(const TemporalGoal& goal, Claim& claim) : place_(goal.place) {
-  if (!goal.formula || !goal.is_written) return;
   logic::Automaton& automaton = claim.automaton;
   holds_of_any_model_ = automaton.states[0].empty();
+  if (!goal.formula || !goal.is_written) return;
   logic::Condition fatal = logic::no_letter;
   for (const auto& [target, label] : automaton.states[0]) {
     if (target == automaton.sink) fatal = label.guard;

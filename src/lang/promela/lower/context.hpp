@@ -65,6 +65,11 @@ struct LabelReference {
   syntax::Name label;
 };
 
+struct RemoteReference {
+  std::optional<std::int32_t> pid;
+  Location where;
+};
+
 /// What the parts of lowering share.
 struct LowerContext {
   LowerContext(const SourceMap& source_map, bool c_allowed)
@@ -85,8 +90,8 @@ struct LowerContext {
   std::unordered_map<Id, std::uint64_t> storage;
   std::vector<Call> calls;
   std::vector<LabelReference> label_references;
-  /// By proctype, the remote references that give no pid.
-  std::map<Id, std::vector<Location>> references_without_pid;
+  /// By proctype, the remote references that give no pid or a constant one.
+  std::map<Id, std::vector<RemoteReference>> remote_references;
   std::optional<Location> first_priority;
   std::optional<Location> first_enabled;
   std::size_t widest_send = 0;

@@ -252,7 +252,9 @@ Expr ExpressionLowerer::remote(const Written& expr) {
                   context_.names.hint_for(expr.text));
   Expr pid = expr.operands.size() > 1 ? value(expr.operands[1])
                                       : Expr{.op = Op::first_process, .ref = proctype->second};
-  if (expr.operands.size() == 1) context_.references_without_pid[proctype->second].push_back(expr.where);
+  if (expr.operands.size() == 1)
+    context_.remote_references[proctype->second].push_back({.where = expr.where});
+  if (pid.is_constant()) context_.remote_references[proctype->second].push_back({pid.value, expr.where});
   const Written& part = expr.operands[0];
   Expr made{.op = Op::at_label, .ref = static_cast<Id>(context_.label_references.size())};
   if (expr.kind == Written::Kind::remote_label) {

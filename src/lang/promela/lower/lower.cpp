@@ -8,7 +8,7 @@
 #include "lang/promela/lower/expressions.hpp"
 #include "lang/promela/lower/flow.hpp"
 #include "lang/promela/lower/formulas.hpp"
-#include "lang/promela/lower/instances.hpp"
+#include "lang/promela/lower/remote_references.hpp"
 
 namespace trawl::promela {
 namespace {
@@ -49,7 +49,7 @@ class ModelLowerer {
     add_standard_atoms();
     for (const Call& call : context_.calls) check_call(call);
     check_whole_model();
-    warn_of_first_instances();
+    warn_of_remote_references(context_);
   }
 
  private:
@@ -192,19 +192,6 @@ class ModelLowerer {
                       "declare the parameter as a byte");
       if (argument.mtype_set != none && argument.mtype_set != scalar.mtype_set)
         context_.fail(argument.where, "this name belongs to another mtype than the parameter");
-    }
-  }
-
-  void warn_of_first_instances() {
-    for (const auto& [id, places] : context_.references_without_pid) {
-      if (!may_start_twice(program_, id)) continue;
-      const std::string& name = program_.proctypes[id].name;
-      for (const Location where : places)
-        context_.warn(where,
-                      fmt::format("there may be several processes {}, and as in SPIN this sees only the one "
-                                  "with the lowest pid",
-                                  name),
-                      fmt::format("name each one that is meant by its pid, as in {}[1]@label", name));
     }
   }
 
