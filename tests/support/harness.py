@@ -10,6 +10,7 @@ import subprocess
 import sys
 import tempfile
 import time
+import traceback
 import unittest
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -32,9 +33,13 @@ MPI_SETTINGS = {
 
 
 def skip(reason: str) -> NoReturn:
-    """Ends the test as skipped, or as failed where nothing may be skipped."""
+    """Skips the running test case, or else the whole script. Fails instead where nothing may be skipped."""
     allowed = not os.environ.get("TRAWL_NO_SKIP")
-    print(f"{'skipped' if allowed else 'cannot run, and may not be skipped'}: {reason}")
+    message = f"{'skipped' if allowed else 'cannot run, and may not be skipped'}: {reason}"
+    print(message)
+    # Inside unittest, SystemExit would count as an error.
+    if any(frame.f_globals.get("__name__") == "unittest.suite" for frame, _ in traceback.walk_stack(None)):
+        raise unittest.SkipTest(reason) if allowed else AssertionError(message)
     sys.exit(77 if allowed else 1)
 
 
