@@ -10,10 +10,13 @@
 #include <cerrno>
 #include <cstdlib>
 #include <filesystem>
+#include <mutex>
 #include <random>
+#include <set>
 #include <system_error>
 
 #include "base/diagnostic.hpp"
+#include "base/file_guard.hpp"
 
 namespace trawl {
 namespace {
@@ -31,19 +34,37 @@ namespace {
   throw std::system_error(cause, std::generic_category(), "cannot write " + path);
 }
 
+/// The unfinished files and folders of this process. Recursive, for the thread that abandons them.
+std::recursive_mutex drafts_mutex;
+std::set<std::string> drafts;
+
+void remove_draft(const std::string& path) {
+  const std::scoped_lock lock(drafts_mutex);
+  std::error_code ignored;
+  std::filesystem::remove_all(path, ignored);
+  drafts.erase(path);
+}
+
 }  // namespace
 
 std::string read_file(const std::string& path, std::size_t limit) {
+  note_input(path);
   const Descriptor file(::open(path.c_str(), O_RDONLY | O_CLOEXEC));
   if (!file) fail_to_read(path);
+  const auto require_within_limit = [&](std::size_t size) {
+    if (size > limit) refuse_file(path, fmt::format("this file is longer than the limit of {} bytes", limit));
+  };
   std::string bytes;
+  if (struct stat status{}; ::fstat(file.get(), &status) == 0 && S_ISREG(status.st_mode)) {
+    require_within_limit(static_cast<std::size_t>(status.st_size));
+    bytes.reserve(static_cast<std::size_t>(status.st_size));
+  }
   std::array<char, 1 << 16> block;
   while (const ssize_t count = ::read(file.get(), block.data(), block.size())) {
     if (count < 0 && errno == EINTR) continue;
     if (count < 0) fail_to_read(path);
     bytes.append(block.data(), static_cast<std::size_t>(count));
-    if (bytes.size() > limit)
-      refuse_file(path, fmt::format("this file is longer than the limit of {} bytes", limit));
+    require_within_limit(bytes.size());
   }
   return bytes;
 }
@@ -64,26 +85,46 @@ std::string read_text_file(const std::string& path, std::size_t limit) {
   return text;
 }
 
+std::string resolved_path(const std::string& path) {
+  namespace fs = std::filesystem;
+  constexpr int most_links = 40;  // as in the kernel
+  std::error_code error;
+  fs::path name = fs::absolute(path, error);
+  // The library does not follow a link whose target is missing.
+  for (int links = 0; links < most_links && fs::is_symlink(name, error); ++links)
+    name = name.parent_path() / fs::read_symlink(name, error);
+  const fs::path resolved = fs::weakly_canonical(name, error);
+  if (error) return name;
+  return resolved.has_filename() ? resolved : resolved.parent_path();
+}
+
+bool names_open_stream(std::string_view path) {
+  return path.starts_with("/dev/std") || path.starts_with("/dev/fd/") || path.starts_with("/proc/self/fd/");
+}
+
 FileWriter::FileWriter(std::string path) : path_(std::move(path)) {
   struct stat old {};
   const bool exists = ::stat(path_.c_str(), &old) == 0;
-  // /dev/stdout may lead to a regular file, which its writers must go on sharing.
-  if (exists && (!S_ISREG(old.st_mode) || path_.starts_with("/dev/std") || path_.starts_with("/dev/fd/"))) {
+  if (exists && (!S_ISREG(old.st_mode) || names_open_stream(path_))) {
     file_ = Descriptor(::open(path_.c_str(), O_WRONLY | O_APPEND | O_CLOEXEC));
   } else {
     // A rename would replace a symbolic link, and not what it names.
-    if (exists) path_ = std::filesystem::canonical(path_);
+    if (std::error_code ignored; std::filesystem::is_symlink(path_, ignored)) path_ = resolved_path(path_);
     // Random, because hosts that share a file system also share process ids.
     const std::string name = fmt::format(".trawl-{:08x}-{}", std::random_device()(), ::getpid());
     draft_ = std::filesystem::path(path_).replace_filename(name);
     const mode_t mode = exists ? old.st_mode & 0777 : 0666;
     file_ = Descriptor(::open(draft_.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode));
   }
-  if (!file_) fail_to_write(path_);
+  const int cause = errno;
+  // Its folder may have been abandoned, which is no failure to report.
+  const std::scoped_lock lock(drafts_mutex);
+  if (!file_) throw std::system_error(cause, std::generic_category(), "cannot write " + path_);
+  if (!draft_.empty()) drafts.insert(draft_);
 }
 
 FileWriter::~FileWriter() {
-  if (!draft_.empty()) ::unlink(draft_.c_str());
+  if (!draft_.empty()) remove_draft(draft_);
 }
 
 void FileWriter::append(std::string_view bytes) {
@@ -98,8 +139,10 @@ void FileWriter::commit(Sync sync) {
   if (sync == Sync::yes && !draft_.empty() && ::fsync(file_.get()) != 0) fail_to_write(path_);
   // A network file system may report a full disk only here.
   if (::close(file_.release()) != 0) fail_to_write(path_);
-  if (!draft_.empty() && ::rename(draft_.c_str(), path_.c_str()) != 0) fail_to_write(path_);
-  draft_.clear();
+  if (draft_.empty()) return;
+  const std::scoped_lock lock(drafts_mutex);
+  if (::rename(draft_.c_str(), path_.c_str()) != 0) fail_to_write(path_);
+  drafts.erase(std::exchange(draft_, {}));
 }
 
 void write_file(const std::string& path, std::string_view bytes, FileWriter::Sync sync) {
@@ -130,14 +173,20 @@ Descriptor file_in_memory(std::string_view bytes) {
   return file;
 }
 
-TemporaryFolder::TemporaryFolder()
-    : path_(std::filesystem::absolute(std::filesystem::temp_directory_path()) / "trawl-XXXXXX") {
+TemporaryFolder::TemporaryFolder() : TemporaryFolder(std::filesystem::temp_directory_path() / "trawl-") {}
+
+TemporaryFolder::TemporaryFolder(const std::string& start)
+    : path_(std::filesystem::absolute(start + "XXXXXX")) {
+  const std::scoped_lock lock(drafts_mutex);
   if (::mkdtemp(path_.data()) == nullptr) fail_to_write(path_);
+  drafts.insert(path_);
 }
 
-TemporaryFolder::~TemporaryFolder() {
-  std::error_code ignored;
-  std::filesystem::remove_all(path_, ignored);
+TemporaryFolder::~TemporaryFolder() { remove_draft(path_); }
+
+void abandon_drafts() {
+  drafts_mutex.lock();
+  while (!drafts.empty()) remove_draft(std::string(*drafts.begin()));
 }
 
 }  // namespace trawl

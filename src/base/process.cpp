@@ -12,6 +12,7 @@
 #include <cerrno>
 #include <csignal>
 #include <cstdlib>
+#include <fstream>
 #include <iterator>
 #include <optional>
 #include <sstream>
@@ -41,6 +42,66 @@ struct Pipe {
   }
 };
 
+/// Kills a child's process group when we end, even by SIGKILL, which a parent-death signal would do for the
+/// child alone. The group inherits the reading end of a pipe whose writing end only we hold. When that
+/// closes, the kernel signals the reading end's owner: see F_SETOWN and F_SETSIG in fcntl(2).
+class Lifeline {
+ public:
+  Lifeline() = default;
+  /// What a program that has ended leaves running, such as a compiler's server, is meant to stay.
+  ~Lifeline() { ::fcntl(inherited(), F_SETFL, 0); }
+  Lifeline(const Lifeline&) = delete;
+  Lifeline& operator=(const Lifeline&) = delete;
+
+  [[nodiscard]] int inherited() const { return pipe_.reading.get(); }
+  void tie(pid_t group) const {
+    ::fcntl(inherited(), F_SETOWN, -group);
+    ::fcntl(inherited(), F_SETSIG, SIGKILL);
+    ::fcntl(inherited(), F_SETFL, O_ASYNC);
+  }
+
+ private:
+  Pipe pipe_;
+};
+
+struct ResidentBytes {
+  std::uint64_t all = 0;
+  std::uint64_t of_files = 0;
+};
+
+ResidentBytes resident_bytes_of(const std::string& process) {
+  std::uint64_t addresses = 0;
+  std::uint64_t all = 0;
+  std::uint64_t of_files = 0;
+  std::ifstream("/proc/" + process + "/statm") >> addresses >> all >> of_files;
+  const auto page = static_cast<std::uint64_t>(::sysconf(_SC_PAGESIZE));
+  return {all * page, of_files * page};
+}
+
+ResidentBytes resident_bytes_of_tree(const std::string& process) {
+  ResidentBytes sum = resident_bytes_of(process);
+  std::ifstream children("/proc/" + process + "/task/" + process + "/children");
+  for (std::string child; children >> child;) {
+    const ResidentBytes part = resident_bytes_of_tree(child);
+    sum = {sum.all + part.all, sum.of_files + part.of_files};
+  }
+  return sum;
+}
+
+std::uint64_t command_memory_limit = UINT64_MAX;
+std::function<void()> on_command_memory_exceeded;
+
+/// The bytes by which the child may still grow.
+std::uint64_t memory_left_for(pid_t child) {
+  if (command_memory_limit == UINT64_MAX) return UINT64_MAX;
+  // However low the limit, a small model can be preprocessed.
+  constexpr std::uint64_t always_granted = std::uint64_t{16} << 20;
+  const ResidentBytes used = resident_bytes_of_tree(std::to_string(child));
+  const std::uint64_t granted = std::max(
+      command_memory_limit - std::min(command_memory_limit, memory_in_use()), used.of_files + always_granted);
+  return granted - std::min(granted, used.all);
+}
+
 std::vector<char*> c_strings(const std::vector<std::string>& words) {
   std::vector<char*> pointers;
   for (const std::string& word : words) pointers.push_back(const_cast<char*>(word.c_str()));
@@ -60,11 +121,12 @@ std::vector<char*> environment_with(const std::vector<std::string>& additions) {
 }
 
 /// Starts the child as the leader of a process group. Returns 0 or an error number.
-int spawn_leader(const Command& command, std::array<int, 3> streams, pid_t& child) {
+int spawn_leader(const Command& command, std::array<int, 3> streams, const Lifeline& lifeline, pid_t& child) {
   posix_spawn_file_actions_t actions;
   posix_spawn_file_actions_init(&actions);
   for (int stream = 0; stream < 3; ++stream)
     posix_spawn_file_actions_adddup2(&actions, streams[stream], stream);
+  posix_spawn_file_actions_adddup2(&actions, lifeline.inherited(), lifeline.inherited());
   if (!command.folder.empty()) posix_spawn_file_actions_addchdir_np(&actions, command.folder.c_str());
 
   posix_spawnattr_t attributes;
@@ -83,6 +145,7 @@ int spawn_leader(const Command& command, std::array<int, 3> streams, pid_t& chil
                                  environment_with(command.environment).data());
   posix_spawnattr_destroy(&attributes);
   posix_spawn_file_actions_destroy(&actions);
+  if (error == 0) lifeline.tie(child);
   return error;
 }
 
@@ -105,7 +168,12 @@ std::optional<End> follow_child(const Command& command, pid_t child, std::array<
     const bool streams_open = watched[0].fd >= 0 || watched[1].fd >= 0;
     const bool ended = has_ended(child);
     if (!streams_open) wait_ns = std::min(2 * wait_ns, longest_wait_ns);
-    const timespec wait{.tv_nsec = ended ? 0 : streams_open ? longest_wait_ns : wait_ns};
+    const std::uint64_t memory_left = memory_left_for(child);
+    if (memory_left == 0) return End::out_of_memory;
+    // A program touches at most a few bytes in a nanosecond.
+    const auto safe_ns =
+        static_cast<long>(std::clamp<std::uint64_t>(memory_left / 4, 2'000'000, longest_wait_ns));
+    const timespec wait{.tv_nsec = ended ? 0 : streams_open ? safe_ns : std::min(wait_ns, safe_ns)};
     const int ready = ::ppoll(watched.data(), watched.size(), &wait, nullptr);
     if (ready == 0 && ended) return std::nullopt;
     if (std::chrono::steady_clock::now() >= deadline) return End::out_of_time;
@@ -138,10 +206,11 @@ CommandResult run_command(const Command& command, const std::stop_token& stop) {
   const std::stop_callback on_stop(stop, [&] { ::eventfd_write(wake.get(), 1); });
   Pipe output;
   Pipe errors;
+  const Lifeline lifeline;
 
   pid_t child = 0;
   if (const int error =
-          spawn_leader(command, {input.get(), output.writing.get(), errors.writing.get()}, child))
+          spawn_leader(command, {input.get(), output.writing.get(), errors.writing.get()}, lifeline, child))
     return {.code = error};
   output.writing = Descriptor();
   errors.writing = Descriptor();
@@ -153,10 +222,18 @@ CommandResult run_command(const Command& command, const std::stop_token& stop) {
   if (cut_short) ::kill(-child, SIGKILL);
   int status = 0;
   while (::waitpid(child, &status, 0) < 0) require_call(errno == EINTR);
+  if (cut_short == End::out_of_memory && !command.is_dispensable) on_command_memory_exceeded();
   result.end = cut_short.value_or(WIFEXITED(status) ? End::exited : End::signalled);
   result.code = WIFEXITED(status) ? WEXITSTATUS(status) : WTERMSIG(status);
   return result;
 }
+
+void limit_memory_of_commands(std::uint64_t bytes, std::function<void()> exceeded) {
+  command_memory_limit = bytes;
+  on_command_memory_exceeded = std::move(exceeded);
+}
+
+std::uint64_t memory_in_use() { return resident_bytes_of("self").all; }
 
 std::string describe_failure(const Command& command, const CommandResult& result) {
   const std::string& name = command.arguments.at(0);
@@ -171,6 +248,8 @@ std::string describe_failure(const Command& command, const CommandResult& result
       return name + " took too long";
     case End::too_much_output:
       return name + " wrote too much";
+    case End::out_of_memory:
+      return name + " needs more memory than the limit leaves";
     case End::cancelled:
       break;
   }

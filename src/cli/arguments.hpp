@@ -11,6 +11,7 @@
 #include <vector>
 
 #include "base/units.hpp"
+#include "jobs/common/outputs.hpp"
 
 namespace trawl::cli {
 
@@ -26,6 +27,8 @@ struct Option {
   std::string variable;  ///< the environment variable that gives its default
   bool is_required = false;
   bool is_repeatable = false;  ///< otherwise the last value counts
+  /// What is written at the path that it names. Any other FILE is taken for an input.
+  std::optional<OutputKind> output;
 
   [[nodiscard]] std::string long_name() const { return names.substr(names.rfind(',') + 1); }
 
@@ -35,6 +38,10 @@ struct Option {
   }
   Option& repeatable() {
     is_repeatable = true;
+    return *this;
+  }
+  Option& writes(OutputKind kind) {
+    output = kind;
     return *this;
   }
   Option& default_from(std::string name) {

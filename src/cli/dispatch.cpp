@@ -3,8 +3,11 @@
 #include <cstdio>
 
 #include "base/process.hpp"
+#include "cli/file_arguments.hpp"
 #include "cli/invocation.hpp"
 #include "jobs/common/own_model.hpp"
+#include "jobs/common/result_files.hpp"
+#include "jobs/common/watchdog.hpp"
 
 namespace trawl::cli {
 namespace {
@@ -31,7 +34,7 @@ int report_error(Session& session, const Diagnostic& error, int code) {
             .error = error,
             .error_code = code};
   try {
-    session.write_result_files();
+    write_result_files(session);
   } catch (const std::exception&) {
     // The first error is the one to report, and it may well be this one.
   }
@@ -59,16 +62,30 @@ int run_guarded(Session& session, const std::function<int()>& work) {
   return report_error(session, {.message = failure}, exit_code::failure);
 }
 
-int run_subcommand(Subcommand& subcommand, const RunOptions& options, engine::Exchange& exchange) {
-  if (!subcommand.uses_ranks() && exchange.size() > 1) {
-    const int code = exchange.rank() == 0 ? run_subcommand(subcommand, options, *engine::single_rank()) : 0;
+void claim_files_on_root(Session& session, const Invocation& invocation) {
+  session.on_root([&] { return claim_files(invocation.arguments), ""; });
+}
+
+int run_within_limits(Session& session, const Invocation& invocation) {
+  Subcommand& subcommand = *invocation.subcommand;
+  std::optional<Watchdog> watchdog;
+  if (invocation.arguments.has("--memory") && subcommand.limits() != Subcommand::Limits::each_part)
+    watchdog.emplace(session, Watchdog::Settings{
+                                  .has_checkpoint = invocation.arguments.value_of("--checkpoint").has_value(),
+                                  .prints_verdicts = subcommand.limits() == Subcommand::Limits::whole_run});
+  return subcommand.run(session);
+}
+
+int run_subcommand(const Invocation& invocation, engine::Exchange& exchange) {
+  if (!invocation.subcommand->uses_ranks() && exchange.size() > 1) {
+    const int code = exchange.rank() == 0 ? run_subcommand(invocation, *engine::single_rank()) : 0;
     return static_cast<int>(exchange.reduce(static_cast<std::uint64_t>(code), engine::Reduce::greatest));
   }
-  Session session(subcommand.usage().command, options, exchange);
+  Session session(invocation.subcommand->usage().command, invocation.options, exchange);
   return run_guarded(session, [&] {
-    session.check_result_files();
-    const int code = subcommand.run(session);
-    session.write_result_files();
+    claim_files_on_root(session, invocation);
+    const int code = run_within_limits(session, invocation);
+    write_result_files(session);
     return code;
   });
 }
@@ -101,9 +118,14 @@ int dispatch(std::vector<std::string> words, engine::Exchange& exchange) {
     }
   } catch (const InputError& error) {
     Session session(name, invocation.options, exchange);
+    try {
+      claim_files_on_root(session, invocation);
+    } catch (const InputError&) {
+      // A file that is refused is left alone. The error in the command line comes first.
+    }
     return report_error(session, error.diagnostic(), exit_code::bad_input);
   }
-  return run_subcommand(*invocation.subcommand, invocation.options, exchange);
+  return run_subcommand(invocation, exchange);
 }
 
 }  // namespace trawl::cli

@@ -47,7 +47,8 @@ void declare_selection(Arguments& arguments, CheckOptions& check) {
   declare_optional_number(arguments, "--instances", selection.instances,
                           "How many keys may be live at once (default 1)", 1);
   arguments.flag("--liveness", selection.liveness, "Also look for an instance that never finishes");
-  arguments.text("--scenario", "FILE", check.scenario_file, "Write the counterexample as a scenario");
+  arguments.text("--scenario", "FILE", check.scenario_file, "Write the counterexample as a scenario")
+      .writes(OutputKind::scenarios);
 }
 
 void declare_search(Arguments& arguments, CheckOptions& check, RunOptions& run) {
@@ -102,8 +103,9 @@ void declare_reading(Arguments& arguments, ModelOptions& model) {
 }
 
 void declare_prepared(Arguments& arguments, ModelOptions& model) {
-  arguments.text("--prepared", "DIR", model.prepared,
-                 "Keep the model as it is read here, and use it from then on");
+  arguments
+      .text("--prepared", "DIR", model.prepared, "Keep the model as it is read here, and use it from then on")
+      .writes(OutputKind::folder);
 }
 
 void declare_threads(Arguments& arguments, RunOptions& run) {
@@ -134,13 +136,15 @@ void declare_quiet(Arguments& arguments, RunOptions& run) {
 
 void declare_output(Arguments& arguments, RunOptions& run) {
   declare_quiet(arguments, run);
-  arguments.text("--json", "FILE", run.json, "Write the result as JSON; - replaces the text");
+  arguments.text("--json", "FILE", run.json, "Write the result as JSON; - replaces the text")
+      .writes(OutputKind::json);
 }
 
 void declare_verdict_output(Arguments& arguments, RunOptions& run) {
   declare_output(arguments, run);
-  arguments.text("--junit", "FILE", run.junit, "Write the result as JUnit XML");
-  arguments.text("--report", "FILE", run.report, "Write the result as one HTML page");
+  arguments.text("--junit", "FILE", run.junit, "Write the result as JUnit XML").writes(OutputKind::junit);
+  arguments.text("--report", "FILE", run.report, "Write the result as one HTML page")
+      .writes(OutputKind::html);
 }
 
 void declare_show(Arguments& arguments, Show& show) {
@@ -156,7 +160,8 @@ void declare_check(Arguments& arguments, CheckOptions& check, RunOptions& run) {
   declare_prepared(arguments, check.model);
   declare_search(arguments, check, run);
   declare_resources(arguments, run);
-  arguments.text("--checkpoint", "DIR", check.checkpoint, "Save the work here, and resume what is here");
+  arguments.text("--checkpoint", "DIR", check.checkpoint, "Save the work here, and resume what is here")
+      .writes(OutputKind::checkpoint);
   arguments.duration("--checkpoint-every", check.checkpoint_every, "Between saves; by default, 15m");
 }
 

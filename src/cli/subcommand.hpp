@@ -22,6 +22,14 @@ class Subcommand {
   [[nodiscard]] virtual bool prepare(Session& /*session*/) { return false; }
   /// If not, rank 0 runs it as if there were no others.
   [[nodiscard]] virtual bool uses_ranks() const { return true; }
+
+  /// What `--memory` and `--time` apply to, if it has them. A whole run has a Watchdog.
+  enum class Limits : std::uint8_t {
+    whole_run,
+    whole_run_with_data,  ///< and standard output is no place for a verdict
+    each_part,
+  };
+  [[nodiscard]] virtual Limits limits() const { return Limits::whole_run; }
 };
 
 /// In the order of `trawl --help`.

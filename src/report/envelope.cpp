@@ -81,7 +81,57 @@ Trace trace_from(const Json& json) {
   return trace;
 }
 
-Json property_json(const PropertyResult& property, StepDetail detail) {
+/// The member "steps" from its value on, and the members that follow it.
+void write_steps(const Trace& trace, StepDetail detail, const TextSink& sink, const Hurry& hurry) {
+  const std::vector<std::uint32_t>& choices = trace.path.choices;
+  std::optional<Narrator> narrator;
+  if (detail == StepDetail::story) narrator.emplace(*trace.model, trace.path.initial);
+  const std::string start = narrator ? values_json(narrator->variables()).compact() : "";
+  std::size_t told = 0;
+  std::string text = "[";
+  for (std::size_t i = 0; i < choices.size(); ++i) {
+    if (i > 0) text += ',';
+    if (narrator && told == i && !(hurry && hurry())) {
+      text += "\n     " + step_json(narrator->tell(choices[told++])).compact();
+    } else {
+      text += fmt::format(R"({{"choice":{}}})", choices[i]);
+    }
+    if (text.size() >= 1 << 16) sink(std::exchange(text, {}));
+  }
+  text += ']';
+  if (narrator) {
+    text += ",\n    \"start_values\": " + start;
+    text += told == choices.size() ? ",\n    \"values\": " + values_json(narrator->variables()).compact()
+                                   : fmt::format(",\n    \"told\": {}", told);
+  }
+  sink(text);
+}
+
+/// Gives the text that write_steps() writes, or one that holds its place.
+using StepsText = std::function<std::string(const Trace&)>;
+
+StepsText whole_steps(StepDetail detail) {
+  return [detail](const Trace& trace) {
+    std::string text;
+    write_steps(trace, detail, [&](std::string_view piece) { text += piece; }, {});
+    return text;
+  };
+}
+
+Json trace_json(const Trace& trace, const StepsText& steps) {
+  Json::Object json;
+  put(json, "shortest", trace.shortest);
+  put(json, "loop", trace.path.loop ? Json(*trace.path.loop) : Json());
+  put(json, "temporal", trace.temporal);
+  put(json, "claim", trace.claim);
+  put(json, "fair", trace.fair);
+  put_unless_empty(json, "variant", trace.variant);
+  put(json, "initial", trace.path.initial);
+  put(json, "steps", Json::Verbatim{steps(trace)});
+  return json;
+}
+
+Json property_json(const PropertyResult& property, const StepsText& steps) {
   Json::Object json{{"kind", property.kind}, {"name", property.name}, {"verdict", name_of(property.verdict)}};
   put_unless_empty(json, "formula", property.text);
   put_unless_empty(json, "message", property.message);
@@ -89,7 +139,7 @@ Json property_json(const PropertyResult& property, StepDetail detail) {
   put_unless_empty(json, "search", property.search);
   if (!property.advice.empty()) put(json, "advice", property.advice);
   put_all(json, property.extra);
-  if (property.trace) put(json, "trace", to_json(*property.trace, detail));
+  if (property.trace) put(json, "trace", trace_json(*property.trace, steps));
   return json;
 }
 
@@ -144,7 +194,7 @@ PropertyResult property_from(const Json& json) {
                           .reason = string_or_empty(json, "reason"),
                           .search = string_or_empty(json, "search")};
   if (const Json* const advice = json.find("advice")) property.advice = advice->strings();
-  property.extra = other_members(json, property_json(property, StepDetail::choice_only));
+  property.extra = other_members(json, property_json(property, {}));
   if (const Json* const trace = json.find("trace")) property.trace = trace_from(*trace);
   return property;
 }
@@ -180,46 +230,7 @@ CoveredStatement unreached_from(const Json& json) {
               kind != statement_kind_names.end() ? kind - statement_kind_names.begin() : 0)};
 }
 
-}  // namespace
-
-Json to_json(const Trace& trace, StepDetail detail) {
-  const Path& path = trace.path;
-  std::optional<Narrator> narrator;
-  if (detail == StepDetail::story) narrator.emplace(*trace.model, path.initial);
-  const std::string start = narrator ? values_json(narrator->variables()).compact() : "";
-  // Each step becomes text at once: a million of them as values would take a gigabyte.
-  std::string steps = "[";
-  for (const std::uint32_t choice : path.choices) {
-    if (steps.size() > 1) steps += ',';
-    steps += narrator ? "\n     " + step_json(narrator->tell(choice)).compact()
-                      : fmt::format(R"({{"choice":{}}})", choice);
-  }
-  steps += ']';
-
-  Json::Object json;
-  put(json, "shortest", trace.shortest);
-  put(json, "loop", path.loop ? Json(*path.loop) : Json());
-  put(json, "temporal", trace.temporal);
-  put(json, "claim", trace.claim);
-  put(json, "fair", trace.fair);
-  put_unless_empty(json, "variant", trace.variant);
-  put(json, "initial", path.initial);
-  if (narrator) put(json, "start_values", Json::Verbatim{start});
-  put(json, "steps", Json::Verbatim{std::move(steps)});
-  if (narrator) put(json, "values", Json::Verbatim{values_json(narrator->variables()).compact()});
-  return json;
-}
-
-Json to_json(const Diagnostic& diagnostic) {
-  const Place& place = diagnostic.place;
-  Json::Object json{{"file", place.file}, {"line", place.line}, {"column", place.column}};
-  put(json, "message", diagnostic.message);
-  put_unless_empty(json, "source", diagnostic.source_line);
-  put_unless_empty(json, "hint", diagnostic.hint);
-  return json;
-}
-
-Json envelope(const Result& result, StepDetail detail) {
+Json envelope_json(const Result& result, const StepsText& steps) {
   Json::Object json{{"format", result_format}, {"command", result.command}, {"model", result.model}};
   if (result.error) {
     Json::Object error = to_json(*result.error).object();
@@ -233,7 +244,7 @@ Json envelope(const Result& result, StepDetail detail) {
 
   Json::Array properties;
   for (const PropertyResult& property : result.properties)
-    properties.push_back(property_json(property, detail));
+    properties.push_back(property_json(property, steps));
   put(json, "properties", std::move(properties));
   Json::Array searches;
   for (const SearchReport& search : result.searches) searches.push_back(search_json(search));
@@ -254,6 +265,39 @@ Json envelope(const Result& result, StepDetail detail) {
   put(json, "warnings", std::move(warnings));
   put_all(json, result.extra);
   return json;
+}
+
+}  // namespace
+
+Json to_json(const Trace& trace, StepDetail detail) { return trace_json(trace, whole_steps(detail)); }
+
+Json to_json(const Diagnostic& diagnostic) {
+  const Place& place = diagnostic.place;
+  Json::Object json{{"file", place.file}, {"line", place.line}, {"column", place.column}};
+  put(json, "message", diagnostic.message);
+  put_unless_empty(json, "source", diagnostic.source_line);
+  put_unless_empty(json, "hint", diagnostic.hint);
+  return json;
+}
+
+Json envelope(const Result& result, StepDetail detail) { return envelope_json(result, whole_steps(detail)); }
+
+void write_envelope(const Result& result, const TextSink& sink, const Hurry& hurry) {
+  // No JSON text has this byte.
+  constexpr char placeholder = '\1';
+  std::vector<const Trace*> traces;
+  const std::string text = envelope_json(result, [&](const Trace& trace) {
+                             traces.push_back(&trace);
+                             return std::string(1, placeholder);
+                           }).indented();
+  std::string_view rest = text;
+  for (const Trace* const trace : traces) {
+    const std::size_t place = rest.find(placeholder);
+    sink(rest.substr(0, place));
+    rest.remove_prefix(place + 1);
+    write_steps(*trace, StepDetail::story, sink, hurry);
+  }
+  sink(rest);
 }
 
 Json parse_envelope(std::string_view text) {

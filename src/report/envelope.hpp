@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <string_view>
 
 #include "report/result.hpp"
@@ -15,6 +16,12 @@ enum class StepDetail : std::uint8_t { story, choice_only };
 [[nodiscard]] Json envelope(const Result& result, StepDetail detail = StepDetail::story);
 [[nodiscard]] Json to_json(const Trace& trace, StepDetail detail);
 [[nodiscard]] Json to_json(const Diagnostic& diagnostic);
+
+using TextSink = std::function<void(std::string_view text)>;
+/// Asked now and then. Once it says true, the remaining steps have their choice, and no story.
+using Hurry = std::function<bool()>;
+/// envelope().indented(), piece by piece: no trace is held as text, however long it is.
+void write_envelope(const Result& result, const TextSink& sink, const Hurry& hurry = {});
 
 /// An envelope without the stories of its steps. Throws JsonError, also for a later format.
 [[nodiscard]] Json parse_envelope(std::string_view text);

@@ -1,21 +1,36 @@
 #include "report/html.hpp"
 
-#include "report/envelope.hpp"
 #include "report/page.inc"
 
 namespace trawl {
 
-std::string html_report(const Result& result) {
-  Json::Array sources;
-  for (const auto& [name, text] : result.sources) sources.emplace_back(Json::Array{name, text});
+void write_html_report(const Result& result, const TextSink& sink, const Hurry& hurry) {
   // Within a script, only `<` could end the text.
-  std::string data;
-  for (const char c :
-       Json(Json::Object{{"result", envelope(result)}, {"sources", std::move(sources)}}).compact())
-    data += c == '<' ? std::string_view("\\u003c") : std::string_view(&c, 1);
+  const TextSink data = [&](std::string_view text) {
+    std::string escaped;
+    for (const char c : text) escaped += c == '<' ? std::string_view("\\u003c") : std::string_view(&c, 1);
+    sink(escaped);
+  };
   constexpr std::string_view mark = "%DATA%";
-  std::string page = report_page;
-  return page.replace(page.find(mark), mark.size(), data);
+  const std::string_view page = report_page;
+  sink(page.substr(0, page.find(mark)));
+  data(R"({"result":)");
+  write_envelope(result, data, hurry);
+  data(R"(,"sources":[)");
+  for (const auto& source : result.sources) {
+    data(&source == result.sources.data() ? "[" : ",[");
+    data(Json(source.first).compact() + ",\"");
+    // Piece by piece, since a program may have written the model. No piece ends inside a character.
+    for (std::string_view rest = source.second; !rest.empty();) {
+      const std::string_view lines = rest.substr(0, rest.find('\n', std::size_t{1} << 16));
+      const std::string quoted = Json(lines).compact();
+      data(std::string_view(quoted).substr(1, quoted.size() - 2));
+      rest.remove_prefix(lines.size());
+    }
+    data("\"]");
+  }
+  data("]}");
+  sink(page.substr(page.find(mark) + mark.size()));
 }
 
 }  // namespace trawl

@@ -316,9 +316,8 @@ class Files(SuiteTest):
             "1e13",
         ]
         for ending, code in ((signal.SIGINT, 11), (signal.SIGKILL, -signal.SIGKILL)):
-            self.generate(self.write("grid.aut", GRID))
             process = self.start("testgen", *endless, "-o", "suite")
-            wait_until(lambda: not (self.folder / "suite/part-00000.jsonl").exists(), "the writing to start")
+            wait_until(lambda: list(self.folder.glob("suite/.trawl-suite-*")), "the writing to start")
             process.send_signal(ending)
             self.finish(process, code)
             self.assertFalse(self.read_json("suite/manifest.json")["complete"])

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "base/files.hpp"
 #include "cli/shared_options.hpp"
 #include "cli/subcommand.hpp"
 #include "jobs/common/languages.hpp"
@@ -52,7 +51,8 @@ class ExportCommand : public Subcommand {
         .one_of("--to", formats, "The format; aut and dot give a model's state graph",
                 [this, formats](std::size_t index) { options_.format = formats[index]; })
         .required();
-    arguments.text("-o,--output", "FILE", options_.output,
+    // What it writes depends on --to and on the model, so it is claimed later.
+    arguments.text("-o,--output", "OUT", options_.output,
                    "By default, standard output; for code, also a folder");
     arguments.text("--name", "NAME", options_.name,
                    "The assertion or scenario, if the file has several; or the task");
@@ -77,11 +77,12 @@ class ExportCommand : public Subcommand {
     if ((!options_.tests.empty() || !options_.package.empty()) && options_.format != "cpp" &&
         options_.format != "java")
       throw InputError("--tests and --package go with --to cpp or java");
-    if (options_.output != "-" && !options_.is_for_folder()) require_writable(options_.output);
+    claim_export(options_);
     return exporter.run(session, options_);
   }
 
   bool uses_ranks() const override { return false; }
+  Limits limits() const override { return Limits::whole_run_with_data; }
 
  private:
   const Exporter& choose() const {

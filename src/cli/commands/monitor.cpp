@@ -6,7 +6,6 @@
 #include "cli/monitor_language.hpp"
 #include "cli/shared_options.hpp"
 #include "cli/subcommand.hpp"
-#include "jobs/common/stored.hpp"
 
 namespace trawl::cli {
 
@@ -62,10 +61,6 @@ class MonitorCommand : public Subcommand {
       const MonitorLanguage* const language = &file == files_.data() ? chosen_ : language_for(file);
       if (language != nullptr && language != chosen_)
         throw InputError(Diagnostic{.place = {file}, .message = "one run monitors files of one language"});
-      for (const std::string& output : session.options().result_files())
-        if (is_same_file(output, file))
-          throw InputError(
-              Diagnostic{.place = {file}, .message = "this file is read, and cannot take the output"});
       (language != nullptr ? options_.rules : options_.logs).push_back(file);
     }
     refuse_foreign_options();

@@ -39,8 +39,8 @@ class ChartMonitoring : public MonitorLanguage {
                    "An instance that is pending at the end gives unknown");
     arguments.number("--history", options_.history, "The events shown with a failure (default 16)", 0,
                      1'000'000);
-    arguments.text("--scenarios", "FILE", options_.scenario_file,
-                   "Write the first 100 failures as scenarios");
+    arguments.text("--scenarios", "FILE", options_.scenario_file, "Write the first 100 failures as scenarios")
+        .writes(OutputKind::scenarios);
     declare_optional_number(arguments, "--max-instances", options_.max_instances,
                             "Stop if more are live at once", 1);
     declare_threads(arguments, run);

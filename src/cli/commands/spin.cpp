@@ -8,6 +8,7 @@
 #include "cli/spin_line.hpp"
 #include "jobs/common/inputs.hpp"
 #include "jobs/common/languages.hpp"
+#include "jobs/common/watchdog.hpp"
 
 namespace trawl::cli {
 namespace {
@@ -48,6 +49,7 @@ class SpinCommand : public Subcommand {
     Invocation check;
     check.parse_inner(words);
     Session inner("check", check.options, session.exchange());
+    const Watchdog watchdog(inner, {});
     const int code = check.subcommand->run(inner);
     // A script takes "errors: 0" for a proof, so an unfinished search must not print it.
     if (const Result& result = inner.result(); result.verdict() != Verdict::unknown)

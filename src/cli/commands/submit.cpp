@@ -2,6 +2,7 @@
 
 #include <filesystem>
 
+#include "cli/file_arguments.hpp"
 #include "cli/invocation.hpp"
 #include "cli/shared_options.hpp"
 
@@ -79,7 +80,7 @@ class SubmitCommand : public Subcommand {
     job.parse_inner(words);
     job.options.quiet = session.options().quiet;
     Session inner(words[0], job.options, session.exchange());
-    inner.check_result_files();
+    claim_files(job.arguments);
     if (!job.subcommand->prepare(inner))
       session.warn({.message = words[0] + " reads and compiles its files when the job starts",
                     .hint = "leave them as they are until then"});

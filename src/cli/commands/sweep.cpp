@@ -24,10 +24,12 @@ class SweepCommand : public Subcommand {
     arguments.texts("--toggle", "NAME", options_.toggles, "Sweep this macro undefined and defined");
     declare_check(arguments, options_.check, run);
     declare_verdict_output(arguments, run);
-    arguments.text("--csv", "FILE", options_.csv, "Write the table as CSV");
+    arguments.text("--csv", "FILE", options_.csv, "Write the table as CSV").writes(OutputKind::csv);
   }
 
   int run(Session& session) override { return run_sweep(session, with_shared_words()); }
+
+  Limits limits() const override { return Limits::each_part; }
 
   bool prepare(Session& session) override {
     prepare_sweep(session, with_shared_words());

@@ -35,7 +35,7 @@ class TestCommand : public Subcommand {
                      {{"random", testrun::Strategy::random}, {"cover", testrun::Strategy::cover}},
                      "cover heads for the nearest transition not yet taken");
     arguments.number("--shrink", model_.shrink, "Try up to N shorter runs after a failure (default 1,000)");
-    arguments.text("-o", "DIR", model_.log, "Keep the runs as a suite");
+    arguments.text("-o", "DIR", model_.log, "Keep the runs as a suite").writes(OutputKind::suite);
     declare_relation(arguments, model_.relation, model_.compare);
     declare_events(arguments, model_.observe);
     declare_error_tolerance(arguments, model_.observe);

@@ -90,7 +90,7 @@ class TestgenCommand : public Subcommand {
 
   void declare_suite(Arguments& arguments) {
     arguments.group("The suite");
-    arguments.text("-o", "DIR", options_.folder, "Its folder");
+    arguments.text("-o", "DIR", options_.folder, "Its folder").writes(OutputKind::suite);
     arguments.flag("--count", options_.count, "Only count the tests");
     declare_named<testgen::Layout>(arguments, "--format", testgen::layout_names, options_.layout,
                                    "JSON Lines, or a file for each test");

@@ -9,6 +9,7 @@
 #include "jobs/check/safety.hpp"
 #include "jobs/check/temporal_judge.hpp"
 #include "jobs/common/cache.hpp"
+#include "jobs/common/outputs.hpp"
 #include "lang/msc/text/parse.hpp"
 
 namespace trawl::msc {
@@ -79,7 +80,7 @@ void add_scenario(const CheckContext& context, const ObservedSpecification& obse
   const std::string& wanted = context.options.scenario_file;
   const std::string path = context.session.on_root([&] {
     if (wanted.empty()) return Cache("scenarios").keep(content_key(text) + ".scn", text).value_or("");
-    write_file(wanted, text);
+    write_file(wanted, with_checksum(text, OutputKind::scenarios));
     return wanted;
   });
   property.extra = {{"scenario", text}, {"scenario_file", path}};

@@ -8,6 +8,7 @@
 #include "engine/cycles/cycles.hpp"
 #include "engine/runtime/thread_pool.hpp"
 #include "jobs/common/interrupt.hpp"
+#include "jobs/common/watchdog.hpp"
 #include "lang/tropos/evaluator.hpp"
 #include "lang/tropos/solve/tableau.hpp"
 
@@ -109,7 +110,8 @@ std::vector<Answer> answer_all(const CheckContext& context, const Attack& attack
   const Problem& problem = *attack.problem;
   static_cast<void>(session.search_options());
   const GiveUp give_up = [deadline = session.deadline()] {
-    return interrupt_flag() || (deadline && std::chrono::steady_clock::now() >= *deadline);
+    return interrupt_flag() || Watchdog::memory_is_short() ||
+           (deadline && std::chrono::steady_clock::now() >= *deadline);
   };
 
   std::vector<Answer> answers(questions.size());

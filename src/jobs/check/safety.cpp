@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <array>
 
+#include "model/coverage.hpp"
+
 namespace trawl {
 namespace {
 
@@ -42,13 +44,9 @@ bool has_claim(const Specification& specification) {
 
 std::vector<CoveredStatement> unreached_statements(const Model& model,
                                                    const std::vector<std::uint8_t>& coverage) {
-  std::vector<CoveredStatement> unreached;
-  const std::vector<CoveredStatement> statements = model.statements();
-  for (std::size_t i = 0; i < std::min(statements.size(), coverage.size()); ++i)
-    if (coverage[i] == 0 && statements[i].kind != CoveredStatement::Kind::trivial &&
-        statements[i].kind != CoveredStatement::Kind::remark)
-      unreached.push_back(statements[i]);
-  return unreached;
+  return statements_by_coverage(model, coverage, Executed::no, [](CoveredStatement::Kind kind) {
+    return kind != CoveredStatement::Kind::trivial && kind != CoveredStatement::Kind::remark;
+  });
 }
 
 }  // namespace

@@ -10,10 +10,12 @@
 #include <filesystem>
 #include <sstream>
 
+#include "base/file_guard.hpp"
 #include "base/files.hpp"
 #include "base/portable.hpp"
 #include "jobs/common/languages.hpp"
 #include "jobs/common/stored.hpp"
+#include "jobs/common/watchdog.hpp"
 
 namespace trawl {
 
@@ -152,15 +154,8 @@ LoadedModel read_model(const ModelOptions& options) {
   return model;
 }
 
-void require_other_file(const std::string& output, const Sources& sources) {
-  for (const Sources::File& file : sources.files)
-    if (is_same_file(output, file.name))
-      throw InputError(Diagnostic{.place = {output},
-                                  .message = "this file is part of the model, and cannot take the output"});
-}
-
 void note_sources(Session& session, const Sources& sources) {
-  for (const std::string& output : session.options().result_files()) require_other_file(output, sources);
+  for (const Sources::File& file : sources.files) note_input(file.name);
   if (session.options().report.empty()) return;
   auto& known = session.result().sources;
   for (const Sources::File& file : sources.files)
@@ -171,6 +166,7 @@ void note_sources(Session& session, const Sources& sources) {
 
 LoadedModel load_model(Session& session, const ModelOptions& options) {
   if (session.result().model.empty()) session.result().model = options.read.paths.at(0);
+  Watchdog::note(session.result());
   LoadedModel model;
   const std::string packed = session.on_root([&] {
     model = read_model(options);

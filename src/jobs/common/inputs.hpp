@@ -33,9 +33,7 @@ struct LoadedModel {
 
 /// Collective. Rank 0 reads the files, and every rank loads what it read. The warnings go to the session.
 [[nodiscard]] LoadedModel load_model(Session& session, const ModelOptions& options);
-/// Throws InputError if writing to `output` would destroy one of the files that were read.
-void require_other_file(const std::string& output, const Sources& sources);
-/// The same for each result file. Keeps the texts for `--report`.
+/// Protects the files from being written, also if they were read long ago. Keeps the texts for `--report`.
 void note_sources(Session& session, const Sources& sources);
 /// The reading alone, which leaves LoadedModel::specification null.
 [[nodiscard]] LoadedModel read_model(const ModelOptions& options);

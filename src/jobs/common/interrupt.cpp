@@ -8,9 +8,11 @@ namespace trawl {
 namespace {
 
 std::atomic<bool> interrupt_seen = false;
+std::atomic<bool> hangup_seen = false;
 std::atomic<std::int64_t> first_ctrl_c_ms = 0;
 
 void note_interrupt(int signal) {
+  if (signal == SIGHUP) hangup_seen = true;
   interrupt_seen = true;
   if (signal != SIGINT) return;
   timespec clock{};
@@ -34,11 +36,16 @@ void catch_signal(int signal) {
 }  // namespace
 
 void catch_interrupts() {
-  for (const int signal : {SIGINT, SIGTERM, SIGUSR1}) catch_signal(signal);
+  for (const int signal : {SIGINT, SIGTERM, SIGUSR1, SIGXCPU}) catch_signal(signal);
+  struct sigaction hangup {};
+  ::sigaction(SIGHUP, nullptr, &hangup);
+  if (hangup.sa_handler != SIG_IGN) catch_signal(SIGHUP);
 }
 
 void catch_scheduler_warning() { catch_signal(SIGUSR1); }
 
 const std::atomic<bool>& interrupt_flag() { return interrupt_seen; }
+
+bool has_hung_up() { return hangup_seen; }
 
 }  // namespace trawl

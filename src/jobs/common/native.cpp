@@ -91,7 +91,8 @@ NativeBuild::NativeBuild(Session& session, NativeCode* code, Backend backend)
   share(library);
   awaited_ = !must_wait && !alone && library.bytes.empty();
 
-  const bool failed = session.exchange().any(!library.failure.empty());
+  const bool failed =
+      session.exchange().any(!library.failure.empty()) && !session.exchange().any(library.lacked_memory);
   if (failed && code->required() && !library.compiler_messages.empty())
     throw InputError(embedded_c_error(library.compiler_messages));
   if (failed && must_wait)
@@ -101,18 +102,21 @@ NativeBuild::NativeBuild(Session& session, NativeCode* code, Backend backend)
   warn_about(library);
 }
 
-NativeBuild::Library NativeBuild::compile(const std::string& source, const std::stop_token& stop) {
+NativeBuild::Library NativeBuild::compile(const std::string& source, const std::stop_token& stop) const {
   const TemporaryFolder folder;
   const std::string output = folder.path() + "/model.so";
   // A compiler that is killed leaves its own files behind, so they go into our folder.
   Command command{.arguments = compiler_command(),
                   .input = source,
-                  .environment = {"TMPDIR=" + folder.path(), "LC_ALL=C"}};
+                  .environment = {"TMPDIR=" + folder.path(), "LC_ALL=C"},
+                  .is_dispensable = !code_->required()};
   command.arguments.insert(command.arguments.end(), {"-o", output, "-x", "c", "-"});
   const CommandResult result = run_command(command, stop);
   if (result.end == CommandResult::End::cancelled) return {};
   if (!result.succeeded())
-    return {.failure = describe_failure(command, result), .compiler_messages = result.errors};
+    return {.failure = describe_failure(command, result),
+            .compiler_messages = result.errors,
+            .lacked_memory = result.end == CommandResult::End::out_of_memory};
 
   Library library{.bytes = read_file(output, SIZE_MAX)};
   library.bytes += content_key(library.bytes);
@@ -195,7 +199,9 @@ bool NativeBuild::finish() {
 void NativeBuild::warn_about(const Library& library) {
   if (!library.failure.empty())
     session_.warn({.message = "the search was interpreted, which is slower: " + library.failure,
-                   .hint = "$CC names the C compiler, and --backend native shows its messages"});
+                   .hint = library.lacked_memory
+                               ? "the compiler counts towards --memory"
+                               : "$CC names the C compiler, and --backend native shows its messages"});
   if (library.bytes.empty() || !library.path.empty() || !session_.is_root()) return;
   if (const Cache cache("native"); !cache.problem().empty())
     session_.warn({.message = "the compiled model is not kept for the next run: " + cache.problem(),

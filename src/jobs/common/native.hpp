@@ -32,9 +32,10 @@ class NativeBuild {
     std::string path;  ///< in rank 0's cache, if it is there
     std::string failure;
     std::string compiler_messages;
+    bool lacked_memory = false;
   };
 
-  [[nodiscard]] static Library compile(const std::string& source, const std::stop_token& stop);
+  [[nodiscard]] Library compile(const std::string& source, const std::stop_token& stop) const;
   void start_compiler(std::string source, std::chrono::milliseconds delay, bool adopt_when_done);
   [[nodiscard]] Library await_compiler();
   /// Collective.

@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include "model/coverage.hpp"
+
 namespace trawl {
 namespace {
 
@@ -23,29 +25,6 @@ std::string loss_note(const engine::SearchResult& found) {
   if (misses < 0.5) return fmt::format("the chance that the store missed a state is about {:.1g}", misses);
   return fmt::format("the store has missed about {:.0f} states ({:.2g}%), and any that only they lead to",
                      misses, 100 * misses / (misses + static_cast<double>(found.states)));
-}
-
-const char* stop_name(engine::Stop stop) {
-  switch (stop) {
-    case engine::Stop::none:
-      return "finished";
-    case engine::Stop::gave_up:
-      return "step_limit";
-    case engine::Stop::state_limit:
-      return "state_limit";
-    case engine::Stop::depth_limit:
-      return "depth_limit";
-    case engine::Stop::time_limit:
-      return "time_limit";
-    case engine::Stop::memory_limit:
-      return "memory_limit";
-    case engine::Stop::interrupted:
-      return "interrupted";
-    case engine::Stop::asked:
-    case engine::Stop::fault:
-      break;
-  }
-  return "violation";
 }
 
 /// `search-0`, `search-0+1`, `search-0+2`, ...
@@ -102,6 +81,29 @@ void explain_stop(PropertyResult& property, const engine::SearchResult& found, c
 
 }  // namespace
 
+const char* stop_name(engine::Stop stop) {
+  switch (stop) {
+    case engine::Stop::none:
+      return "finished";
+    case engine::Stop::gave_up:
+      return "step_limit";
+    case engine::Stop::state_limit:
+      return "state_limit";
+    case engine::Stop::depth_limit:
+      return "depth_limit";
+    case engine::Stop::time_limit:
+      return "time_limit";
+    case engine::Stop::memory_limit:
+      return "memory_limit";
+    case engine::Stop::interrupted:
+      return "interrupted";
+    case engine::Stop::asked:
+    case engine::Stop::fault:
+      break;
+  }
+  return "violation";
+}
+
 SearchRun::SearchRun(Session& session, const Model& model, std::string name)
     : session_(session),
       model_(model),
@@ -120,6 +122,7 @@ SearchRun::SearchRun(Session& session, const Model& model, std::string name)
 }
 
 SearchReport SearchRun::finish(const engine::SearchResult& found) {
+  searching_.reset();
   const bool native = native_.finish() && wants_native_code(session_);
   session_.console().clear_progress();
   session_.result().threads = found.threads;
@@ -136,11 +139,9 @@ SearchReport SearchRun::finish(const engine::SearchResult& found) {
                       .resumed_states = found.resumed_states,
                       .backend = native ? "native" : "interpreter",
                       .notes = model_.notes()};
-  const std::vector<CoveredStatement> statements =
-      found.coverage.empty() ? std::vector<CoveredStatement>() : model_.statements();
-  for (std::size_t i = 0; i < std::min(statements.size(), found.coverage.size()); ++i)
-    if (found.coverage[i] != 0 && statements[i].kind == CoveredStatement::Kind::remark)
-      report.notes.push_back(statements[i].text);
+  const auto is_remark = [](CoveredStatement::Kind kind) { return kind == CoveredStatement::Kind::remark; };
+  for (CoveredStatement& remark : statements_by_coverage(model_, found.coverage, Executed::yes, is_remark))
+    report.notes.push_back(std::move(remark.text));
   report.extra.emplace_back("store", store_name(found.store));
   report.extra.emplace_back("level_sums", Json::Array(found.level_sums.begin(), found.level_sums.end()));
   report.extra.emplace_back("levels_per_sum", found.levels_per_sum);

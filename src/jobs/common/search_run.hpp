@@ -1,9 +1,11 @@
 #pragma once
 
+#include <optional>
 #include <string>
 
 #include "jobs/common/native.hpp"
 #include "jobs/common/session.hpp"
+#include "jobs/common/watchdog.hpp"
 
 namespace trawl {
 
@@ -29,11 +31,15 @@ class SearchRun {
   std::string name_;
   engine::SearchOptions options_;
   NativeBuild native_;
+  std::optional<Watchdog::Exemption> searching_{std::in_place};
 };
 
 [[nodiscard]] inline bool wants_native_code(const Session& session) {
   return session.options().backend != Backend::interpreter;
 }
+
+/// As in SearchReport::stop.
+[[nodiscard]] const char* stop_name(engine::Stop stop);
 
 /// Gives a property of which the search found no violation its verdict: it holds after a complete and exact
 /// search, and is otherwise unknown, with the reason and advice.

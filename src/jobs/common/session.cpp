@@ -5,12 +5,10 @@
 #include <algorithm>
 #include <thread>
 
-#include "base/files.hpp"
 #include "base/process.hpp"
 #include "jobs/common/interrupt.hpp"
-#include "jobs/common/stored.hpp"
+#include "jobs/common/watchdog.hpp"
 #include "report/envelope.hpp"
-#include "report/html.hpp"
 #include "report/text.hpp"
 
 namespace trawl {
@@ -54,6 +52,7 @@ void Session::announce(PropertyResult property) {
   const bool is_new = known == result_.properties.end();
   if (!is_new && (known->verdict == Verdict::violated || property.verdict != Verdict::violated)) return;
   print_verdict(console_, property);
+  if (!options_.silent) Watchdog::note(result_, &property);
   (is_new ? result_.properties.emplace_back() : *known) = std::move(property);
 }
 
@@ -105,33 +104,6 @@ void Session::warn_about_cores() {
   else if (exchange_.any(threads > cores || (threads > 1 && machine != 0 && threads * neighbours > machine)))
     warn({.message = fmt::format("{} threads for each rank are more than there are cores for", threads),
           .hint = "without --threads and $TRAWL_THREADS, each rank takes the cores that it may use"});
-}
-
-void Session::check_result_files() {
-  on_root([&] {
-    if (options_.json != "-") require_writable(options_.json);
-    require_writable(options_.junit);
-    require_writable(options_.report);
-    return "";
-  });
-}
-
-void Session::write_result_files() {
-  on_root([&] {
-    // After `trawl check --json model.pml`, the error must not replace the model.
-    const auto may_write = [&](const std::string& path, char first) {
-      return !path.empty() && !(result_.error && holds_other_than(path, first));
-    };
-    if (options_.json == "-")
-      console_.print_data(envelope(result_).indented());
-    else if (may_write(options_.json, '{'))
-      write_file(options_.json, envelope(result_).indented(), FileWriter::Sync::no);
-    if (may_write(options_.junit, '<')) write_file(options_.junit, junit_xml(result_), FileWriter::Sync::no);
-    if (may_write(options_.report, '<'))
-      write_file(options_.report, html_report(result_), FileWriter::Sync::no);
-    console_.check_output();
-    return "";
-  });
 }
 
 }  // namespace trawl

@@ -29,8 +29,6 @@ struct RunOptions {
   std::string report;
   /// For a command that another runs, and reports on.
   bool silent = false;
-
-  [[nodiscard]] std::vector<std::string> result_files() const { return {json, junit, report}; }
 };
 
 /// A failure of trawl or its surroundings that all ranks know of, so that they can end in good order.
@@ -67,11 +65,6 @@ class Session {
   [[nodiscard]] engine::Stop stop_due();
   /// When `--time` is up.
   [[nodiscard]] std::optional<std::chrono::steady_clock::time_point> deadline() const { return deadline_; }
-
-  /// Collective. Refuses, before any work is done, result files that could not be written after it.
-  void check_result_files();
-  /// Collective.
-  void write_result_files();
 
   /// While it is set, a SearchRun resumes from this checkpoint and saves to it.
   struct Saving {

@@ -38,18 +38,6 @@ std::string_view unseal(std::string_view format, std::string_view sealed, const 
 
 bool file_exists(const std::string& path) { return ::access(path.c_str(), F_OK) == 0; }
 
-bool is_same_file(const std::string& a, const std::string& b) {
-  std::error_code ignored;
-  return std::filesystem::is_regular_file(a, ignored) && std::filesystem::equivalent(a, b, ignored);
-}
-
-bool holds_other_than(const std::string& path, char first) {
-  if (!is_same_file(path, path)) return false;
-  const Descriptor file(::open(path.c_str(), O_RDONLY | O_CLOEXEC));
-  char found = first;
-  return ::read(file.get(), &found, 1) == 1 && found != first;
-}
-
 void make_folder(const std::string& path) {
   std::error_code error;
   std::filesystem::create_directories(path, error);

@@ -19,10 +19,6 @@ namespace trawl {
                                       const std::string& file);
 
 [[nodiscard]] bool file_exists(const std::string& path);
-/// Whether both name one regular file.
-[[nodiscard]] bool is_same_file(const std::string& a, const std::string& b);
-/// Whether a regular file is there that starts with something else.
-[[nodiscard]] bool holds_other_than(const std::string& path, char first);
 /// Creates the folder and those above it. Throws InputError.
 void make_folder(const std::string& path);
 /// Refuses a folder that holds other files than a run of ours leaves, unless `marker` is among them.

@@ -22,10 +22,6 @@ const Item& picked(const std::vector<Item>& items, const ExportOptions& options,
   throw InputError(fmt::format("--name must pick {}", what), "the file has " + names);
 }
 
-Sources files_of(const ExportOptions& options, const msc::Chart& chart) {
-  return {.files = {{options.model.read.paths.front()}, {chart.place.file}, {options.tests}}};
-}
-
 int export_scenario(Session& session, const ExportOptions& options) {
   if (options.format != "svg" && options.format != "mermaid")
     throw InputError("a scenario is drawn with --to svg or mermaid",
@@ -35,12 +31,12 @@ int export_scenario(Session& session, const ExportOptions& options) {
   const msc::Scenario& scenario = picked(file.scenarios, options, "a scenario");
   msc::Interpreter interpreter(file.chart);
   const msc::Playback run = play(file.chart, scenario, interpreter);
-  return write_export(session, options, files_of(options, file.chart),
+  return write_export(session, options,
                       options.format == "svg" ? run_svg(file.chart, "scenario " + scenario.name, run)
                                               : run_mermaid(file.chart, run));
 }
 
-int export_code(Session& session, ExportOptions options, const msc::Chart& chart) {
+int export_code(Session& session, const ExportOptions& options, const msc::Chart& chart) {
   const msc::CodeOptions code{options.format == "java", options.package};
   if (!options.package.empty() &&
       (!code.java ||
@@ -49,15 +45,13 @@ int export_code(Session& session, ExportOptions options, const msc::Chart& chart
   const std::string monitor = monitor_code(chart, code);
   const std::string tests =
       options.tests.empty() ? "" : test_code(msc::read_scenarios(options.tests, &chart), code);
-  const Sources sources = files_of(options, chart);
-  if (!options.is_for_folder())
-    return write_export(session, options, sources, tests.empty() ? monitor : tests);
+  if (!options.is_for_folder()) return write_export(session, options, tests.empty() ? monitor : tests);
   make_folder(options.output);
   const std::string stem = std::filesystem::path(options.output) / class_name(chart, code);
-  options.output = stem + (code.java ? "Test.java" : "Test.cpp");
-  if (!tests.empty()) static_cast<void>(write_export(session, options, sources, tests));
-  options.output = stem + (code.java ? ".java" : ".hpp");
-  return write_export(session, options, sources, monitor);
+  std::vector<ExportedFile> files;
+  if (!tests.empty()) files.push_back({stem + (code.java ? "Test.java" : "Test.cpp"), options.kind(), tests});
+  files.push_back({stem + (code.java ? ".java" : ".hpp"), options.kind(), monitor});
+  return write_export(session, files);
 }
 
 }  // namespace
@@ -70,7 +64,7 @@ int export_chart(Session& session, const ExportOptions& options) {
   const msc::Chart& chart = picked(charts, options, "an assertion");
   for (const Diagnostic& warning : chart.warnings) session.warn(warning);
   if (options.format == "cpp" || options.format == "java") return export_code(session, options, chart);
-  return write_export(session, options, sources,
+  return write_export(session, options,
                       options.format == "svg"   ? chart_svg(chart)
                       : options.format == "dot" ? chart_dot(chart)
                                                 : chart_mermaid(chart));

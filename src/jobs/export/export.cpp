@@ -1,6 +1,7 @@
 #include "jobs/export/export.hpp"
 
 #include <filesystem>
+#include <map>
 
 #include "base/files.hpp"
 
@@ -12,16 +13,36 @@ bool ExportOptions::is_for_folder() const {
          (output.ends_with('/') || std::filesystem::is_directory(output, ignored));
 }
 
-int write_export(Session& session, const ExportOptions& options, const Sources& sources,
-                 std::string_view text) {
-  if (options.output == "-") {
-    session.console().print_data(text);
-  } else {
-    require_other_file(options.output, sources);
-    write_file(options.output, text, FileWriter::Sync::no);
-    session.console().print("Wrote " + printable(options.output) + "\n");
+OutputKind ExportOptions::kind() const {
+  using enum OutputKind;
+  const std::map<std::string_view, OutputKind> kinds{{"aut", aut},         {"dot", dot},   {"svg", svg},
+                                                     {"mermaid", mermaid}, {"cpp", cpp},   {"java", java},
+                                                     {"promela", promela}, {"bpel", bpel}, {"bpel4ws", bpel}};
+  return kinds.at(format);
+}
+
+void claim_export(const ExportOptions& options) {
+  if (options.output != "-")
+    claim_output("-o", options.output, options.is_for_folder() ? OutputKind::folder : options.kind());
+}
+
+int write_export(Session& session, const std::vector<ExportedFile>& files) {
+  for (const ExportedFile& file : files)
+    if (file.path != "-") claim_output("-o", file.path, file.kind);
+  for (const ExportedFile& file : files) {
+    const std::string text = with_checksum(file.text, file.kind);
+    if (file.path == "-") {
+      session.console().print_data(text);
+    } else {
+      write_file(file.path, text, FileWriter::Sync::no);
+      session.console().print("Wrote " + printable(file.path) + "\n");
+    }
   }
   return exit_code::holds;
+}
+
+int write_export(Session& session, const ExportOptions& options, std::string text) {
+  return write_export(session, {{options.output, options.kind(), std::move(text)}});
 }
 
 }  // namespace trawl

@@ -1,9 +1,10 @@
 #pragma once
 
 #include <string>
-#include <string_view>
+#include <vector>
 
 #include "jobs/common/inputs.hpp"
+#include "jobs/common/outputs.hpp"
 
 namespace trawl {
 
@@ -17,10 +18,21 @@ struct ExportOptions {
 
   /// Whether `output` names a folder, for an export of several files.
   [[nodiscard]] bool is_for_folder() const;
+  [[nodiscard]] OutputKind kind() const;
 };
 
-/// Writes `text` to ExportOptions::output, unless that is one of the sources. Returns the exit code.
-[[nodiscard]] int write_export(Session& session, const ExportOptions& options, const Sources& sources,
-                               std::string_view text);
+/// Claims ExportOptions::output, so that a refusal comes before the work. Throws InputError.
+void claim_export(const ExportOptions& options);
+
+struct ExportedFile {
+  std::string path;  ///< "-" for standard output
+  OutputKind kind;
+  std::string text;
+};
+
+/// Writes all of the files, or none if one is refused. Returns the exit code.
+[[nodiscard]] int write_export(Session& session, const std::vector<ExportedFile>& files);
+/// For an export of one file.
+[[nodiscard]] int write_export(Session& session, const ExportOptions& options, std::string text);
 
 }  // namespace trawl

@@ -54,6 +54,7 @@ class GraphWriter {
     if (is_dot_) text_ += "}\n";
     flush();
     if (file_) file_->commit();
+    if (file_ && !is_dot_) keep_receipt(options_.output);
     return engine::Stop::none;
   }
 
@@ -146,11 +147,12 @@ class GraphWriter {
 
 int export_state_graph(Session& session, const ExportOptions& options) {
   const LoadedModel loaded = load_model(session, options.model);
-  require_other_file(options.output, loaded.sources);
   const std::unique_ptr<Model> model = loaded.specification->build({.native = wants_native_code(session)});
   SearchRun run(session, *model, "export");
   run.options().scout = false;
   run.options().reactions.values.fill(engine::Reaction::ignore);
+  // The states stay in memory while they are written.
+  const Watchdog::Exemption heeds_limits;
   engine::StateSpace space(*model, session.exchange(), run.options());
   engine::SearchResult found = space.explore();
   session.result().searches.push_back(run.finish(found));

@@ -2,6 +2,7 @@
 
 #include <filesystem>
 
+#include "base/files.hpp"
 #include "jobs/common/stored.hpp"
 #include "lang/bpel/task/skeleton.hpp"
 #include "lang/contract/language.hpp"
@@ -14,8 +15,7 @@ int export_contract(Session& session, const ExportOptions& options) {
   for (const OutsideText& setting : options.model.read.outside)
     if (setting.name != "--outcomes") throw InputError(setting.name + " does not apply to --to promela");
   const LoadedModel model = load_model(session, options.model);
-  return write_export(session, options, model.sources,
-                      to_promela(contract::as_contract(*model.specification)->finite));
+  return write_export(session, options, to_promela(contract::as_contract(*model.specification)->finite));
 }
 
 int export_skeleton(Session& session, const ExportOptions& options) {
@@ -34,13 +34,13 @@ int export_skeleton(Session& session, const ExportOptions& options) {
   }
   const std::filesystem::path wsdl = std::filesystem::path(own.output).replace_extension(".wsdl");
   if (wsdl == own.output) throw InputError("-o names the process; its WSDL goes beside it");
-  const bool has_wsdl = own.output != "-";
+  const bool has_wsdl = own.output != "-" && !names_open_stream(own.output);
   const bpel::Skeleton skeleton = bpel::skeleton_of(
       requirements.model, task, own.format == "bpel" ? bpel::Version::second : bpel::Version::first,
       has_wsdl ? wsdl.filename() : "");
-  const int code = write_export(session, own, model.sources, skeleton.process);
-  own.output = wsdl;
-  return has_wsdl ? write_export(session, own, model.sources, skeleton.wsdl) : code;
+  std::vector<ExportedFile> files{{own.output, OutputKind::bpel, skeleton.process}};
+  if (has_wsdl) files.push_back({wsdl, OutputKind::wsdl, skeleton.wsdl});
+  return write_export(session, files);
 }
 
 }  // namespace trawl

@@ -12,6 +12,7 @@
 #include "base/files.hpp"
 #include "engine/runtime/thread_pool.hpp"
 #include "jobs/common/interrupt.hpp"
+#include "jobs/common/outputs.hpp"
 #include "jobs/monitor/shard.hpp"
 #include "lang/msc/scenario.hpp"
 #include "lang/msc/text/parse.hpp"
@@ -48,7 +49,6 @@ class ChartMonitor {
     }
     if (!options.scenario_file.empty() && charts_.size() > 1)
       throw InputError("--scenarios goes with one assertion");
-    require_writable(options.scenario_file);
     session.result().threads = threads_;
     for (std::size_t i = 0; i < blocks_.size(); ++i) parcels_.emplace_back(charts_, options.format);
     // Only one thread can tell which instance is one too many.
@@ -285,7 +285,8 @@ class ChartMonitor {
     session_.console().remark(text + '\n');
     result.extra.emplace_back("summary", summary);
     if (!options_.scenario_file.empty())
-      write_file(options_.scenario_file, ScenarioText::heading(charts_.front()) + scenarios_);
+      write_file(options_.scenario_file,
+                 with_checksum(ScenarioText::heading(charts_.front()) + scenarios_, OutputKind::scenarios));
     if (!options_.scenario_file.empty() &&
         scenario_count_ < std::min<std::uint64_t>(all.failed, most_scenarios))
       session_.warn({.message = "some failures have no scenario, as their first events are forgotten",

@@ -6,6 +6,8 @@
 #include <fstream>
 #include <system_error>
 
+#include "base/file_guard.hpp"
+
 namespace trawl::suite {
 
 Suite Suite::open(const std::string& path) {
@@ -44,8 +46,10 @@ Suite Suite::open(const std::string& path) {
 
 ShardReader::ShardReader(const Suite& suite, const Shard& shard)
     : path_(suite.folder + shard.file), shard_(shard), file_(std::make_unique<std::ifstream>(path_)) {
+  const int cause = errno;
+  note_input(path_);
   if (!*file_)
-    throw InputError(Diagnostic{{path_}, "cannot read this file: " + std::generic_category().message(errno)});
+    throw InputError(Diagnostic{{path_}, "cannot read this file: " + std::generic_category().message(cause)});
 }
 
 ShardReader::~ShardReader() = default;

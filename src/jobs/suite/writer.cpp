@@ -6,6 +6,8 @@
 #include <filesystem>
 #include <utility>
 
+#include "base/file_guard.hpp"
+#include "jobs/common/watchdog.hpp"
 #include "jobs/suite/pattern.hpp"
 #include "jobs/suite/ranks.hpp"
 
@@ -14,19 +16,43 @@ namespace {
 
 namespace fs = std::filesystem;
 
-/// The old manifest shows that the folder is a suite, and tells which files are its own.
-void remove_old_tests(const std::string& folder, const Manifest& old) {
+constexpr const char* draft_prefix = ".trawl-suite-";
+/// A member of a manifest that is there only to say that the first generation has not finished.
+constexpr const char* has_no_files = "has_no_files";
+
+bool is_file_of(const Manifest& old, const Patterns& names, const std::string& name) {
+  if (old.complete && old.layout == "jsonl") return std::ranges::count(old.shards, name, &Shard::file) > 0;
   const std::string stem = old.layout == "text" ? stem_of(old.model) : "";
-  const Patterns own({old.layout == "text"  ? R"(^-\d+\.spn$)"
-                      : old.layout == "itf" ? R"(^[0-9a-f]{32}\.itf\.json$)"
-                      : old.layout == "log" ? R"(^[0-9a-f]{32}\.jsonl$)"
-                      : old.layout == "xml" ? R"(^[0-9a-f]{32}$)"
-                                            : R"(^((part-\d{5,}|tests)\.jsonl|\.trawl-[0-9a-f]{8}-\d+)$)"},
-                     "");
+  if (!name.starts_with(stem) || !names.match(name.substr(stem.size()))) return false;
+  return !old.complete || old.layout != "text" || std::stoull(name.substr(stem.size() + 1)) < old.tests;
+}
+
+/// The old manifest shows that the folder is a suite, and tells which files are its own.
+std::vector<std::string> old_files(const std::string& folder) {
+  const std::string path = folder + '/' + manifest_name;
+  if (!fs::exists(path)) return {};
+  const Manifest old = Manifest::read(path);
+  if (!old.complete && Json::parse(read_text_file(path)).find(has_no_files) != nullptr) return {};
+  const Patterns names({old.layout == "text"  ? R"(^-(0|[1-9]\d{0,17})\.spn$)"
+                        : old.layout == "itf" ? R"(^[0-9a-f]{32}\.itf\.json$)"
+                        : old.layout == "log" ? R"(^[0-9a-f]{32}\.jsonl$)"
+                        : old.layout == "xml" ? R"(^[0-9a-f]{32}$)"
+                                              : R"(^(part-\d{5,}|tests)\.jsonl$)"},
+                       "");
+  std::vector<std::string> files;
+  // A rank with a disk of its own has a shard that rank 0 does not see.
+  for (const Shard& shard : old.shards) files.push_back(shard.file);
   for (const fs::directory_entry& entry : fs::directory_iterator(folder))
-    if (const std::string name = entry.path().filename();
-        name.starts_with(stem) && own.match(name.substr(stem.size())))
-      fs::remove_all(entry.path());
+    if (std::string name = entry.path().filename(); is_file_of(old, names, name))
+      files.push_back(std::move(name));
+  return files;
+}
+
+std::vector<std::string> names_in(const std::string& folder) {
+  std::vector<std::string> names;
+  for (const fs::directory_entry& entry : fs::directory_iterator(folder))
+    names.push_back(entry.path().filename());
+  return names;
 }
 
 }  // namespace
@@ -35,38 +61,64 @@ std::string stem_of(const std::string& model) { return fs::path(model).stem(); }
 
 SuiteWriter::SuiteWriter(engine::Exchange& exchange, std::string folder, Manifest draft)
     : exchange_(exchange), folder_(std::move(folder)), manifest_(std::move(draft)) {
+  std::string old;
   fail_together(exchange, [&] {
     if (exchange.rank() != 0) return;
-    std::error_code error;
-    made_folder_ = fs::create_directories(folder_, error);
-    if (error) throw InputError(Diagnostic{{folder_}, "cannot make this folder: " + error.message()});
-    const std::string path = folder_ + '/' + manifest_name;
-    require_writable(path);
-    if (fs::exists(path)) old_.emplace(Manifest::read(path), read_file(path, SIZE_MAX / 2));
-    if (old_) old_->first.complete = false;
-    write_file(path, (old_ ? old_->first : manifest_).json().indented());
+    open_folder();
+    const std::vector<std::string> files = old_files(folder_);
+    for (const std::string& name : files)
+      if (is_input(folder_ + '/' + name))
+        throw InputError(Diagnostic{.place = {folder_ + '/' + name},
+                                    .message = "this file is read, and a new suite would remove it",
+                                    .hint = "give -o another folder"});
+    old = Json(files).compact();
   });
+  exchange.broadcast_text(old, 0);
+  for (std::string& name : Json::parse(old).strings()) old_files_.insert(std::move(name));
+}
+
+void SuiteWriter::open_folder() {
+  std::error_code error;
+  made_folder_ = fs::create_directories(folder_, error);
+  if (error) throw InputError(Diagnostic{{folder_}, "cannot make this folder: " + error.message()});
+  const std::string path = folder_ + '/' + manifest_name;
+  require_writable(path);
+  made_manifest_ = !fs::exists(path);
+  if (!made_manifest_) return;
+  Json::Object unfinished = manifest_.json().object();
+  unfinished.emplace_back(has_no_files, true);
+  write_file(path, Json(std::move(unfinished)).indented());
 }
 
 void SuiteWriter::withdraw() {
-  if (exchange_.rank() != 0) return;
-  const std::string path = folder_ + '/' + manifest_name;
-  if (old_) return write_file(path, old_->second);
+  file_.reset();
+  draft_.reset();
   std::error_code ignored;
-  fs::remove(path, ignored);
+  if (made_manifest_) fs::remove(folder_ + '/' + manifest_name, ignored);
   if (made_folder_) fs::remove(folder_, ignored);
 }
 
+void SuiteWriter::require_vacant(const std::string& name) const {
+  const std::string path = folder_ + '/' + name;
+  if (!old_files_.contains(name) && fs::exists(fs::symlink_status(path)))
+    throw InputError(Diagnostic{.place = {path},
+                                .message = "this file is no part of an earlier suite, so it is not replaced",
+                                .hint = "move it away, or give -o another folder"});
+}
+
 void SuiteWriter::begin(bool merged) {
-  if (old_) {
-    remove_old_tests(folder_, std::exchange(old_, {})->first);
-    write_file(folder_ + '/' + manifest_name, manifest_.json().indented());
-  }
-  exchange_.barrier();
+  if (manifest_.layout == "jsonl" && (!merged || exchange_.rank() == 0))
+    shard_.file = merged ? "tests.jsonl" : fmt::format("part-{:05}.jsonl", exchange_.rank());
+  // What a killed generation left. No rank makes its own draft before all have passed the next line.
+  if (exchange_.rank() == 0)
+    for (const std::string& name : names_in(folder_))
+      if (name.starts_with(draft_prefix)) fs::remove_all(folder_ + '/' + name);
+  fail_together(exchange_, [&] {
+    if (!shard_.file.empty()) require_vacant(shard_.file);
+  });
   fs::create_directories(folder_);  // for a rank with a disk of its own
-  if (manifest_.layout != "jsonl" || (merged && exchange_.rank() != 0)) return;
-  shard_.file = merged ? "tests.jsonl" : fmt::format("part-{:05}.jsonl", exchange_.rank());
-  file_.emplace(folder_ + '/' + shard_.file);
+  draft_.emplace(folder_ + '/' + draft_prefix);
+  if (!shard_.file.empty()) file_.emplace(draft_->path() + '/' + shard_.file);
 }
 
 void SuiteWriter::append(std::string_view lines) {
@@ -79,29 +131,49 @@ void SuiteWriter::append(std::string_view lines) {
 // Tests do not wait for the disk: they can be made again, and the checksums show what a power cut took.
 
 void SuiteWriter::write_test(const std::string& name, std::string_view text) const {
-  if (name.find('/') != name.npos) fs::create_directories(fs::path(folder_ + '/' + name).parent_path());
-  write_file(folder_ + '/' + name, text, FileWriter::Sync::no);
+  const fs::path path = draft_->path() + '/' + name;
+  if (name.find('/') != name.npos) fs::create_directories(path.parent_path());
+  write_file(path, text, FileWriter::Sync::no);
 }
 
 Manifest SuiteWriter::finish(Coverage coverage, std::uint64_t empty_traces) {
   if (file_) file_->commit(FileWriter::Sync::no);
   const Json mine = Json::Array{shard_.file,  shard_.lines,       checksum_.text(), tally_.tests,
                                 tally_.steps, tally_.digest.high, tally_.digest.low};
+  Manifest whole = manifest_;
   Tally total;
   for (const std::string& text : gather_texts(exchange_, mine.compact())) {
     const Json::Array parts = Json::parse(text).array();
     if (!parts[0].string().empty())
-      manifest_.shards.push_back({parts[0].string(), parts[1].count(), parts[2].string()});
+      whole.shards.push_back({parts[0].string(), parts[1].count(), parts[2].string()});
     total += {parts[3].count(), parts[4].count(), {parts[5].count(), parts[6].count()}};
   }
-  manifest_.complete = true;
-  manifest_.tests = total.tests;
-  manifest_.steps = total.steps;
-  manifest_.digest = total.digest.text();
-  manifest_.coverage = std::move(coverage);
-  manifest_.empty_traces = empty_traces;
-  if (exchange_.rank() == 0) write_file(folder_ + '/' + manifest_name, manifest_.json().indented());
-  return manifest_;
+  whole.complete = true;
+  whole.tests = total.tests;
+  whole.steps = total.steps;
+  whole.digest = total.digest.text();
+  whole.coverage = std::move(coverage);
+  whole.empty_traces = empty_traces;
+  replace_old_suite(whole);
+  return whole;
+}
+
+void SuiteWriter::replace_old_suite(const Manifest& whole) {
+  const std::vector<std::string> names = names_in(draft_->path());
+  fail_together(exchange_, [&] {
+    for (const std::string& name : names) require_vacant(name);
+  });
+  const Watchdog::Exemption half_a_suite_is_none;
+  const std::string path = folder_ + '/' + manifest_name;
+  if (exchange_.rank() == 0) {
+    write_file(path, manifest_.json().indented());
+    for (const std::string& name : old_files_) fs::remove_all(folder_ + '/' + name);
+  }
+  exchange_.barrier();
+  for (const std::string& name : names) fs::rename(draft_->path() + '/' + name, folder_ + '/' + name);
+  draft_.reset();
+  exchange_.barrier();
+  if (exchange_.rank() == 0) write_file(path, whole.json().indented());
 }
 
 }  // namespace trawl::suite

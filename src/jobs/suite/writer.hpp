@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <optional>
+#include <set>
 #include <string>
 
 #include "base/files.hpp"
@@ -25,15 +26,15 @@ struct Tally {
   }
 };
 
-/// A suite's folder while all ranks fill it. Its manifest says "incomplete" until finish().
+/// A suite's folder while all ranks fill it. The new files wait in hidden folders until all are whole, and
+/// only then take the place of the old suite's. No other file is touched.
 class SuiteWriter {
  public:
-  /// Collective. If the folder holds a suite, that is marked as incomplete, but still whole. Throws
-  /// InputError.
+  /// Collective. A folder without a suite gets a manifest that says "incomplete". Throws InputError.
   SuiteWriter(engine::Exchange& exchange, std::string folder, Manifest draft);
-  /// Collective, instead of begin(). Leaves the folder as it was.
+  /// Instead of finish(). Leaves the folder as it was.
   void withdraw();
-  /// Collective. Removes the old suite's files, and no others. With `merged`, rank 0 alone may append.
+  /// Collective. With `merged`, rank 0 alone may append. Throws InputError.
   void begin(bool merged);
 
   /// Whole lines, for this rank's shard.
@@ -42,16 +43,21 @@ class SuiteWriter {
   void write_test(const std::string& name, std::string_view text) const;
   void count(const Tally& tally) noexcept { tally_ += tally; }
 
-  /// Collective.
+  /// Collective. Throws InputError.
   Manifest finish(Coverage coverage = {}, std::uint64_t empty_traces = 0);
 
  private:
+  void open_folder();
+  void require_vacant(const std::string& name) const;
+  void replace_old_suite(const Manifest& whole);
+
   engine::Exchange& exchange_;
   std::string folder_;
   Manifest manifest_;
-  /// On rank 0, the manifest that was there, and its text.
-  std::optional<std::pair<Manifest, std::string>> old_;
+  std::set<std::string> old_files_;
   bool made_folder_ = false;
+  bool made_manifest_ = false;
+  std::optional<TemporaryFolder> draft_;
   Shard shard_;
   std::optional<FileWriter> file_;
   Checksum checksum_;

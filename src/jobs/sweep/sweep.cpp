@@ -10,6 +10,7 @@
 #include <atomic>
 #include <future>
 
+#include "base/file_guard.hpp"
 #include "base/files.hpp"
 #include "base/process.hpp"
 #include "jobs/check/check.hpp"
@@ -101,13 +102,7 @@ class Sweep {
 
  private:
   void start(unsigned threads) {
-    require_writable(options_.csv);
     require_consistent(options_.check);
-    for (const std::string& path : options_.check.model.read.paths) {
-      require_other_file(options_.csv, {.files = {{path}}});
-      for (const std::string& output : session_.options().result_files())
-        require_other_file(output, {.files = {{path}}});
-    }
     combinations_ = read_combinations(options_, grid_, threads);
     require_some_model();
     for (const Combination& combination : combinations_)
@@ -238,7 +233,7 @@ class Sweep {
       print_rows();
     }
     print_conclusion(rows, undisturbed);
-    if (!options_.csv.empty()) write_file(options_.csv, sweep_csv(grid_, rows));
+    if (may_write(options_.csv)) write_file(options_.csv, sweep_csv(grid_, rows));
     result.test_suites = {sweep_suite(grid_, rows, !options_.check.expected.empty())};
     result.extra.emplace_back("summary", summary());
     result.extra.emplace_back("runs", sweep_runs_json(grid_, rows));

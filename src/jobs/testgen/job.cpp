@@ -3,6 +3,7 @@
 #include <atomic>
 
 #include "engine/common/machine.hpp"
+#include "jobs/common/watchdog.hpp"
 #include "lang/iolts/configurations.hpp"
 
 namespace trawl::testgen {
@@ -38,7 +39,8 @@ void Job::in_parallel(std::size_t count,
 void Job::check(std::uint64_t bytes) {
   if (const engine::Stop stop = session.stop_due(); stop != engine::Stop::none) throw Stopped{stop};
   const std::uint64_t used = session.options().search.memory_covers_process ? engine::resident_bytes() : 0;
-  if (exchange.any(used + bytes > memory_)) throw Stopped{engine::Stop::memory_limit};
+  if (exchange.any(used + bytes > memory_ || Watchdog::memory_is_short()))
+    throw Stopped{engine::Stop::memory_limit};
   next_check_ = std::chrono::steady_clock::now() + std::chrono::milliseconds(50);
 }
 

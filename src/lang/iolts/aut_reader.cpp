@@ -28,6 +28,8 @@ class AutReader {
     automaton_.initial = state(header.first);
     const std::uint32_t declared = number(header.middle);
     Diagnostic wrong_count = at(header.middle);
+    constexpr std::string_view shortest_line = "(0,a,0)";
+    automaton_.transitions.reserve(std::min<std::size_t>(declared, rest_.size() / shortest_line.size()));
 
     while (next_line()) {
       const Triple parts = split(line_, "(FROM, LABEL, TO)");
@@ -115,7 +117,7 @@ class AutReader {
     if (text == delta_label || (text.starts_with('!') && text.substr(1) == delta_label))
       fail(text, "'delta' must not be written",
            "trawl works out where a model is quiescent; remove this line");
-    const auto [entry, is_new] = label_numbers_.emplace(text, automaton_.labels.size());
+    const auto [entry, is_new] = label_numbers_.try_emplace(text, automaton_.labels.size());
     if (is_new) automaton_.labels.push_back({std::string(text), number_});
     return entry->second;
   }

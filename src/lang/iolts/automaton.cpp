@@ -15,7 +15,11 @@ std::optional<Basket> changed(Basket basket, const Basket& change) {
   return basket;
 }
 
-void Automaton::sort_transitions() { std::ranges::stable_sort(transitions, {}, &Transition::from); }
+void Automaton::sort_transitions() {
+  // Sorting takes a buffer of half their size, and programs mostly write them in order.
+  if (!std::ranges::is_sorted(transitions, {}, &Transition::from))
+    std::ranges::stable_sort(transitions, {}, &Transition::from);
+}
 
 std::span<const Automaton::Transition> Automaton::leaving(std::uint32_t state) const {
   const auto first = std::ranges::lower_bound(transitions, state, {}, &Transition::from);

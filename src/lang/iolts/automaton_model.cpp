@@ -4,6 +4,7 @@
 #include <set>
 
 #include "lang/iolts/automaton.hpp"
+#include "model/coverage.hpp"
 
 namespace trawl::iolts {
 namespace {
@@ -169,7 +170,7 @@ class AutomatonDescriber : public Describer {
   const Automaton& automaton_;
 };
 
-class AutomatonModel : public Model {
+class AutomatonModel : public Model, public ManyStatements {
  public:
   AutomatonModel(std::shared_ptr<const Automaton> automaton, std::vector<Expression> atoms, bool coverage)
       : automaton_(std::move(automaton)), atoms_(std::move(atoms)), coverage_(coverage) {}
@@ -185,11 +186,12 @@ class AutomatonModel : public Model {
 
   std::vector<CoveredStatement> statements() const override {
     std::vector<CoveredStatement> all;
-    for (const Transition& transition : automaton_->transitions) {
-      Statement statement = statement_of(*automaton_, transition);
-      all.push_back({std::move(statement.process), std::move(statement.place), std::move(statement.text)});
-    }
+    for (std::size_t i = 0; i < automaton_->transitions.size(); ++i) all.push_back(statement(i));
     return all;
+  }
+  CoveredStatement statement(std::size_t index) const override {
+    Statement told = statement_of(*automaton_, automaton_->transitions[index]);
+    return {std::move(told.process), std::move(told.place), std::move(told.text)};
   }
 
  private:

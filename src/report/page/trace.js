@@ -89,8 +89,10 @@ function chartPane(trace, choose) {
 
 /** Position 0 is the initial state, and position n the state after step n. */
 function traceView(property, sources, unreached) {
-  const { steps, loop, start_values: start = {} } = property.trace;
-  const chart = chartPane(property.trace, go);
+  const { told, start_values: start = {} } = property.trace;
+  const steps = property.trace.steps.slice(0, told);
+  const loop = told === undefined ? property.trace.loop : null;
+  const chart = chartPane({ steps, loop }, go);
   const panes = new Map();
   const variables = html("div", { class: "pane variables", tabindex: 0 });
   const slider = html("input", { type: "range", min: 0, max: steps.length, "aria-label": "step", input: () => go(Number(slider.value)) });
@@ -143,6 +145,7 @@ function traceView(property, sources, unreached) {
     html("h2", {}, `${property.verdict === "holds" ? "Scenario" : "Counterexample"} for ${property.name}`),
     loop !== null && html("p", { class: "violated" }, loop < steps.length
       ? `Steps ${count(loop + 1)} to ${count(steps.length)}, marked in red, repeat for ever.` : "The last state repeats for ever."),
+    told !== undefined && html("p", {}, `The run was stopped, so only ${count(told)} of ${count(property.trace.steps.length)} steps are shown. trawl replay shows all.`),
     (property.advice ?? []).map((sentence) => html("p", {}, sentence)),
     html("div", { class: "controls" }, html("button", { click: back }, "Back"), html("button", { click: forward }, "Step"),
       slider, html("span", { class: "faint" }, "Keys: arrows, Page Up, Page Down, Home, End")),

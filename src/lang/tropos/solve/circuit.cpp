@@ -6,9 +6,10 @@
 namespace trawl::tropos {
 
 struct Circuit::Solver : CaDiCaL::Terminator {
-  bool terminate() override { return give_up && give_up(); }
+  bool terminate() override { return gave_up = gave_up || (give_up && give_up()); }
 
   GiveUp give_up;
+  bool gave_up = false;
   CaDiCaL::Solver sat;
 };
 
@@ -29,6 +30,8 @@ Circuit::Circuit(GiveUp give_up) {
 }
 
 Circuit::~Circuit() = default;
+
+bool Circuit::has_given_up() { return solver_->terminate(); }
 
 std::vector<Wire> Circuit::fresh(std::size_t count) {
   std::vector<Wire> wires(count);
@@ -61,7 +64,7 @@ std::optional<bool> Circuit::solve(const std::vector<Wire>& assumed, const std::
                                    int most_conflicts) {
   constexpr int satisfiable = 10, unsatisfiable = 20;
   CaDiCaL::Solver& sat = solver_->sat;
-  if (solver_->terminate()) return {};
+  if (has_given_up()) return {};
   // Makes all wires known. The call for that has different names in different versions.
   if (sat.vars() < wires_) require({wires_, -wires_});
   for (const Wire wire : assumed) sat.assume(wire);

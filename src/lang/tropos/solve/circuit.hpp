@@ -30,6 +30,8 @@ class Circuit {
   Wire either(Wire a, Wire b);
   void require(const std::vector<Wire>& clause);
 
+  /// Once this is true it stays so, and solve() gives nothing: the circuit may be left unfinished.
+  [[nodiscard]] bool has_given_up();
   /// Nothing if it gave up. `clause` holds for this call alone, if it is not empty.
   std::optional<bool> solve(const std::vector<Wire>& assumed = {}, const std::vector<Wire>& clause = {},
                             int most_conflicts = -1);

@@ -62,6 +62,7 @@ Wire LimitReasoning::consequence(Node node, Mode mode) {
 
 bool refuted_by_snapshot(const Problem& problem, Node goal, const GiveUp& give_up) {
   Circuit circuit(give_up);
+  if (circuit.has_given_up()) return false;
   LimitReasoning limits(problem, circuit, circuit.fresh(problem.world.terms.bits()));
   return circuit.solve({limits.consequence(goal, LimitReasoning::at)}) == false;
 }

@@ -18,7 +18,10 @@ class Chain {
     last_ = length - 1 + lag;
     std::vector<Wire> reached;
     for (std::size_t at = 0; at <= last_; ++at) {
-      for (const Node node : problem.constraints) require(node, at);
+      for (const Node node : problem.constraints) {
+        if (circuit.has_given_up()) return;
+        require(node, at);
+      }
       reached.push_back(wire(goal, at));
     }
     for (const Node node : problem.fairness) require(node, last_);
