@@ -84,6 +84,11 @@ class CaseStudy(CommandTest):
         bounds = at_two("Query", "InfoRequest", "Info", "AskAdditionalInfo")
         self.assertEqual(self.failing(*bounds, process="do_request"), set())
 
+    def test_two_questions_need_two_answers(self):
+        files = self.write("m.ft", STUDY), self.example("sanitary/do_request.bpel")
+        run = self.judge("check", *files, *only("A1"), *at_two("InfoRequest"), code=11)
+        self.assertIn("can make Info number 2", run.property("A1")["reason"])
+
     def test_two_copies_can_take_each_others_response(self):
         bounds = at_two(
             "AssistanceNeed", "Request", "DoRequest", "InitialRequest", "ProvideInformation", "WaitAnswer"
@@ -157,6 +162,15 @@ class ProcessesAtTheirBounds(CommandTest):
         self.assertIn("Draft number 2", self.check(drafts, "Ends", code=11)["reason"])
         self.check(drafts, "Ends", *at_two("Draft"), code=0)
         self.check(self.SEND, "Single", *at_two("Writer", "Write"), code=11)
+
+    def test_a_loop_sends_as_much_as_it_receives(self):
+        body = f'{self.SEND}<while condition="true()"><sequence>{self.WAIT}{self.SEND}</sequence></while>'
+        self.assertIn(
+            "Letter number 3",
+            self.check(
+                body, "Single", "--bound", "Letter=2", "--bound", "Receipt=2", "--max-states", "50", code=11
+            )["reason"],
+        )
 
     def test_a_bound_does_not_make_a_task_unfulfillable(self):
         self.check(self.SEND * 2, "fulfillable", code=11)

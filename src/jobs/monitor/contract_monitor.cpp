@@ -10,6 +10,7 @@
 #include "jobs/common/interrupt.hpp"
 #include "jobs/monitor/contract_events.hpp"
 #include "jobs/monitor/ended_instances.hpp"
+#include "jobs/monitor/ruling_lines.hpp"
 #include "lang/contract/parse.hpp"
 #include "lang/contract/times.hpp"
 #include "report/text.hpp"
@@ -41,10 +42,9 @@ class ContractMonitor {
       : session_(session),
         follows_(follows),
         contract_(contract),
-        checker_(contract, [this](auto&&... news) { write_line(news...); }),
-        ended_(remembered_ends) {
-    for (const Rule& rule : contract.rules) rule_names_.push_back(Json(rule.name).compact());
-  }
+        checker_(contract, [this](auto&&... news) { take_ruling(news...); }),
+        lines_(contract),
+        ended_(remembered_ends) {}
 
   void take(const Logged& logged, const logs::Line& line) {
     logged_ = &logged;
@@ -71,7 +71,10 @@ class ContractMonitor {
     }
   }
 
-  void flush() { session_.console().print(std::exchange(out_, {})); }
+  void flush() {
+    session_.console().print(lines_.text);
+    lines_.text.clear();
+  }
   void count_bad_line() { ++counts_.bad; }
 
   /// `gap` says why a part of the log was not read, or is empty.
@@ -299,23 +302,8 @@ class ContractMonitor {
     }
   }
 
-  void write_party(std::string_view member, Index role, std::string_view Logged::*as_written) {
-    out_ += member;
-    if (role == none)
-      out_ += "null";
-    else
-      append_json_string(out_, role == undeclared ? logged_->*as_written : contract_.roles[role]);
-  }
-
-  template <class Text>
-  void write_list(std::string_view member, const std::vector<Index>& items, const Text& text) {
-    out_ += member;
-    for (const Index item : items) out_.append(out_.back() == '[' ? "" : ",").append(text(item));
-    out_ += ']';
-  }
-
-  void write_line(const Happening& event, Checker::Moment now, const Ruling& ruling,
-                  const Standing& standing) {
+  void take_ruling(const Happening& event, Checker::Moment now, const Ruling& ruling,
+                   const Standing& standing) {
     const std::string_view type = event.name == undeclared ? logged_->type : contract_.name_text(event.name);
     const std::string_view verdict = compliance_names[static_cast<std::size_t>(ruling.verdict)];
     ++counts_.verdicts[static_cast<std::size_t>(ruling.verdict)];
@@ -328,40 +316,15 @@ class ContractMonitor {
       first_fault_ = fmt::format("{} at {}:{} {}", type, *line_->file, line_->number,
                                  ruling.violation ? "breaks a prohibition" : fmt::format("is {}", verdict));
     if (!session_.console().prints()) return;
-
-    out_ += '{';
-    if (!key_.empty()) {
-      out_ += R"("instance":)";
-      append_json_string(out_, key_);
-      out_ += ',';
-    }
-    if (now) out_.append(R"("ts":")").append(shown(*now)).append("\",");
-    out_ += R"("type":)";
-    append_json_string(out_, type);
-    write_party(R"(,"originator":)", event.originator, &Logged::originator);
-    write_party(R"(,"responder":)", event.responder, &Logged::responder);
-    out_.append(R"(,"status":")").append(outcome_names[static_cast<std::size_t>(event.outcome)]);
-    out_.append(R"(","verdict":")").append(verdict).append(R"(","flags":[)");
-    out_ += ruling.violation ? R"("violation"])" : ruling.unhandled ? R"("unhandled"])" : "]";
-    write_list(R"(,"rules":[)", ruling.rules,
-               [this](Index rule) -> const std::string& { return rule_names_[rule]; });
-    if (!ruling.left_open.empty())
-      write_list(R"(,"open":[)", ruling.left_open,
-                 [this](Index slot) { return '"' + contract_.slot_text(slot) + '"'; });
-    out_ += ',';
-    append_standing(out_, contract_, standing);
-    out_ += "}\n";
-    if (constexpr std::size_t enough = 1 << 16; out_.size() > enough) {
-      session_.console().print(out_);
-      out_.clear();
-    }
+    lines_.add(key_, now ? shown(*now) : "", logged_, event, ruling, standing);
+    if (constexpr std::size_t enough = 1 << 16; lines_.text.size() > enough) flush();
   }
 
   Session& session_;
   const bool follows_;
   const Contract& contract_;
   Checker checker_;
-  std::vector<std::string> rule_names_;
+  RulingLines lines_;
   Live live_;
   EndedInstances ended_;
   // Durations and dates do not compare, so each has its own.
@@ -380,7 +343,6 @@ class ContractMonitor {
   std::string_view key_;
   bool is_absolute_ = false;
 
-  std::string out_;
   Counts counts_;
   std::string first_fault_;
   std::uint64_t pending_count_ = 0;

@@ -10,6 +10,7 @@
 #include <set>
 
 #include "lang/tropos/ground/cells.hpp"
+#include "lang/tropos/ground/creations.hpp"
 #include "lang/tropos/text/parse.hpp"
 
 namespace trawl::tropos {
@@ -37,7 +38,8 @@ class Binder {
         world_(problem.world),
         terms_(world_.terms),
         model_(world_.model),
-        task_(*problem.task) {}
+        task_(*problem.task),
+        creations_(world_, process, task_) {}
 
   void bind() {
     for (std::size_t slot = 0; slot < world_.instances[task_].size(); ++slot) add_copy(slot);
@@ -55,7 +57,7 @@ class Binder {
     for (auto& [key, question] : questions_)
       if (question.goal != Terms::no) problem_.questions.push_back(std::move(question));
     problem_.process_steps = longest_run();
-    add_creations();
+    problem_.creations = creations_.list();
   }
 
  private:
@@ -100,7 +102,7 @@ class Binder {
                               ? terms_.all({ready, receive(cells, move, way, step, update)})
                               : ready);
         require(terms_.implies(step, terms_.before(enabled.back())));
-        due_[step] = enabled.back();
+        creations_.note_step(step, enabled.back());
         for (const Process::Copy& copy : move.copies) cells.copy(copy, update, move.place);
         if (move.action == MoveAction::send) send(cells, move, step, update);
         for (const auto& [cell, cases] : update.written) {
@@ -142,6 +144,7 @@ class Binder {
     const Class& type = model_.classes[id];
     const Instance& message = world_.instances[id][slot];
     received_.insert(id);
+    creations_.note_receive(move, id);
     if (type.attributes[receiver_attribute].sort.target !=
         model_.classes[task_].attributes[actor_attribute].sort.target)
       throw InputError(
@@ -173,9 +176,7 @@ class Binder {
   void create(const Process::Move& move, ClassId id, Node step,
               const std::vector<std::function<Node(Value)>>& conditions) {
     const std::vector<Instance>& all = world_.instances[id];
-    Maker& maker = makers_[id][&move];
-    maker.count = conditions.size();
-    maker.steps.push_back(step);
+    creations_.note_creation(move, id, conditions.size(), step);
     std::vector<Node> ways;
     for (std::size_t first = 0; first + conditions.size() <= all.size(); ++first) {
       std::vector<Node> parts;
@@ -290,45 +291,6 @@ class Binder {
     if (!creations.empty()) creating_.insert(&move);
   }
 
-  /// The most instances of the class that one copy has made when it comes to each point, whatever the data
-  /// and the messages are. It counts no further than one past the bound.
-  std::vector<std::size_t> most_made(ClassId id) const {
-    const auto& makers = makers_.at(id);
-    std::vector<std::size_t> most(process_.points.size());
-    for (bool changed = true; std::exchange(changed, false);)
-      for (const Process::Move& move : process_.moves) {
-        const auto maker = makers.find(&move);
-        const std::size_t made = std::min(most[move.from] + (maker != makers.end() ? maker->second.count : 0),
-                                          world_.instances[id].size() + 1);
-        changed = changed || made > most[move.to];
-        most[move.to] = std::max(most[move.to], made);
-      }
-    return most;
-  }
-
-  /// Lists each step with each slot that it might fill, or lack.
-  void add_creations() {
-    for (const auto& [id, makers] : makers_) {
-      const std::vector<Instance>& all = world_.instances[id];
-      const std::vector<std::size_t> most = most_made(id);
-      const std::size_t by_others = (world_.instances[task_].size() - 1) * std::ranges::max(most);
-      for (const auto& [move, maker] : makers) {
-        std::vector<Node> due;
-        for (const Node step : maker.steps) due.push_back(due_.at(step));
-        const Node is_full = maker.count > all.size() ? Terms::yes : all[all.size() - maker.count].exists;
-        const std::size_t reach = std::min(by_others + most[move->from] + maker.count, all.size() + 1);
-        for (std::size_t slot = 0; slot < reach; ++slot) {
-          const Node goal = slot < all.size()
-                                ? terms_.all({terms_.any(maker.steps), terms_.rises(all[slot].exists)})
-                                : terms_.all({terms_.any(due), is_full});
-          const std::string name = fmt::format("process.bound.{}", move->place.line);
-          problem_.creations.push_back(
-              {id, slot, {Question::Kind::creation, name, move->text, move->place, goal}});
-        }
-      }
-    }
-  }
-
   /// The longest path with at most `budget` of the moves that use something up. Nothing if others form a
   /// cycle.
   std::optional<std::size_t> longest_path(std::size_t budget,
@@ -360,12 +322,6 @@ class Binder {
     return one ? std::optional(*one * world_.instances[task_].size()) : std::nullopt;
   }
 
-  /// A move that makes instances of one class, and its steps in all copies.
-  struct Maker {
-    std::size_t count = 0;
-    std::vector<Node> steps;
-  };
-
   Problem& problem_;
   const Process& process_;
   World& world_;
@@ -379,8 +335,7 @@ class Binder {
   std::set<ClassId> sent_, received_, filled_;
   std::set<const Process::Move*> creating_;
   std::map<std::string, Question> questions_;
-  std::map<ClassId, std::map<const Process::Move*, Maker>> makers_;
-  std::map<Node, Node> due_;  ///< by step, when it can be taken
+  Creations creations_;
 };
 
 }  // namespace
