@@ -89,6 +89,17 @@ class Contracts(LogTest):
         run = self.monitor(LOAN, [loan(0, "BORROW", None, Instance="x")], code=2)
         self.assertIn('"Instance" in place of "instance"', run.err)
 
+    def test_runs_are_not_merged_for_want_of_an_instance(self):
+        again = LOAN.replace("reader.rights -= BORROW ", "")
+        steps = [(1, "BORROW", "a"), (9, "BORROW", "b"), (15, "RETURN", "b")]
+        self.monitor(again, [loan(day(number), name, key) for number, name, key in steps], code=10)
+        log = [loan(day(number), name, None, card=key) for number, name, key in steps]
+        self.monitor(again, log, code=0)
+        for line in log:
+            del line["instance"]
+        self.assertIn("log:2 replaces an open obligation", self.monitor(again, log, code=11).err)
+        self.monitor(again, log[1:], code=0)
+
     def test_only_success_makes_up_for_an_expired_obligation(self):
         late = [loan(day(1), "BORROW"), {"ts": day(20), "type": "tick"}]
         for rule, more, code in (

@@ -115,8 +115,12 @@ void EventReader::finish_file() {
 
 void EventReader::read_json(const logs::Line& line) {
   const logs::Value& object = parser_.parse(line);
-  const Logged logged = logged_from(contract_, object, line);
-  if (!logged.instance) logs::refuse_respelled_member(object, "instance", line);
+  Logged logged = logged_from(contract_, object, line);
+  if (!logged.instance && object.find("instance") == nullptr) {
+    logs::refuse_respelled_member(object, "instance", line);
+    for (const logs::Value& member : object)
+      if (member.name != "ts" && !is_timeless_field(member.name)) logged.may_have_instance = true;
+  }
   // Without times no deadline passes, which is right only if the log really has none.
   if (needs_times_ && !logged.time && logged.kind == Logged::Kind::event)
     for (const logs::Value& member : object)

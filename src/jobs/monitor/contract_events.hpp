@@ -19,6 +19,8 @@ struct Logged {
   std::optional<std::string_view> instance;
   Checker::Moment time;
   bool is_absolute = false;
+  /// It has no `instance`, but a field that is not read, which might be that.
+  bool may_have_instance = false;
 };
 
 /// A JSON line, or an adapter's request. Throws InputError at `line`.

@@ -110,7 +110,7 @@ class ContractMonitor {
         .kind = "compliance", .name = "compliance", .verdict = Verdict::violated, .message = first_fault_};
     if (first_fault_.empty()) {
       property.reason = !gap.empty()          ? gap
-                        : counts_.events != 0 ? ""
+                        : counts_.events != 0 ? std::string_view(doubt_)
                         : counts_.bad != 0    ? "nothing was judged, as each event's line is bad"
                                               : "nothing was judged, as the log has no events";
       property.verdict = property.reason.empty() ? Verdict::holds : Verdict::unknown;
@@ -179,6 +179,10 @@ class ContractMonitor {
 
   void deliver(Instance& instance, const Logged& logged) {
     instance_ = &instance;
+    if (logged.may_have_instance) {
+      if (logged.time) checker_.advance(instance.standing, *logged.time);
+      held_before_ = instance.standing.entries;
+    }
     checker_.deliver(instance.standing, logged.event, logged.time);
     ++counts_.events;
   }
@@ -283,6 +287,17 @@ class ContractMonitor {
     }
   }
 
+  /// If two runs are taken for one, the second's obligation replaces the first's, which then cannot be
+  /// missed.
+  void note_merging(const Ruling& ruling) {
+    for (const Index slot : ruling.granted)
+      if (doubt_.empty() && contract_.slots[slot].kind == SetKind::obligations &&
+          held_before_[slot].terms != 0 && std::ranges::count(ruling.removed, slot) == 0)
+        doubt_ = fmt::format(
+            R"({} at {}:{} replaces an open obligation, but has no "instance"; give it one, or null for one run)",
+            logged_->type, *line_->file, line_->number);
+  }
+
   void note_pending(const std::string& key, const Instance& instance) {
     constexpr std::uint64_t most_shown = 20, most_listed = 10'000;
     is_absolute_ = instance.is_absolute;
@@ -310,6 +325,7 @@ class ContractMonitor {
     counts_.violations += ruling.violation ? 1 : 0;
     counts_.unhandled += ruling.unhandled ? 1 : 0;
     counts_.timeouts += event.expiring != none ? 1 : 0;
+    if (event.expiring == none && event.name != init_name && logged_->may_have_instance) note_merging(ruling);
     if (event.expiring != none && contract_.slots[event.expiring].kind == SetKind::obligations)
       note_expired(event.expiring, now, ruling.unhandled);
     if (first_fault_.empty() && (ruling.violation || ruling.verdict != Compliance::compliant))
@@ -340,11 +356,12 @@ class ContractMonitor {
   const Logged* logged_ = nullptr;
   const logs::Line* line_ = nullptr;
   Instance* instance_ = nullptr;
+  std::vector<Entry> held_before_;  ///< with Logged::may_have_instance
   std::string_view key_;
   bool is_absolute_ = false;
 
   Counts counts_;
-  std::string first_fault_;
+  std::string first_fault_, doubt_;
   std::uint64_t pending_count_ = 0;
   Json::Array pending_;
   std::string pending_text_;
