@@ -33,9 +33,9 @@ class Formulas(CommandTest):
     def test_following_more_runs_changes_no_verdict(self):
         model = self.write("m.pml", "bit x, done;\nactive proctype p() { do :: x = 1 - x :: done = 1 od }\n")
         for formula, code in [("<> x", 10), ("<> (x || done)", 0), ("!done", 0), ("[] <> done", 10)]:
-            for fair in ([], ["--fair"]):
+            for fair in ("", "--fair"):
                 with self.subTest(formula):
-                    self.trawl("check", model, "--ltl", f"({formula}) && [] true", *fair, code=code)
+                    self.trawl("check", model, "--ltl", f"({formula}) && [] true", *fair.split(), code=code)
 
     def test_no_claim_hides_an_accepting_cycle(self):
         claims = [f"ltl f {{ {formula} }}" for formula in [*CANNOT_FAIL, "<> done", "[] (x < 2)"]]
@@ -58,6 +58,10 @@ class Formulas(CommandTest):
         words = ["check", model, "--ltl", "[] !b -> <> a", "--checkpoint"]
         self.assertNotIn("assumption", self.trawl(*words, "any").err)
         self.assertIn("no fair run meets its assumption", self.trawl(*words, "fair", "--fair").err)
+
+    def test_an_assumption_on_several_ranks(self):
+        words = ["check", self.write("m.pml", LOSSY_LINK), "-DWORKS=0", "--ltl", "<> delivered -> [] idle"]
+        self.assertIn("no run meets its assumption", self.trawl(*words, "--threads", "1", ranks=2).err)
 
     def test_claims_that_check_nothing(self):
         model = self.write("m.pml", FAILS_LATE)

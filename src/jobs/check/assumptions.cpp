@@ -34,28 +34,27 @@ void gather_assumptions(const Formula& formula, const std::optional<Formula>& ou
   }
 }
 
-/// False also where the search cannot tell.
+/// False also where the search cannot tell. That must not cost the verdict, which is known by now.
 bool is_never_met(const Formula& assumption, const std::string& name, const CheckContext& context,
                   const Request& request, std::uint64_t most_states) {
-  std::unique_ptr<Product> product;
   try {
-    product = build_product(context.specification(), request,
-                            {.automaton = translate(assumption), .fair = context.is_fair()});
+    const std::unique_ptr<Product> product = build_product(
+        context.specification(), request, {.automaton = translate(assumption), .fair = context.is_fair()});
+    SearchRun run(context.session, *product, "the assumption of " + name);
+    engine::SearchOptions& options = run.options();
+    options.reactions[Fault::assertion] = options.reactions[Fault::deadlock] = engine::Reaction::ignore;
+    options.max_states = most_states;
+    const auto [found, lasso] = engine::search_cycles(*product, context.session.exchange(), options);
+    (void)run.finish(found);
+    return found.complete && found.exact && !lasso && !found.findings[Fault::violation] &&
+           !found.findings[Fault::error];
   } catch (const InputError&) {
-    // An assumption that is too large to translate by itself must not cost the verdict.
+    // It is too large to translate by itself.
+    return false;
+  } catch (const SharedFailure&) {
+    // A batch job's node has no compiler.
     return false;
   }
-  Session& session = context.session;
-  auto saving = std::exchange(session.saving, std::nullopt);
-  SearchRun run(session, *product, "the assumption of " + name);
-  engine::SearchOptions& options = run.options();
-  options.reactions[Fault::assertion] = options.reactions[Fault::deadlock] = engine::Reaction::ignore;
-  options.max_states = most_states;
-  const auto [found, lasso] = engine::search_cycles(*product, session.exchange(), options);
-  (void)run.finish(found);
-  session.saving = std::move(saving);
-  return found.complete && found.exact && !lasso && !found.findings[Fault::violation] &&
-         !found.findings[Fault::error];
 }
 
 }  // namespace
@@ -67,6 +66,7 @@ void warn_of_unmet_assumptions(const std::string& name, const TemporalGoal& goal
   const std::uint64_t most_states = std::max<std::uint64_t>(2 * states, 100'000);
   std::vector<Formula> assumptions;
   gather_assumptions(*goal.formula, std::nullopt, assumptions);
+  auto saving = std::exchange(context.session.saving, std::nullopt);
   for (const Formula& assumption : assumptions) {
     if (!is_never_met(assumption, name, context, request, most_states)) continue;
     context.session.warn({.place = goal.place,
@@ -75,6 +75,7 @@ void warn_of_unmet_assumptions(const std::string& name, const TemporalGoal& goal
                                                  to_text(assumption, context.specification().atoms())),
                           .hint = "a run that stops repeats its last state for ever"});
   }
+  context.session.saving = std::move(saving);
 }
 
 }  // namespace trawl
