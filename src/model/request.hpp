@@ -46,7 +46,7 @@ struct Request {
   /// that leave an accepting state have mark 0. A final state repeats, by an edge with edge_flag::stutter.
   /// One edge with edge_flag::violation stands for each way in which the claim ends or fails.
   std::string claim;
-  /// The search is for a claim, a formula or non-progress. Promela then counts the claim in `_nr_pr`.
+  /// The search is for a claim or a formula. Promela then counts the claim in `_nr_pr`.
   bool temporal = false;
   /// Cycles matter, so a reduction must break its own: the model never answers Expansion::partial.
   bool cycles = false;
