@@ -116,8 +116,8 @@ void EventReader::finish_file() {
 void EventReader::read_json(const logs::Line& line) {
   const logs::Value& object = parser_.parse(line);
   Logged logged = logged_from(contract_, object, line);
+  if (!logged.instance) logs::refuse_respelled_member(object, "instance", line);
   if (!logged.instance && object.find("instance") == nullptr) {
-    logs::refuse_respelled_member(object, "instance", line);
     for (const logs::Value& member : object)
       if (member.name != "ts" && !is_timeless_field(member.name)) logged.may_have_instance = true;
   }
