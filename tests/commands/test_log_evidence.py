@@ -57,13 +57,13 @@ class LogTest(CommandTest):
 class Contracts(LogTest):
     def test_a_log_without_events_is_unknown(self):
         for log, words in (
-            ("", []),
-            ("# nothing\n", []),
-            ("<events/>", []),
-            ([{"ts": day(1), "type": "init"}, {"ts": day(2), "type": "tick"}], []),
-            ("ts;type\n1;BORROW\n", ["--skip-bad"]),
+            ("", ""),
+            ("# nothing\n", ""),
+            ("<events/>", ""),
+            ([{"ts": day(1), "type": "init"}, {"ts": day(2), "type": "tick"}], ""),
+            ("ts;type\n1;BORROW\n", "--skip-bad"),
         ):
-            self.assertIn("nothing was judged", self.monitor(LOAN, log, *words, code=11).err)
+            self.assertIn("nothing was judged", self.monitor(LOAN, log, *words.split(), code=11).err)
 
     def test_a_time_under_another_name_is_refused(self):
         for stamp in ({"time": 5}, {"TS": day(1)}, {"meta": {"ts": day(1)}}, {"ts": None}):
@@ -161,13 +161,13 @@ class Charts(LogTest):
 
     def test_an_assertion_that_saw_nothing_is_unknown(self):
         for log, words in (
-            ("", []),
-            ([{"time": 1, "type": "ring"}], []),
-            ([call(0, "knock")], []),
-            ([call(0, "pick")], []),
-            ("time,event\n", ["--skip-bad"]),
+            ("", ""),
+            ([{"time": 1, "type": "ring"}], ""),
+            ([call(0, "knock")], ""),
+            ([call(0, "pick")], ""),
+            ("time,event\n", "--skip-bad"),
         ):
-            self.assertIn("nothing was judged", self.monitor(CALL, log, *words, code=11).err)
+            self.assertIn("nothing was judged", self.monitor(CALL, log, *words.split(), code=11).err)
         both = CALL + CALL.replace("Call ", "Other ").replace("ring(", "knock(")
         self.assertEqual(
             self.monitor(both, self.GOOD, code=11).verdicts(), {"Call": "holds", "Other": "unknown"}

@@ -39,8 +39,8 @@ class ClosingObservation(SuiteTest):
             ("maybe", ["once", "twice"], ["coffee"]),
             ("twice", ["twice"], ["once"]),
         ):
-            for more in ([], ["--no-alt"]):
-                self.generate(f"{model}.aut", "--criterion", "traces", "--depth", "2", *more)
+            for more in ("", "--no-alt"):
+                self.generate(f"{model}.aut", "--criterion", "traces", "--depth", "2", *more.split())
                 for name in passing + failing:
                     self.trawl("test", "suite", *mock(f"{name}.aut"), code=10 if name in failing else 0)
 
