@@ -86,7 +86,7 @@ class Logs:
             events = sum(1 for line in file if json.loads(line))
         parsing = time.perf_counter() - start
         for count in threads:
-            options = ["--threads", str(count)] if rules.suffix == ".msc" else []
+            options = ["--threads", str(count)] if rules.suffix == ".msc" else ["--remember", "500000"]
             command = [
                 "sh",
                 "-c",
