@@ -85,6 +85,8 @@ int run_subcommand(const Invocation& invocation, engine::Exchange& exchange) {
   return run_guarded(session, [&] {
     claim_files_on_root(session, invocation);
     const int code = run_within_limits(session, invocation);
+    // A job that tolerates unreadable files may have passed over a refusal.
+    claim_files_on_root(session, invocation);
     write_result_files(session);
     return code;
   });

@@ -81,6 +81,12 @@ class Outputs(FileTest):
             self.assertEqual(self.shell(f'"$0" monitor travel.msc --json {name} <hard'), 2)
         self.assertEqual((self.folder / "soft").read_text(), "")
 
+    def test_status_keeps_the_result_of_a_job(self):
+        shutil.copytree(ROOT / "tests/commands/fixtures/job-1", self.folder / "job")
+        self.trawl("check", self.write("m.pml", "init { skip }"), "--json", "job/result.json")
+        self.write("job/exit-code", "0\n")
+        self.assertIn("is read", self.refused("status", "job", "--json", "job/result.json"))
+
     def test_two_outputs_do_not_share_a_file(self):
         (self.folder / "dangling").symlink_to("o")
         (self.folder / "ck").mkdir()
