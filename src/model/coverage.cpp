@@ -15,6 +15,8 @@ std::vector<CoveredStatement> statements_by_coverage(const Model& model,
     coverage = coverage.first(std::min(all.size(), coverage.size()));
   }
   std::vector<CoveredStatement> found;
+  // Growing would hold the list twice.
+  if (executed == Executed::no) found.reserve(static_cast<std::size_t>(std::ranges::count(coverage, 0)));
   for (std::size_t i = 0; i < coverage.size(); ++i) {
     if ((coverage[i] != 0) != (executed == Executed::yes)) continue;
     CoveredStatement statement = many != nullptr ? many->statement(i) : std::move(all[i]);

@@ -12,6 +12,8 @@ namespace {
 /// In the order of CoveredStatement::Kind.
 constexpr std::array<std::string_view, 4> statement_kind_names{"statement", "jump", "end", "must_not_run"};
 
+constexpr std::size_t piece_size = 1 << 16;
+
 void put(Json::Object& object, const char* name, Json value) { object.emplace_back(name, std::move(value)); }
 
 void put_unless_empty(Json::Object& object, const char* name, const std::string& text) {
@@ -96,7 +98,7 @@ void write_steps(const Trace& trace, StepDetail detail, const TextSink& sink, co
     } else {
       text += fmt::format(R"({{"choice":{}}})", choices[i]);
     }
-    if (text.size() >= 1 << 16) sink(std::exchange(text, {}));
+    if (text.size() >= piece_size) sink(std::exchange(text, {}));
   }
   text += ']';
   if (narrator) {
@@ -107,18 +109,46 @@ void write_steps(const Trace& trace, StepDetail detail, const TextSink& sink, co
   sink(text);
 }
 
-/// Gives the text that write_steps() writes, or one that holds its place.
-using StepsText = std::function<std::string(const Trace&)>;
-
-StepsText whole_steps(StepDetail detail) {
-  return [detail](const Trace& trace) {
-    std::string text;
-    write_steps(trace, detail, [&](std::string_view piece) { text += piece; }, {});
-    return text;
-  };
+void write_unreached(const std::vector<CoveredStatement>& statements, const TextSink& sink) {
+  std::string text = "[";
+  for (const CoveredStatement& statement : statements) {
+    text += &statement == statements.data() ? "\n  " : ",\n  ";
+    text += Json(Json::Object{{"file", statement.place.file},
+                              {"line", statement.place.line},
+                              {"process", statement.process},
+                              {"text", statement.text},
+                              {"kind", statement_kind_names.at(static_cast<std::size_t>(statement.kind))}})
+                .compact();
+    if (text.size() >= piece_size) sink(std::exchange(text, {}));
+  }
+  sink(text + ']');
 }
 
-Json trace_json(const Trace& trace, const StepsText& steps) {
+/// Writes a value that may be far larger as text than in memory.
+using LongValue = std::function<void(const TextSink&)>;
+
+struct Rendering {
+  StepDetail detail = StepDetail::story;
+  Hurry hurry;
+  /// If set, long values are left for later, and a placeholder stands for each.
+  std::vector<LongValue>* postponed = nullptr;
+
+  /// No JSON text has this byte.
+  static constexpr char placeholder = '\1';
+
+  [[nodiscard]] Json of(LongValue value) const {
+    std::string text;
+    if (postponed == nullptr) {
+      value([&](std::string_view piece) { text += piece; });
+    } else {
+      postponed->push_back(std::move(value));
+      text = placeholder;
+    }
+    return Json::Verbatim{std::move(text)};
+  }
+};
+
+Json trace_json(const Trace& trace, const Rendering& rendering) {
   Json::Object json;
   put(json, "shortest", trace.shortest);
   put(json, "loop", trace.path.loop ? Json(*trace.path.loop) : Json());
@@ -127,11 +157,13 @@ Json trace_json(const Trace& trace, const StepsText& steps) {
   put(json, "fair", trace.fair);
   put_unless_empty(json, "variant", trace.variant);
   put(json, "initial", trace.path.initial);
-  put(json, "steps", Json::Verbatim{steps(trace)});
+  put(json, "steps", rendering.of([&](const TextSink& sink) {
+    write_steps(trace, rendering.detail, sink, rendering.hurry);
+  }));
   return json;
 }
 
-Json property_json(const PropertyResult& property, const StepsText& steps) {
+Json property_json(const PropertyResult& property, const Rendering& rendering) {
   Json::Object json{{"kind", property.kind}, {"name", property.name}, {"verdict", name_of(property.verdict)}};
   put_unless_empty(json, "formula", property.text);
   put_unless_empty(json, "message", property.message);
@@ -139,7 +171,7 @@ Json property_json(const PropertyResult& property, const StepsText& steps) {
   put_unless_empty(json, "search", property.search);
   if (!property.advice.empty()) put(json, "advice", property.advice);
   put_all(json, property.extra);
-  if (property.trace) put(json, "trace", trace_json(*property.trace, steps));
+  if (property.trace) put(json, "trace", trace_json(*property.trace, rendering));
   return json;
 }
 
@@ -230,7 +262,7 @@ CoveredStatement unreached_from(const Json& json) {
               kind != statement_kind_names.end() ? kind - statement_kind_names.begin() : 0)};
 }
 
-Json envelope_json(const Result& result, const StepsText& steps) {
+Json envelope_json(const Result& result, const Rendering& rendering) {
   Json::Object json{{"format", result_format}, {"command", result.command}, {"model", result.model}};
   if (result.error) {
     Json::Object error = to_json(*result.error).object();
@@ -244,22 +276,14 @@ Json envelope_json(const Result& result, const StepsText& steps) {
 
   Json::Array properties;
   for (const PropertyResult& property : result.properties)
-    properties.push_back(property_json(property, steps));
+    properties.push_back(property_json(property, rendering));
   put(json, "properties", std::move(properties));
   Json::Array searches;
   for (const SearchReport& search : result.searches) searches.push_back(search_json(search));
   put(json, "searches", std::move(searches));
-  if (result.unreached) {
-    Json::Array unreached;
-    for (const CoveredStatement& statement : *result.unreached)
-      unreached.emplace_back(
-          Json::Object{{"file", statement.place.file},
-                       {"line", statement.place.line},
-                       {"process", statement.process},
-                       {"text", statement.text},
-                       {"kind", statement_kind_names.at(static_cast<std::size_t>(statement.kind))}});
-    put(json, "unreached", std::move(unreached));
-  }
+  if (result.unreached)
+    put(json, "unreached",
+        rendering.of([&](const TextSink& sink) { write_unreached(*result.unreached, sink); }));
   Json::Array warnings;
   for (const Diagnostic& warning : result.warnings) warnings.push_back(to_json(warning));
   put(json, "warnings", std::move(warnings));
@@ -269,7 +293,7 @@ Json envelope_json(const Result& result, const StepsText& steps) {
 
 }  // namespace
 
-Json to_json(const Trace& trace, StepDetail detail) { return trace_json(trace, whole_steps(detail)); }
+Json to_json(const Trace& trace, StepDetail detail) { return trace_json(trace, {detail}); }
 
 Json to_json(const Diagnostic& diagnostic) {
   const Place& place = diagnostic.place;
@@ -280,22 +304,18 @@ Json to_json(const Diagnostic& diagnostic) {
   return json;
 }
 
-Json envelope(const Result& result, StepDetail detail) { return envelope_json(result, whole_steps(detail)); }
+Json envelope(const Result& result, StepDetail detail) { return envelope_json(result, {detail}); }
 
 void write_envelope(const Result& result, const TextSink& sink, const Hurry& hurry) {
-  // No JSON text has this byte.
-  constexpr char placeholder = '\1';
-  std::vector<const Trace*> traces;
-  const std::string text = envelope_json(result, [&](const Trace& trace) {
-                             traces.push_back(&trace);
-                             return std::string(1, placeholder);
-                           }).indented();
+  std::vector<LongValue> postponed;
+  const Rendering rendering{.hurry = hurry, .postponed = &postponed};
+  const std::string text = envelope_json(result, rendering).indented();
   std::string_view rest = text;
-  for (const Trace* const trace : traces) {
-    const std::size_t place = rest.find(placeholder);
+  for (const LongValue& value : postponed) {
+    const std::size_t place = rest.find(Rendering::placeholder);
     sink(rest.substr(0, place));
     rest.remove_prefix(place + 1);
-    write_steps(*trace, StepDetail::story, sink, hurry);
+    value(sink);
   }
   sink(rest);
 }

@@ -39,8 +39,8 @@ class FileTest(CommandTest):
 
 class Outputs(FileTest):
     def test_no_output_replaces_a_file_of_the_user(self):
-        commands = [("check", "lock.pml", option) for option in ("--json", "--junit", "--report")]
-        commands += [
+        commands = [
+            *(("check", "lock.pml", option) for option in ("--json", "--junit", "--report")),
             ("check", "agency.pml", "--assert", "travel.msc", "--scenario"),
             ("monitor", "travel.msc", "--scenarios"),
             ("sweep", "lock.pml", "-D", "N=1,2", "--csv"),

@@ -77,6 +77,11 @@ class Memory(LimitTest):
         self.write("m.aut", f"des (0, {count}, {count // 10})\n{lines}")
         self.assertEqual(self.within(110, "check", "m.aut", code=0)["searches"][0]["transitions"], count)
 
+    def test_unreached_statements_are_written_within_the_limit(self):
+        count = 200_000
+        self.write("m.aut", f"des (0, {count + 1}, 2)\n(0, a, 0)\n" + "(1, a, 1)\n" * count)
+        self.assertEqual(len(self.within(90, "check", "m.aut", code=0)["unreached"]), count)
+
     def test_a_long_trace_is_written_within_the_limit(self):
         self.write("m.pml", long_run(150_000))
         result = self.within(70, "check", "m.pml", "--report", "r.html", "--backend", "interpreter", code=10)
@@ -144,7 +149,7 @@ class TimeAndSignals(LimitTest):
         words = [PROGRAM, "check", "m.pml", "--allow-c", "--backend", "native", "--json", "r.json"]
         with open(self.folder / "out", "w") as out:
             env = environment(self.cache, CC=str(self.folder / "fake-cc"))
-            process = subprocess.Popen(words, cwd=self.folder, env=env, stdout=out)
+            process = subprocess.Popen(words, cwd=self.folder, env=env, stdout=out, text=True)
         self.addCleanup(self.end, process)
         wait_until((self.folder / "stuck").exists, "the compiler")
         process.send_signal(signal.SIGTERM)
@@ -190,7 +195,7 @@ class TimeAndSignals(LimitTest):
         ours, terminal = os.openpty()
         command = [PROGRAM, "check", self.write("m.pml", counters(12, 100)), "--checkpoint", "ck"]
         process = subprocess.Popen(
-            command, cwd=self.folder, env=environment(self.cache), stdout=terminal, stderr=terminal
+            command, cwd=self.folder, env=environment(self.cache), stdout=terminal, stderr=terminal, text=True
         )
         self.addCleanup(self.end, process)
         os.close(terminal)

@@ -76,7 +76,12 @@ void apply_input_record(const Json& input, ModelOptions& options) {
 }
 
 bool keep_as_latest(const Result& result) {
-  const std::string text = envelope(result, StepDetail::choice_only).compact();
+  // A replay needs no list of unreached statements, which can be as long as the model.
+  const Result kept{.command = result.command,
+                    .model = result.model,
+                    .properties = result.properties,
+                    .extra = result.extra};
+  const std::string text = envelope(kept, StepDetail::choice_only).compact();
   return Cache("results").keep(latest_result_name(result.model), text).has_value();
 }
 
