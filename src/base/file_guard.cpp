@@ -58,10 +58,19 @@ struct ClaimedOutput {
 
 class FileGuard {
  public:
+  void start() {
+    const std::scoped_lock lock(mutex_);
+    has_started_ = true;
+    input_names_.clear();
+    input_inodes_.clear();
+    outputs_.clear();
+  }
+
   void note_input(const std::string& path) {
     const FileIdentity file(path);
     if (file.is_device_or_pipe) return;
     const std::scoped_lock lock(mutex_);
+    if (!has_started_) return;
     input_names_.insert(file.name);
     if (file.inode) input_inodes_.insert(*file.inode);
     for (ClaimedOutput& output : outputs_)
@@ -146,6 +155,7 @@ class FileGuard {
   }
 
   std::mutex mutex_;
+  bool has_started_ = false;
   std::optional<Inode> standard_input_ = inode_of_stream(STDIN_FILENO);
   std::set<std::filesystem::path> input_names_;
   std::set<Inode> input_inodes_;
@@ -159,6 +169,7 @@ FileGuard& file_guard() {
 
 }  // namespace
 
+void start_guarding_files() { file_guard().start(); }
 void note_input(const std::string& path) { file_guard().note_input(path); }
 bool is_input(const std::string& path) { return file_guard().is_input(path); }
 void claim_output(const OutputClaim& claim) { file_guard().claim(claim); }

@@ -6,10 +6,12 @@
 
 // The one place that decides what this process may write. A command claims each output before it writes any,
 // and every file that it reads is noted, in either order. Two paths are one file if they resolve to the same
-// name or have the same inode. Any thread may call these functions, and all but may_write() and is_input()
-// throw InputError.
+// name or have the same inode. Any thread may call these functions, and a refusal is an InputError.
 
 namespace trawl {
+
+/// Starts a command: forgets the files of any earlier one. Inputs are noted only after this.
+void start_guarding_files();
 
 /// Refuses a file that is claimed as an output, which loses its claim. read_file() calls it.
 void note_input(const std::string& path);

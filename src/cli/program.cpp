@@ -3,6 +3,7 @@
 #include <csignal>
 #include <cstdio>
 
+#include "base/file_guard.hpp"
 #include "base/process.hpp"
 #include "cli/subcommand.hpp"
 #include "jobs/common/interrupt.hpp"
@@ -16,6 +17,7 @@ int cli::run_command_line(int argc, char** argv) {
   std::signal(SIGPIPE, SIG_IGN);
   std::signal(SIGXFSZ, SIG_IGN);
   catch_scheduler_warning();
+  start_guarding_files();
   try {
     // A run of a sweep inherits the variables of the sweep's launcher, and must not outlive the sweep.
     const bool in_sweep = !environment_value(sweep_run_variable).empty();
