@@ -1,11 +1,24 @@
 #include "lang/bpel/language.hpp"
 
+#include <fmt/core.h>
+
 #include "lang/bpel/run/model.hpp"
 #include "lang/bpel/task/automaton.hpp"
 #include "lang/tropos/specification.hpp"
 
 namespace trawl::bpel {
 namespace {
+
+/// An event handler or a parallel loop that may need more lanes than it has. Null if there is none.
+const Activity* first_with_lanes(const System& system) {
+  for (std::uint32_t slot = 0; slot < system.origin.instances.size(); slot += system.bound)
+    for (const Activity& one : system.process_in(slot).activities)
+      if ((one.is_spare && !system.holds_back(slot, one.first_lane)) ||
+          (one.kind == Activity::Kind::for_each && one.is_concurrent &&
+           !(one.conditions[0].reads.empty() && one.conditions[1].reads.empty())))
+        return &one;
+  return nullptr;
+}
 
 class ProcessSpecification : public Specification {
  public:
@@ -23,11 +36,16 @@ class ProcessSpecification : public Specification {
     return system->properties.named_atom(name);
   }
   CheckTerms terms() const override {
-    const std::string& sample = system->domains->first_sample();
-    return {"faults",
-            (sample.empty() ? "" : sample + "; or ") +
-                "a value grew past its limit, or a message has too many forms",
-            "Name the values that matter with --domain, or raise --growth.", true};
+    std::string causes = "a value grew past its limit, or a message has too many forms";
+    std::string advice = "Name the values that matter with --domain, or raise --growth.";
+    if (const Activity* const crowded = first_with_lanes(*system)) {
+      causes.insert(0, fmt::format("the <{}> at {}:{} can have more runs at once than were tried; or ",
+                                   crowded->element, crowded->place.file, crowded->place.line));
+      advice += " --copies N allows N runs at once, and makes further events wait.";
+    }
+    if (const std::string& sample = system->domains->first_sample(); !sample.empty())
+      causes.insert(0, sample + "; or ");
+    return {"faults", causes, advice, true};
   }
 
   std::shared_ptr<const System> system;
@@ -67,6 +85,7 @@ const Language& language() {
        {"--wire", "P.LINK=Q.LINK", "BPEL: connect these two partner links"},
        {"--domain", "NAME=A,B", "BPEL: the values to try for an open variable, part or element"},
        {"--queue", "N", "BPEL: messages that wait for one operation (default 1)"},
+       {"--copies", "N", "BPEL: runs of one event handler, or branches of a parallel forEach, at once"},
        {"--growth", "N", "BPEL: how far a sum may pass the largest constant (default 1000)"},
        tropos::settings().front()}};
   return processes;

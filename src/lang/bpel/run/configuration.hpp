@@ -44,7 +44,7 @@ struct Letter {
 /// A scope that can be compensated.
 struct Installed {
   ActivityId scope = 0;
-  bool was_cut_short = false;  ///< so only its children are
+  bool was_cut_short = false;  ///< so only its children are. Checkpoints of version 0.1 hold such ones
   Values snapshot;
   std::vector<Installed> children;
 
@@ -61,15 +61,23 @@ struct Running {
     choosing,  ///< a `compensate` is between two handlers
     finished,
     // Of a scope.
-    cutting_short,
+    cutting_short,  ///< a fault has come, and what it ended is still on its way out
     handling,
     rethrowing,
     compensating,
+    closing,   ///< also of a `forEach`: it completes when nothing runs within it
+    stopping,  ///< it runs its termination handler then
+    terminating,
+    failing,  ///< it passes its fault on then
   };
+  static constexpr std::int64_t cut_short = 1;     ///< as `next` of a scope: what is around it has ended
+  static constexpr std::uint32_t after_fault = 1;  ///< as `operand` of a scope that has finished
   Phase phase = Phase::joining;
   /// The next condition of a choice, the scope that a `compensate` is running, or the other way round.
   std::uint32_t operand = 0;
-  std::int64_t next = 0;  ///< of a `forEach`
+  /// The counters of a `forEach`. In a scripted run, a timer's `next` is the time that it has left, and the
+  /// process's `last` its age.
+  std::int64_t next = 0;
   std::int64_t last = 0;
   Fault held;
   std::vector<Installed> installed;
@@ -118,6 +126,8 @@ struct Effects {
   bool met_full_queue = false;
   /// The ways in which it was taken are not known to stand for all.
   bool is_sample = false;
+  /// It can be taken, but there is no room to follow it.
+  bool is_left_out = false;
 };
 
 /// Lets one step be run once for each combination of the choices that it makes.

@@ -42,16 +42,38 @@ class Execution {
   void enter(ActivityId id);
   void leave(ActivityId id);
   void skip(ActivityId id);
+  void forget_links(ActivityId flow);
+  bool take_branch(ActivityId id);
+  bool leave_out() { return !(effects_.is_left_out = true); }
+  void pass_time(ActivityId timer);
 
-  // Scopes and faults, in scopes.cpp.
+  // In for_each.cpp.
+  bool step_for_each(ActivityId id);
+  void after_branch(ActivityId id, bool has_succeeded);
+
+  // In scopes.cpp.
+  [[nodiscard]] bool has_begun(ActivityId scope) const;
+  [[nodiscard]] bool is_empty_within(ActivityId id) const;
+  [[nodiscard]] bool is_locked_out(ActivityId scope, ActivityId from) const;
+  void open_scope(ActivityId id);
+  std::optional<Running> stop_listening(ActivityId first_lane);
+  void listen(ActivityId first_lane, Running state);
+  Values take_variables(ActivityId scope);
+  [[nodiscard]] std::vector<std::string> orphans_of(ActivityId scope) const;
+  void discard(ActivityId scope);
   void after_child_of_scope(ActivityId id);
-  void raise(ActivityId origin, Fault fault);
-  void handle(ActivityId scope);
-  std::vector<Installed> stop(ActivityId id);
+  void complete_scope(ActivityId id);
   void compensate(ActivityId id, std::vector<Installed> scopes);
   void compensate_next(ActivityId id);
-  Values take_variables(ActivityId scope);
-  Running* enclosing_body(ActivityId id);
+
+  // In faults.cpp.
+  void terminate(ActivityId first, ActivityId end);
+  void run_termination_handler(ActivityId scope);
+  /// To the scope around `from`. `origin` is where it arose, if not there.
+  void raise(ActivityId from, Fault fault, ActivityId origin = nothing);
+  void handle(ActivityId scope);
+  void after_fault_handler(ActivityId scope);
+  void pass_fault_on(ActivityId scope);
   void end(ActivityId origin, std::optional<Fault> fault);
 
   // Messages, in messages.cpp.
@@ -59,6 +81,7 @@ class Execution {
   std::vector<Letter>::iterator first_for(ActivityId id, std::vector<Letter>& queue);
   const char* clash_of(ActivityId id, const Value* message);
   bool is_for_another_instance(std::uint32_t port, const Value& message);
+  std::optional<std::uint32_t> port_for(ActivityId invoke);
   bool invoke(ActivityId id);
   bool take_answer(ActivityId id);
   void reply(ActivityId id);
@@ -74,6 +97,7 @@ class Execution {
   Effects& effects_;
   Store store_;
   bool is_new_ = false;
+  bool awaits_first_message_ = false;
   bool reuses_slot_ = false;
 };
 

@@ -5,13 +5,6 @@
 #include "lang/bpel/run/execution.hpp"
 
 namespace trawl::bpel {
-namespace {
-
-std::string request_key(const Activity& activity) {
-  return activity.partner_link + ' ' + activity.operation + ' ' + activity.exchange;
-}
-
-}  // namespace
 
 /// Whether a running instance's correlation sets match it, so that it must not create one.
 bool Execution::is_for_another_instance(std::uint32_t port, const Value& message) {
@@ -68,7 +61,9 @@ bool Execution::receive(ActivityId id) {
     if (first == queue->second.end()) return without_message();
     // Scripted requests arrive in their order, so a `pick` takes the earliest.
     for (const ActivityId rival : at(activity.parent).children) {
-      if (at(rival).kind != Kind::on_message || !first->caller.is_script()) continue;
+      if (at(activity.parent).kind != Kind::pick || at(rival).kind != Kind::on_message ||
+          !first->caller.is_script())
+        continue;
       const auto other = all_.queues.find(system_.port_of.at({process, rival}));
       if (other == all_.queues.end()) continue;
       const auto earlier = first_for(rival, other->second);
@@ -81,27 +76,45 @@ bool Execution::receive(ActivityId id) {
     if (queue->second.empty()) all_.queues.erase(queue);
   } else {
     if (!system_.ports[port].is_open || system_.is_scripted() || reuses_slot_) return without_message();
-    letter.message = store_.invent(id, activity.received);
+    try {
+      letter.message = store_.invent(id, activity.received);
+    } catch (const Fault&) {
+      return false;  // it lacks a property, and so could not have come to this instance
+    }
     if (is_new_ && is_for_another_instance(port, letter.message)) return false;
   }
+  if (activity.is_spare) return true;
   effects_.transfer = {false, letter.message};
   const char* fault = clash_of(id, &letter.message);
   if (fault == nullptr && activity.is_two_way &&
-      !own_.requests.emplace(request_key(activity), letter.caller).second)
+      !own_.requests.emplace(activity.request_key, letter.caller).second)
     fault = "conflictingRequest";
   if (fault != nullptr) {
     if (activity.is_two_way) answer(letter.caller, standard_fault(fault), {});
     throw standard_fault(fault);
   }
-  store_.incoming(activity.received, std::move(letter.message));
+  store_.incoming(id, activity.received, std::move(letter.message));
   return true;
+}
+
+/// Nothing for the environment.
+std::optional<std::uint32_t> Execution::port_for(ActivityId invoke) {
+  const std::pair<std::uint32_t, ActivityId> key{slot_ / system_.bound, invoke};
+  const auto port = system_.port_of.find(key);
+  if (port == system_.port_of.end()) return {};
+  const auto choice = system_.ports_by_address.find(key);
+  if (choice == system_.ports_by_address.end()) return port->second;
+  const std::string address = store_.address(at(invoke).endpoint);
+  if (choice->second.contains(address)) return choice->second.at(address);
+  throw xml::Unsupported(
+      "several processes offer this operation, and the endpoint names none; choose one with --wire");
 }
 
 bool Execution::invoke(ActivityId id) {
   const Activity& activity = at(id);
-  const Value message = store_.outgoing(activity.sent);
-  if (const auto port = system_.port_of.find({slot_ / system_.bound, id}); port != system_.port_of.end()) {
-    std::vector<Letter>& queue = all_.queues[port->second];
+  const Value message = store_.outgoing(id, activity.sent);
+  if (const std::optional<std::uint32_t> port = port_for(id)) {
+    std::vector<Letter>& queue = all_.queues[*port];
     effects_.met_full_queue = queue.size() >= system_.capacity;
     if (effects_.met_full_queue) return false;
     queue.push_back({message, activity.is_two_way ? Caller{slot_, id} : Caller()});
@@ -137,16 +150,16 @@ bool Execution::take_answer(ActivityId id) {
     answer = {answer.name, process_.variables[fault_data].type, store_.invent(id, {fault_data})};
   effects_.transfer = {false, answer.data};
   if (!answer.name.local.empty()) throw Fault(answer);
-  store_.incoming(activity.received, std::move(answer.data));
+  store_.incoming(id, activity.received, std::move(answer.data));
   finish(id);
   return true;
 }
 
 void Execution::reply(ActivityId id) {
   const Activity& activity = at(id);
-  Fault given{activity.fault, "", store_.outgoing(activity.sent)};
+  Fault given{activity.fault, "", store_.outgoing(id, activity.sent)};
   if (activity.sent.variable != nothing) given.type = process_.variables[activity.sent.variable].type;
-  const auto request = own_.requests.extract(request_key(activity));
+  const auto request = own_.requests.extract(activity.request_key);
   if (!request) throw standard_fault("missingRequest");
   effects_.transfer = {true, given.data};
   if (!given.name.local.empty()) effects_.detail = "fault " + given.name.local;

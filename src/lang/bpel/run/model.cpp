@@ -36,15 +36,22 @@ class ProcessModel : public Model {
         first_actors.push_back(std::exchange(actors, actors + process.branches));
       for (const Activity& activity : process.activities) {
         using enum Activity::Kind;
-        const bool is_step = !activity.element.empty() && activity.kind != sequence &&
-                             activity.kind != flow && activity.kind != pick && activity.kind != scope;
+        const bool is_step = !activity.element.empty() &&
+                             &activity == &process.activities[activity.original] &&
+                             activity.kind != sequence && activity.kind != flow && activity.kind != pick &&
+                             activity.kind != scope;
         covered.push_back({process.name, activity.place, activity.title(),
                            is_step ? CoveredStatement::Kind::ordinary : CoveredStatement::Kind::trivial});
       }
     }
+    note_optional_actors();
     first_remark = covered.size();
     for (const std::string& text : this->system->domains->remarks())
       covered.push_back({.text = text, .kind = CoveredStatement::Kind::remark});
+    covered.push_back(
+        {.text = "an event handler or a parallel forEach could have more runs at once than there is room "
+                 "for; --copies sets that",
+         .kind = CoveredStatement::Kind::remark});
     covered.push_back({.text = "a full queue blocked a sender; --queue makes more room",
                        .kind = CoveredStatement::Kind::remark});
   }
@@ -53,7 +60,19 @@ class ProcessModel : public Model {
   std::unique_ptr<Describer> describer() const override;
   std::vector<CoveredStatement> statements() const override { return covered; }
   std::vector<std::string> notes() const override {
-    return {fmt::format("within --bound {} and --queue {}", system->bound, system->capacity)};
+    const std::optional<std::uint32_t> lanes = system->lanes.chosen;
+    return {fmt::format("within --bound {}{} and --queue {}", system->bound,
+                        lanes ? fmt::format(", --copies {}", *lanes) : "", system->capacity)};
+  }
+
+  /// Fairness must not force the environment to send an event, so those who wait for one count as always
+  /// moving.
+  void note_optional_actors() {
+    for (std::uint32_t slot = 0; slot < first_actors.size() && !system->is_scripted(); ++slot)
+      for (const Activity& activity : system->process_in(slot).activities)
+        if (activity.first_lane != nothing && activity.takes_request() &&
+            system->ports[system->port_of.at({slot / system->bound, activity.first_lane})].is_open)
+          optional_actors |= actor_bit(first_actors[slot] + activity.branch);
   }
 
   std::shared_ptr<const System> system;
@@ -63,6 +82,7 @@ class ProcessModel : public Model {
   std::vector<std::size_t> first_statements;  ///< by process
   std::vector<std::uint32_t> first_actors;    ///< by slot
   std::size_t first_remark = 0;
+  std::uint64_t optional_actors = 0;
 };
 
 class ProcessStepper : public Stepper, public Describer {
@@ -171,13 +191,14 @@ class ProcessStepper : public Stepper, public Describer {
       if (step.effects.met_full_queue) coverage_.back() = 1;
       if (moves) visit(step);
       is_possible = is_possible || moves;
-      is_sample = is_sample || (moves && step.effects.is_sample);
+      if (step.effects.is_left_out) coverage_[coverage_.size() - 2] = 1;
+      is_sample = is_sample || (moves && step.effects.is_sample) || step.effects.is_left_out;
       if (ways > most_ways_of_a_step || !choices.advance()) break;
     }
     // An edge that gives up stands for the ways that were not tried.
     if (is_sample && !untried_)
       untried_ = {.slot = blank.slot, .activity = blank.activity, .flags = edge_flag::gave_up};
-    return is_possible;
+    return is_possible || is_sample;
   }
 
   void for_each_start(const Visitor& visit) {
@@ -208,7 +229,7 @@ class ProcessStepper : public Stepper, public Describer {
 
   bool for_each_step(const Configuration& source, const Visitor& visit) {
     bool any = false;
-    std::vector<std::pair<std::uint32_t, ActivityId>> timers;
+    std::multimap<std::int64_t, std::pair<std::uint32_t, ActivityId>> timers;
     for (std::uint32_t process = 0; process < system_.starters.size(); ++process) {
       std::uint32_t free = nothing;
       for (std::uint32_t slot = process * system_.bound; slot < (process + 1) * system_.bound; ++slot) {
@@ -218,9 +239,8 @@ class ProcessStepper : public Stepper, public Describer {
           free = slot;
         for (const auto& [id, running] : instance.active) {
           if (!takes_step(running)) continue;
-          const Activity::Kind kind = system_.process_in(slot).activities[id].kind;
-          if (system_.is_scripted() && (kind == Activity::Kind::wait || kind == Activity::Kind::on_alarm))
-            timers.emplace_back(slot, id);
+          if (system_.is_scripted() && system_.process_in(slot).activities[id].is_timer())
+            timers.emplace(running.next, std::pair(slot, id));
           else
             any = try_step(source, slot, id, visit) || any;
         }
@@ -228,8 +248,8 @@ class ProcessStepper : public Stepper, public Describer {
       if (free == nothing) continue;
       for (const ActivityId id : system_.starters[process]) any = try_step(source, free, id, visit) || any;
     }
-    if (!any)
-      for (const auto& [slot, id] : timers) try_step(source, slot, id, visit);
+    for (const auto& [left, timer] : timers)
+      if (!any && left == timers.begin()->first) try_step(source, timer.first, timer.second, visit);
     visit_untried(visit);
     return any || !timers.empty();
   }
@@ -289,8 +309,8 @@ class ProcessStepper : public Stepper, public Describer {
     const Activity& activity = activity_of(step);
     const std::uint32_t actor = model_.first_actors[step.slot] + activity.branch;
     edge.initiator = static_cast<std::uint16_t>(actor);
-    edge.actors = actor_bit(actor);
-    coverage_[model_.first_statements[step.slot / system_.bound] + step.activity] = 1;
+    edge.actors = actor_bit(actor) | model_.optional_actors;
+    coverage_[model_.first_statements[step.slot / system_.bound] + activity.original] = 1;
     if (step.effects.transfer && edge.has_target())
       out.add_event(
           {system_.name_of(step.slot) + (step.effects.transfer->is_sent ? '!' : '?') + activity.operation,

@@ -5,18 +5,11 @@
 #include <algorithm>
 #include <cmath>
 
-#include "base/xml/datatypes.hpp"
 #include "lang/bpel/run/invention.hpp"
 #include "lang/bpel/text/xpath.hpp"
 
 namespace trawl::bpel {
 namespace {
-
-/// Turns a message into its variable's value, or back.
-Value renamed(Value value, const std::string& from, const std::string& to) {
-  if (auto part = value.extract(from)) value[to] = std::move(part.mapped());
-  return value;
-}
 
 /// Adds what is missing of a path of plain names. Null for any other path.
 xml::Node grown(xml::Element at, const Expression& query) {
@@ -39,58 +32,61 @@ xml::Element Store::parsed(const std::string& text) {
   }
 }
 
-xml::PathValue Store::seen(const Selection& read) {
-  if (read.link != nothing) {
-    const auto status = instance_.links.find(read.link);
-    return status != instance_.links.end() && status->second;
-  }
-  xml::Node node = select(read, readable(read.variable, read.part));
-  if (read.sort == Sort::nodes) return node;
-  const std::string text = xml::Element(node).text();
-  if (read.sort == Sort::boolean) return xml::trimmed(text) != "false" && xml::trimmed(text) != "0";
-  return read.sort == Sort::number ? xml::PathValue(xml::number_value(text)) : text;
-}
-
-xml::PathResult Store::evaluate(const Expression& expression, xml::Node context) {
-  try {
-    return xml::evaluate(expression.text, context, expression.prefixes, [&](std::string_view name) {
-      return seen(expression.reads.at(std::stoul(std::string(name.substr(1)))));
-    });
-  } catch (const xml::PathError& error) {
-    effects_.cause = error.what();
-    throw standard_fault("subLanguageExecutionFault");
+void Store::validate(const std::vector<VariableId>& variables, bool needs_all_parts) {
+  for (const VariableId id : variables) {
+    const Variable& variable = process_.variables[id];
+    for (const auto& [name, text] : needs_all_parts ? whole(id) : instance_.values[id]) {
+      const Part* const part = variable.find(name);
+      const bool is_element = part != nullptr && !part->element.local.empty();
+      if (part == nullptr || (!is_element && part->type.local.empty())) continue;
+      const QualifiedName& declared = is_element ? part->element : part->type;
+      if (system_.project.definitions.is_missing(declared.space))
+        throw xml::Unsupported(
+            fmt::format("{} cannot be validated without the schema of {}", variable.name, declared.space));
+      if (const std::optional<std::string> fault =
+              system_.project.schema.value().fault_in(text, is_element ? QualifiedName() : declared)) {
+        effects_.cause = variable.name + ": " + *fault;
+        throw standard_fault("invalidVariables");
+      }
+    }
+    if (instance_.values[id].empty()) instance_.values.erase(id);
   }
 }
 
-void Store::check(const Timer& timer) {
-  for (const Expression* const time : {&timer.duration, &timer.deadline, &timer.period}) {
-    if (time->text.empty()) continue;
-    const std::string text(xml::trimmed(evaluate(*time).text));
-    if (time == &timer.deadline ? !xml::is_value_of("dateTime", text) && !xml::is_value_of("date", text)
-                                : !xml::is_value_of("duration", text)) {
-      effects_.cause = fmt::format("'{}' is no {}", text, time == &timer.deadline ? "date" : "duration");
-      throw standard_fault("invalidExpressionValue");
+std::string Store::address(VariableId endpoint) {
+  const auto found = instance_.values.find(endpoint);
+  if (found == instance_.values.end()) return {};
+  xml::Node reference = parsed(found->second.at("")).node();
+  return std::string(xml::trimmed(
+      xml::evaluate("(.//*[local-name()='Address'] | .//@location | self::*[not(*)])[1]", reference, {}, {})
+          .text));
+}
+
+/// The references that engines know are those of WS-Addressing and of WSDL, and a bare address.
+void Store::set_endpoint(VariableId endpoint, const Piece& piece) {
+  if (!piece.is_element && piece.text.find(':') == piece.text.npos)
+    throw standard_fault("mismatchedAssignmentFailure");
+  const QualifiedName wrapper{reference_space, "service-ref"};
+  const xml::Element given =
+      parsed(piece.is_element ? piece.text : xml::wrapped(wrapper, xml::escaped(piece.text)));
+  const std::vector<xml::Element> inner = given.children();
+  if (given.name() == wrapper.local && !inner.empty()) {
+    const std::string scheme = given.attribute("reference-scheme").value_or(std::string(inner[0].space()));
+    if (scheme.find("addressing") == scheme.npos && !scheme.starts_with("http://schemas.xmlsoap.org/wsdl/")) {
+      effects_.cause = "the scheme " + scheme;
+      throw standard_fault("unsupportedReference");
     }
   }
-}
-
-bool Store::holds(const Expression& condition) {
-  return condition.is_opaque ? choices_.choose(2) == 0 : evaluate(condition).truth;
-}
-
-std::int64_t Store::count(const Expression& expression) {
-  effects_.is_sample = effects_.is_sample || expression.is_opaque;
-  const double value =
-      expression.is_opaque ? static_cast<double>(choices_.choose(3)) : evaluate(expression).number;
-  if (!(value >= 0 && value <= UINT32_MAX) || value != std::floor(value))
-    throw standard_fault("invalidExpressionValue");
-  return static_cast<std::int64_t>(value);
+  const std::string text = xml::canonical(given);
+  instance_.values[endpoint][""] =
+      given.name() == wrapper.local ? text : xml::canonical(parsed(xml::wrapped(wrapper, text)));
 }
 
 const Value& Store::readable(VariableId variable, const std::string& part) {
   if (process_.variables[variable].find(part) == nullptr) throw standard_fault("selectionFailure");
   const auto found = instance_.values.find(variable);
   if (found != instance_.values.end() && found->second.contains(part)) return found->second;
+  if (process_.variables[variable].is_endpoint) throw standard_fault("uninitializedPartnerRole");
   if (!process_.is_sketch) throw standard_fault("uninitializedVariable");
   std::string any = invent_part({process_index_, nothing, variable, part});
   instance_.values[variable][part] = std::move(any);
@@ -181,7 +177,8 @@ void Store::copy_message(const Copy& copy) {
   instance_.values[copy.target.variable] = std::move(message);
 }
 
-void Store::assign(ActivityId id, const std::vector<Copy>& copies) {
+void Store::assign(ActivityId id, const std::vector<Copy>& copies, const std::vector<VariableId>& validated) {
+  if (copies.empty()) return;
   Values before = instance_.values;
   const auto is_whole_message = [this](const Selection& selection) {
     return selection.variable != nothing && selection.part.empty() &&
@@ -201,95 +198,22 @@ void Store::assign(ActivityId id, const std::vector<Copy>& copies) {
                      copy.expression.is_opaque
                          ? Piece{invent_part({process_index_, id, target, copy.target.part, index}), true}
                          : read(id, copy)) {
-        write(copy.target, instance_.values[target], *piece, copy.keeps_source_name);
+        if (process_.variables[target].is_endpoint)
+          set_endpoint(target, *piece);
+        else
+          write(copy.target, instance_.values[target], *piece, copy.keeps_source_name);
       }
       documents_.clear();
     }
+    validate(validated, false);
   } catch (const Fault&) {
     instance_.values = std::move(before);
     throw;
   }
 }
 
-Value Store::properties_of(const Correlation& correlation, const Value& value) {
-  Value texts;
-  for (const Selection& property : correlation.properties)
-    texts.emplace(std::to_string(texts.size()), xml::trimmed(xml::Element(select(property, value)).text()));
-  return texts;
-}
-
-void Store::correlate(const Payload& payload, const Value& value) {
-  for (const Correlation& correlation : payload.correlations) {
-    const Value texts = properties_of(correlation, value);
-    const auto known = instance_.values.find(correlation.set);
-    if (known == instance_.values.end()
-            ? correlation.initiate == Correlation::Initiate::no
-            : correlation.initiate == Correlation::Initiate::yes || known->second != texts)
-      throw standard_fault("correlationViolation");
-    instance_.values[correlation.set] = texts;
-  }
-}
-
-std::optional<bool> Store::correlates(const Payload& payload, Value message) {
-  const Value value = renamed(std::move(message), payload.only_part, "");
-  std::optional<bool> agrees;
-  try {
-    for (const Correlation& correlation : payload.correlations)
-      if (const auto known = instance_.values.find(correlation.set); known != instance_.values.end())
-        agrees = agrees.value_or(true) && known->second == properties_of(correlation, value);
-  } catch (const Fault&) {
-    return false;
-  }
-  return agrees;
-}
-
-Value Store::outgoing(const Payload& payload) {
-  if (payload.variable == nothing) return {};
-  Value value = whole(payload.variable);
-  correlate(payload, value);
-  return renamed(std::move(value), "", payload.only_part);
-}
-
-void Store::incoming(const Payload& payload, Value message) {
-  if (payload.variable == nothing) return;
-  Value value = renamed(std::move(message), payload.only_part, "");
-  correlate(payload, value);
-  if (!process_.variables[payload.variable].name.empty())
-    instance_.values[payload.variable] = std::move(value);
-}
-
 std::string Store::invent_part(const Inlet::Key& key) {
   return xml::canonical(parsed(invented(system_.domains->inlet(key), choices_, effects_)));
-}
-
-Value Store::invent(ActivityId id, const Payload& payload) {
-  Value value;
-  if (payload.variable == nothing) return value;
-  for (const Part& part : process_.variables[payload.variable].parts)
-    value[part.name] = invent_part({process_index_, id, payload.variable, part.name});
-  for (const Correlation& correlation : payload.correlations) {
-    const auto known = instance_.values.find(correlation.set);
-    for (std::size_t index = 0; index < correlation.properties.size(); ++index) {
-      const Selection& property = correlation.properties[index];
-      if (known != instance_.values.end()) write(property, value, {known->second.at(std::to_string(index))});
-    }
-  }
-  return renamed(std::move(value), "", payload.only_part);
-}
-
-std::string message_text(const Process& process, const Payload& payload, const Value& message) {
-  std::string content;
-  Value rest = message;
-  if (payload.variable != nothing) {
-    for (const Part& part : process.variables[payload.variable].parts) {
-      const std::string& name = part.name.empty() ? payload.only_part : part.name;
-      if (const auto found = rest.extract(name))
-        content += part.element.local.empty() || name.empty() ? found.mapped()
-                                                              : xml::wrapped({"", name}, found.mapped());
-    }
-  }
-  for (const auto& [name, text] : rest) content += text;
-  return xml::wrapped({"", "message"}, content);
 }
 
 std::string shown(const std::string& part) {

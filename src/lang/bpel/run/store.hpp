@@ -20,15 +20,19 @@ class Store {
 
   [[nodiscard]] bool holds(const Expression& condition);
   [[nodiscard]] std::int64_t count(const Expression& expression);
-  /// Throws invalidExpressionValue unless they are durations and deadlines.
-  void check(const Timer& timer);
-  void assign(ActivityId id, const std::vector<Copy>& copies);
+  /// The time until it first fires, and until it fires again. Only a script measures it, so else it is 0.
+  [[nodiscard]] std::int64_t delay(const Timer& timer);
+  [[nodiscard]] std::int64_t period(const Timer& timer);
+  void assign(ActivityId id, const std::vector<Copy>& copies, const std::vector<VariableId>& validated = {});
+  void validate(const std::vector<VariableId>& variables, bool needs_all_parts);
+  /// The one in an endpoint reference.
+  [[nodiscard]] std::string address(VariableId endpoint);
 
   /// A variable with all of its parts set.
   [[nodiscard]] Value whole(VariableId variable);
   /// The message to send, once its correlations have been seen to.
-  [[nodiscard]] Value outgoing(const Payload& payload);
-  void incoming(const Payload& payload, Value message);
+  [[nodiscard]] Value outgoing(ActivityId id, const Payload& payload);
+  void incoming(ActivityId id, const Payload& payload, Value message);
   /// Whether the message agrees with the correlation sets that are initiated. Nothing if none is.
   [[nodiscard]] std::optional<bool> correlates(const Payload& payload, Value message);
   /// Any message that a partner might send to this instance.
@@ -40,6 +44,9 @@ class Store {
   /// Null if it may find nothing, and does.
   xml::Node select(const Selection& selection, const Value& value, bool may_find_nothing = false);
   const Value& readable(VariableId variable, const std::string& part);
+  std::int64_t time_of(const Expression& time, bool is_deadline);
+  xml::PathValue transformed(const std::vector<xml::PathResult>& arguments);
+  void set_endpoint(VariableId endpoint, const Piece& piece);
   xml::PathValue seen(const Selection& read);
   std::optional<Piece> read(ActivityId id, const Copy& copy);
   void copy_message(const Copy& copy);

@@ -62,9 +62,20 @@ double largest_constant(const Project& project) {
   return largest;
 }
 
+Lanes lanes_in(const std::vector<OutsideText>& outside) {
+  Lanes lanes;
+  for (const OutsideText& setting : outside) {
+    if (setting.kind == OutsideText::Kind::setting && setting.name == "--copies")
+      lanes.chosen = count_in(setting, 1'000);
+    if (setting.kind == OutsideText::Kind::setting && setting.name == "--send") lanes.is_scripted = true;
+  }
+  return lanes;
+}
+
 }  // namespace
 
-System::System(const Sources& sources) : project(sources.files) {
+System::System(const Sources& sources)
+    : lanes(lanes_in(sources.options.outside)), project(sources.files, lanes) {
   std::vector<std::string> wires;
   Domains::Chosen chosen;
   for (const OutsideText& setting : sources.options.outside) {
@@ -76,7 +87,10 @@ System::System(const Sources& sources) : project(sources.files) {
     if (setting.name == "--wire") wires.push_back(setting.text);
     if (setting.name == "--domain") add_domain(setting.text, chosen);
   }
-  for (const Process& process : project.processes) add_starters(process, 0, starters.emplace_back());
+  for (const Process& process : project.processes) {
+    add_starters(process, 0, starters.emplace_back());
+    for (const Activity& activity : process.activities) has_deadlines |= activity.timer.deadline.is_given();
+  }
   origin.instances.resize(project.processes.size() * bound);
   wire(*this, wires);
   for (const OutsideText& setting : sources.options.outside)
@@ -92,6 +106,21 @@ System::System(const Sources& sources) : project(sources.files) {
 bool System::may_mix_instances(std::uint32_t process) const {
   const auto is_fed = [&](ActivityId starter) { return !ports[port_of.at({process, starter})].is_open; };
   return project.processes.size() > 1 && (bound > 1 || std::ranges::any_of(starters[process], is_fed));
+}
+
+bool System::holds_back(std::uint32_t slot, ActivityId first_lane) const {
+  const Activity& handler = process_in(slot).activities[first_lane];
+  if (is_scripted() && handler.is_timer()) return false;
+  if (lanes.chosen) return true;
+  // A property could count the runs, and so could another process.
+  const auto watches_runs = [](const Test& test) {
+    return test.kind != Test::Kind::unread && test.kind != Test::Kind::done;
+  };
+  for (ActivityId id = first_lane; id < handler.end; ++id)
+    if (const auto port = port_of.find({slot / bound, id});
+        port != port_of.end() && (id != first_lane || !ports[port->second].is_open))
+      return false;
+  return handler.needs_few_lanes && !is_scripted() && std::ranges::none_of(tests, watches_runs);
 }
 
 /// WS-BPEL 2.0, 12.5.

@@ -48,19 +48,25 @@ class System {
   [[nodiscard]] bool is_scripted() const { return requests > 0; }
   /// Whether values that two instances of the process take from outside may come together.
   [[nodiscard]] bool may_mix_instances(std::uint32_t process) const;
+  /// Whether an event waits while its handler has no free lane. If not, the verdict is unknown then.
+  [[nodiscard]] bool holds_back(std::uint32_t slot, ActivityId first_lane) const;
   /// `type` is the Variable::type of the data.
   [[nodiscard]] Fit fit_of(const Variable& caught, const std::string& type) const;
 
+  Lanes lanes;
   Project project;
   /// The instances of each process, which has as many slots in a row.
   std::uint32_t bound = 1;
   std::size_t capacity = 1;
   double largest_number = 1'000;
   bool partners_fail = true;
+  bool has_deadlines = false;
 
   std::vector<Port> ports;
   /// By process and activity: where it takes requests, or where it sends them. Not for the environment.
   std::map<std::pair<std::uint32_t, ActivityId>, std::uint32_t> port_of;
+  /// For an `invoke` that several processes could take.
+  std::map<std::pair<std::uint32_t, ActivityId>, std::map<std::string, std::uint32_t>> ports_by_address;
   std::multimap<std::pair<std::uint32_t, ActivityId>, ScriptedAnswer> answers;
   /// By process, the activities that create an instance. With none, it runs from the start.
   std::vector<std::vector<ActivityId>> starters;

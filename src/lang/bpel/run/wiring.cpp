@@ -27,10 +27,15 @@ class Wiring {
       if (activity.takes_request())
         system_.port_of[{process, id}] = port({process, activity.partner_link}, activity);
       if (activity.kind != Activity::Kind::invoke) return;
-      if (const std::optional<End> target = target_of(process, activity)) {
-        peers_.emplace(End{process, activity.partner_link}, *target);
-        peers_.emplace(*target, End{process, activity.partner_link});
-        fed_.insert(system_.port_of[{process, id}] = port(*target, activity));
+      const std::set<End> targets = targets_of(process, activity);
+      for (const End& target : targets) {
+        peers_.emplace(End{process, activity.partner_link}, target);
+        peers_.emplace(target, End{process, activity.partner_link});
+        const std::uint32_t its_port = system_.port_of[{process, id}] = port(target, activity);
+        fed_.insert(its_port);
+        if (targets.size() > 1)
+          system_.ports_by_address[{process, id}][address_of(processes_[target.first].name, target.second)] =
+              its_port;
       }
     });
     // On a link between two processes, the environment neither takes nor gives.
@@ -75,9 +80,10 @@ class Wiring {
     return found->second;
   }
 
-  std::optional<End> target_of(std::uint32_t from, const Activity& invoke) const {
+  /// Several only if the process can choose, by the endpoint that it gives the link.
+  std::set<End> targets_of(std::uint32_t from, const Activity& invoke) const {
     if (const auto found = fixed_.find({from, invoke.partner_link}); found != fixed_.end())
-      return found->second;
+      return {found->second};
     std::set<End> ends;
     for (std::uint32_t process = 0; process < processes_.size(); ++process) {
       if (process == from) continue;
@@ -91,13 +97,13 @@ class Wiring {
           ends.emplace(process, activity.partner_link);
     }
     std::erase_if(ends, [this](const End& end) { return fixed_.contains(end); });
-    if (ends.size() > 1)
+    if (ends.size() > 1 && invoke.endpoint == nothing)
       throw InputError({.place = invoke.place,
                         .message = fmt::format("both {} and {} offer {}", name_of(*ends.begin()),
                                                name_of(*ends.rbegin()), invoke.operation),
                         .hint = fmt::format("choose, as in --wire {}={}",
                                             name_of({from, invoke.partner_link}), name_of(*ends.begin()))});
-    return ends.empty() ? std::nullopt : std::optional(*ends.begin());
+    return ends;
   }
 
   System& system_;

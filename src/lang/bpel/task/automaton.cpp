@@ -18,6 +18,7 @@ class SortedReader {
 
   Sorted variable(const Selection& selection) const {
     if (selection.link != nothing || selection.query.is_given()) refuse_when_bound(place_, "a query");
+    if (process_.variables[selection.variable].is_endpoint) refuse_when_bound(place_, "an endpoint");
     return {Sorted::Op::variable, process_.variables[selection.variable].name, selection.part};
   }
 
@@ -128,6 +129,9 @@ class AutomatonBuilder {
   void add_action(const Activity& activity, Point from, Point to) {
     if (!activity.sent.correlations.empty() || !activity.received.correlations.empty())
       refuse_when_bound(activity.place, "a correlation");
+    if (!activity.sent.copies.empty() || !activity.received.copies.empty())
+      refuse_when_bound(activity.place, "a list of parts");
+    if (!activity.validated.empty()) refuse_when_bound(activity.place, "validation");
     const auto transfer = [&](Move& move, Move::Action action, const Payload& payload) {
       move.action = action;
       move.operation = activity.operation;

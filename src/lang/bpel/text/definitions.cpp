@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <filesystem>
+
 namespace trawl::bpel {
 
 std::string target_space(xml::Element element) {
@@ -23,7 +25,10 @@ void Definitions::add(const xml::Document& document) {
 }
 
 void Definitions::add_children(xml::Element parent) {
-  if (parent.name() == "schema") defined_.insert(target_space(parent));
+  if (parent.name() == "schema") {
+    defined_.insert(target_space(parent));
+    schemas_.push_back(parent);
+  }
   for (const xml::Element child : parent.children()) {
     if (child.name() == "import" && parent.name() == "schema")
       imported_.insert(child.attribute("namespace").value_or(""));
@@ -44,6 +49,22 @@ std::optional<xml::Element> Definitions::find(const std::string& kind, const Qua
   for (auto at = first; at != last; ++at)
     if (target_space(at->second) == name.space) return at->second;
   return name.space.ends_with("/XMLSchema") ? std::nullopt : std::optional(first->second);
+}
+
+std::vector<xml::Element> Definitions::files() const {
+  std::vector<xml::Element> roots;
+  roots.reserve(documents_.size());
+  for (const xml::Document& document : documents_) roots.push_back(document.root());
+  return roots;
+}
+
+std::optional<xml::Element> Definitions::file(const std::string& path) const {
+  // The files need not be there any more, but if they are, a link may give one two paths.
+  for (const xml::Element root : files())
+    if (std::filesystem::path(root.place().file).lexically_normal() == path) return root;
+  for (const xml::Element root : files())
+    if (std::error_code ignored; std::filesystem::equivalent(root.place().file, path, ignored)) return root;
+  return {};
 }
 
 std::optional<xml::Element> Definitions::operation(const QualifiedName& port_type,

@@ -33,12 +33,17 @@ class Definitions {
   [[nodiscard]] bool is_missing(const std::string& space) const {
     return imported_.contains(space) && !defined_.contains(space);
   }
+  /// The root of each file, and of one by its path.
+  [[nodiscard]] std::vector<xml::Element> files() const;
+  [[nodiscard]] std::optional<xml::Element> file(const std::string& path) const;
+  [[nodiscard]] const std::vector<xml::Element>& schemas() const noexcept { return schemas_; }
 
  private:
   void add_children(xml::Element parent);
 
   std::vector<xml::Document> documents_;
   std::multimap<std::pair<std::string, std::string>, xml::Element> by_name_;
+  std::vector<xml::Element> schemas_;
   std::multimap<QualifiedName, xml::Element> substitutes_;
   std::set<QualifiedName> extended_;
   std::set<std::string> imported_;
@@ -49,6 +54,15 @@ class Definitions {
 [[nodiscard]] std::string target_space(xml::Element element);
 /// An attribute that holds a qualified name. Empty if there is none.
 [[nodiscard]] QualifiedName name_in(xml::Element element, const char* attribute);
+
+/// The `import` and `include` elements of a file.
+[[nodiscard]] std::vector<xml::Element> imports_in(xml::Element root);
+/// The local file that one of them stands for. Empty if it has no location.
+[[nodiscard]] std::string imported_path(xml::Element import);
+/// The local file that a location in the element's file stands for.
+[[nodiscard]] std::string local_path(xml::Element at, const std::string& location);
+/// The paths of those that a process calls, or that a style sheet includes.
+[[nodiscard]] std::vector<std::string> style_sheets_named_in(const Sources::File& file, bool is_sheet);
 
 /// Language::read: the named files, and then all that they import. Only local files are read.
 [[nodiscard]] Sources read_with_imports(const ReadOptions& options);

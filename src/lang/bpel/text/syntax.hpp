@@ -24,6 +24,7 @@ inline constexpr std::size_t most_activities = 20'000;
 inline constexpr std::size_t longest_expression = 2'000;  ///< in tokens
 /// Stands for each version's namespace in the names of the standard faults.
 inline constexpr const char* standard_space = "bpel";
+inline constexpr const char* reference_space = "http://docs.oasis-open.org/wsbpel/2.0/serviceref";
 
 struct XPathToken {
   enum class Kind : std::uint8_t { name, string, number, symbol, variable, read };
@@ -111,6 +112,7 @@ struct Variable {
   std::vector<Part> parts;  ///< one without a name, unless it is a message or a correlation set
   std::vector<QualifiedName> properties;  ///< of a correlation set
   Place place;
+  bool is_endpoint = false;  ///< it holds the reference to the partner of the link of its name
 
   [[nodiscard]] const Part* find(std::string_view part) const {
     for (const Part& own : parts)
@@ -154,6 +156,7 @@ struct Link {
   ActivityId source = nothing;
   ActivityId target = nothing;
   Expression condition;
+  ActivityId isolated_source = nothing;  ///< an isolated scope that it leaves, and that hides its status
 };
 
 struct Activity {
@@ -168,6 +171,7 @@ struct Activity {
     rethrow,
     compensate,
     exit,
+    validate,
     sequence,
     flow,
     choice,
@@ -188,6 +192,7 @@ struct Activity {
   VariableId first_variable = 0;
   VariableId end_variable = 0;
   std::uint32_t branch = 0;  ///< which branch of a flow runs it, for fairness
+  ActivityId original = 0;   ///< itself, or in a later lane the same activity of the first
   /// For a scope: its body; then its own `compensate`, for the default handlers; then the written handlers.
   std::vector<ActivityId> children;
 
@@ -196,10 +201,11 @@ struct Activity {
   Expression join;
   bool suppresses_join_failure = false;
 
-  /// Of a choice, one for each child but an `else`. Of `for_each`, the first and the last value.
+  /// Of a choice, one for each child but an `else`. Of `for_each`, the first and the last value, and
+  /// maybe how many branches complete it. Its children are its lanes, whose first variable is the counter.
   std::vector<Expression> conditions;
   std::vector<Copy> copies;  ///< of a scope, its initial values
-  VariableId counter = nothing;
+  bool counts_only_successes = false;
   Timer timer;
   std::vector<VariableId> validated;
   /// Its children, or for a scope its body and its event handlers, run side by side.
@@ -210,6 +216,9 @@ struct Activity {
   std::string partner_link;
   std::string operation;
   std::string exchange;
+  std::string request_key;       ///< the same for a request and its reply
+  ActivityId request_scope = 0;  ///< by whose end the reply is due
+  VariableId endpoint = nothing;
   QualifiedName port_type;
   Payload sent;  ///< also the data of a `throw`
   Payload received;
@@ -219,15 +228,25 @@ struct Activity {
   QualifiedName fault;
   std::vector<FaultKind> faults;
   ActivityId compensation = nothing;
+  ActivityId termination = nothing;
+  bool is_isolated = false;
+  std::vector<ActivityId> rivals;  ///< the isolated scopes with which it shares a variable
+  std::vector<ActivityId> events;  ///< the first lane of each event handler
   bool exits_on_standard_fault = false;
   ActivityId owner = nothing;  ///< the scope in whose handler a `compensate` or `rethrow` stands
   std::string target;          ///< of a `compensate`; empty for all
+
+  // For a lane of an event handler, which is an `on_message` or an `on_alarm`. The next lane follows its end.
+  ActivityId first_lane = nothing;
+  bool is_spare = false;
+  bool needs_few_lanes = false;  ///< of the first: more runs at once could bring about nothing new
 
   // For a process that is bound to a task.
   std::string event;
   std::string constraint;
 
   [[nodiscard]] bool takes_request() const { return kind == Kind::receive || kind == Kind::on_message; }
+  [[nodiscard]] bool is_timer() const { return kind == Kind::wait || kind == Kind::on_alarm; }
   /// "invoke SendRequest"
   [[nodiscard]] std::string title() const {
     const std::string& detail = name.empty() ? operation : name;
@@ -238,8 +257,12 @@ struct Activity {
 struct PartnerLink {
   std::string name;
   std::string type;
+  bool has_own_role = false;
+  bool has_partner_role = false;
   QualifiedName own_port;  ///< the port types of its roles
   QualifiedName partner_port;
+  ActivityId scope = 0;
+  VariableId endpoint = nothing;  ///< if a copy uses its partner's
 };
 
 struct Process {
@@ -256,7 +279,22 @@ struct Process {
   [[nodiscard]] bool contains(ActivityId outer, ActivityId inner) const {
     return outer <= inner && inner < activities[outer].end;
   }
+  /// `nothing` for the process itself.
+  [[nodiscard]] ActivityId scope_around(ActivityId id) const {
+    do id = activities[id].parent;
+    while (id != nothing && activities[id].kind != Activity::Kind::scope);
+    return id;
+  }
 };
+
+/// How the key of a request ends that is due by the end of that scope.
+[[nodiscard]] inline std::string scope_suffix(ActivityId scope) {
+  return scope == 0 ? "" : '@' + std::to_string(scope);
+}
+/// Where a process takes the requests of one of its partner links.
+[[nodiscard]] inline std::string address_of(const std::string& process, const std::string& link) {
+  return "urn:trawl:" + process + '.' + link;
+}
 
 /// The name of the element that holds a part's value.
 [[nodiscard]] inline QualifiedName root_name(const Part& part) {

@@ -7,6 +7,7 @@
 #include <cmath>
 
 #include "base/xml/path.hpp"
+#include "lang/bpel/rules/rules.hpp"
 
 namespace trawl::bpel {
 namespace {
@@ -30,13 +31,16 @@ std::size_t qualified_name_end(std::string_view text, std::size_t start) {
 
 }  // namespace
 
+void require_xpath(xml::Element at) {
+  for (const char* const attribute : {"expressionLanguage", "queryLanguage"})
+    if (const std::string language = at.attribute(attribute).value_or("xpath");
+        language.find("xpath") == language.npos)
+      refuse(at, 4, fmt::format("the language {} is not supported", language));
+}
+
 std::vector<XPathToken> xpath_tokens(xml::Element at, std::string_view text) {
   using enum XPathToken::Kind;
-  for (const char* const attribute : {"expressionLanguage", "queryLanguage"})
-    for (std::optional<xml::Element> above = at; above; above = above->parent())
-      if (const std::string language = above->attribute(attribute).value_or("xpath");
-          language.find("xpath") == language.npos)
-        above->fail(fmt::format("the language {} is not supported", language));
+  require_xpath(at);
   std::vector<XPathToken> tokens;
   for (std::size_t size = 0; !(text = xml::trimmed(text.substr(size))).empty();) {
     const char first = text[0];

@@ -6,6 +6,8 @@
 
 namespace trawl::bpel {
 
+/// Refuses an element that names another language.
+void require_xpath(xml::Element at);
 [[nodiscard]] std::vector<XPathToken> xpath_tokens(xml::Element at, std::string_view text);
 /// Resolves the prefix of a name in a step.
 [[nodiscard]] QualifiedName name_in_path(const Expression& expression, const std::string& text);

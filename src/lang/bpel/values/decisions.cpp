@@ -40,6 +40,8 @@ class Decisions {
                     port == system_.port_of.end()
                         ? !system_.answers.contains({index, id})
                         : system_.ports[port->second].is_open && !system_.is_scripted());
+    if (system_.ports_by_address.contains({index, id}))
+      tracer_.expose(tracer_.found({start, activity.endpoint}, Demand::whole));
     for (const VariableId variable : activity.validated)
       for (const Part& part : process.variables[variable].parts) of_validity(sending, variable, part);
   }

@@ -69,7 +69,8 @@ Writes::Writes(const System& system, std::vector<Inlet>& inlets) : system_(syste
   for (std::uint32_t index = 0; index < processes.size(); ++index) {
     const Process& process = processes[index];
     for (VariableId id = 0; process.is_sketch && id < process.variables.size(); ++id)
-      if (process.variables[id].properties.empty()) add_open({index}, id);
+      if (process.variables[id].properties.empty() && !process.variables[id].is_endpoint)
+        add_open({index}, id);
     for (ActivityId id = 0; id < process.activities.size(); ++id) add_activity(index, id);
   }
 }
@@ -85,7 +86,7 @@ void Writes::add_activity(std::uint32_t process, ActivityId id) {
   add_copies({process, id, 2}, activity.sent.copies);
   add_copies({process, id, receiving + 2}, activity.received.copies);
   add_correlations({process, id, sending}, activity.sent, false);
-  if (activity.counter != nothing) add_counter(process, id);
+  if (activity.kind == Activity::Kind::for_each) add_counter(process, id);
   if (activity.takes_request()) add_request({process, id, receiving}, activity);
   if (activity.kind == Activity::Kind::invoke && activity.is_two_way)
     add_answer({process, id, receiving}, activity);

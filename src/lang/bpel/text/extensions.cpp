@@ -1,0 +1,45 @@
+#include "lang/bpel/text/extensions.hpp"
+
+#include <fmt/core.h>
+
+#include "lang/bpel/rules/rules.hpp"
+#include "lang/bpel/text/data_reader.hpp"
+
+namespace trawl::bpel {
+namespace {
+
+void drop_within(xml::Element parent, const std::set<std::string>& optional) {
+  const std::string_view name = parent.name();
+  const bool holds_extension = name == "extensionActivity" || name == "extensionAssignOperation";
+  // There it would do something, so ignoring it takes the author's word.
+  const bool is_place_of_action = holds_extension || name == "sequence" || name == "flow" || name == "assign";
+  for (const xml::Element child : parent.children()) {
+    const bool is_own = child.space().empty() || is_bpel_space(child.space());
+    if (is_own && child.name() == "documentation") {
+      child.remove();
+    } else if (is_own || name == "from") {
+      if (child.name() != "literal" && is_own) drop_within(child, optional);
+    } else if (is_place_of_action && !optional.contains(std::string(child.space()))) {
+      child.fail(fmt::format("<{}> is not supported in <{}>", child.name(), name),
+                 fmt::format("if it may be ignored, declare the extension {} with mustUnderstand=\"no\"",
+                             child.space()));
+    } else if (name != "extensionActivity") {
+      child.remove();
+    }
+  }
+}
+
+}  // namespace
+
+void drop_extensions(xml::Element root) {
+  std::set<std::string> optional;
+  for (const xml::Element extension : members(root, "extensions", "extension")) {
+    const std::string space = extension.attribute("namespace").value_or("");
+    if (says_yes(extension, "mustUnderstand"))
+      refuse(extension, 9, fmt::format("the extension {} must be understood, and is not supported", space));
+    optional.insert(space);
+  }
+  drop_within(root, optional);
+}
+
+}  // namespace trawl::bpel
