@@ -96,11 +96,20 @@ class Specification {
   [[nodiscard]] virtual std::vector<Property> properties() const { return {}; }
   /// The text of each atom, by AtomId.
   [[nodiscard]] virtual std::vector<std::string> atoms() const { return {}; }
+  /// One of properties(), and one of atoms(). A language whose models may have thousands should not copy all.
+  [[nodiscard]] virtual std::optional<Property> property(const std::string& name) const;
+  [[nodiscard]] virtual std::string atom_text(AtomId atom) const { return atoms().at(atom); }
   /// An OutsideText of kind `condition`, or one of the standard atoms below if the model has such places.
   [[nodiscard]] virtual std::optional<AtomId> named_atom(const std::string& /*name*/) const { return {}; }
   [[nodiscard]] virtual std::vector<Diagnostic> warnings() const { return {}; }
   [[nodiscard]] virtual CheckTerms terms() const { return {}; }
+  /// Why a search for this request, in a checkpoint of revision 1, may have missed a violation. It completes
+  /// "the search ...", and is empty if that search is sound.
+  [[nodiscard]] virtual std::string flaw_of_first_revision(const Request& /*request*/) const { return {}; }
 };
+
+/// A formula over the specification's atoms, in the user's words.
+[[nodiscard]] std::string text_of(logic::Formula formula, const Specification& specification);
 
 /// Names for Specification::named_atom().
 namespace standard_atom {

@@ -72,7 +72,7 @@ void warn_of_unmet_assumptions(const std::string& name, const TemporalGoal& goal
     context.session.warn({.place = goal.place,
                           .message = fmt::format("{} holds, but no {}run meets its assumption `{}`", name,
                                                  context.is_fair() ? "fair " : "",
-                                                 to_text(assumption, context.specification().atoms())),
+                                                 text_of(assumption, context.specification())),
                           .hint = "a run that stops repeats its last state for ever"});
   }
   context.session.saving = std::move(saving);

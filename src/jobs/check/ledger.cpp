@@ -7,6 +7,7 @@
 
 #include "base/files.hpp"
 #include "jobs/check/chart_checks.hpp"
+#include "jobs/check/first_revision.hpp"
 #include "jobs/check/language_checks.hpp"
 #include "report/envelope.hpp"
 
@@ -31,6 +32,8 @@ Json record_json(const CheckRecord::Search& search) {
 CheckRecord record_from(std::string_view text) {
   const Json json = Json::parse(text);
   CheckRecord record{json["model"].string(), json["model_key"].string(), json["options_key"].string()};
+  record.revision = json.find("revision") == nullptr ? 1 : json["revision"].count();
+  if (record.revision != 1) record.states_key = json["states_key"].string();
   for (const Json& entry : json["searches"].array()) {
     CheckRecord::Search& search = record.searches.emplace_back(CheckRecord::Search{entry["name"].string()});
     if (entry.find("result") == nullptr) continue;
@@ -47,24 +50,17 @@ std::string record_text(const CheckRecord& record) {
   return Json(Json::Object{{"model", record.model},
                            {"model_key", record.model_key},
                            {"options_key", record.options_key},
+                           {"states_key", record.states_key},
+                           {"revision", record.revision},
                            {"searches", std::move(searches)}})
       .indented();
 }
 
-/// All that can change a verdict, a count or a trace, and so neither resources nor output.
 std::string options_key(const CheckContext& context, const std::vector<PlannedSearch>& plan) {
-  const CheckOptions& options = context.options;
   std::string key;
   for (const PlannedSearch& search : plan)
     key += search.name + (search.setting.empty() ? " " : ' ' + search.setting + ' ');
-  for (const auto& [given, name] : {std::pair{options.fair, "--fair"},
-                                    {options.ignore_assertions, "--ignore assertion"},
-                                    {options.ignore_deadlock, "--ignore deadlock"},
-                                    {options.keep_going, "--keep-going"},
-                                    {options.no_reduce, "--no-reduce"},
-                                    {options.shortest, "--shortest"}})
-    if (given) key += std::string(name) + ' ';
-  return key + fmt::format("--seed {}", context.session.options().search.seed);
+  return key + CheckLedger::key_of_options(context);
 }
 
 /// A property that takes several searches has a folder for each: `first`, `first+1`, and so on.
@@ -86,22 +82,40 @@ CheckLedger::CheckLedger(const CheckContext& context, const std::vector<PlannedS
                      "leave out --search and --store");
   for (const PlannedSearch& planned : plan) record_.searches.push_back({planned.name});
   record_ = record_from(context.session.on_root([&] {
-    open();
+    open(plan);
     return record_text(record_);
   }));
 }
 
-void CheckLedger::open() {
+std::string CheckLedger::key_of_options(const CheckContext& context) {
+  const CheckOptions& options = context.options;
+  std::string key;
+  for (const auto& [given, name] : {std::pair{options.fair, "--fair"},
+                                    {options.ignore_assertions, "--ignore assertion"},
+                                    {options.ignore_deadlock, "--ignore deadlock"},
+                                    {options.keep_going, "--keep-going"},
+                                    {options.no_reduce, "--no-reduce"},
+                                    {options.shortest, "--shortest"}})
+    if (given) key += std::string(name) + ' ';
+  return key + fmt::format("--seed {}", context.session.options().search.seed);
+}
+
+void CheckLedger::open(const std::vector<PlannedSearch>& plan) {
+  const CheckRecord fresh = record_;
+  std::optional<Salvage> salvaged;
   const auto read_if_ours = [&] {
     if (!file_exists(folder_ + '/' + marker)) return false;
     CheckRecord old = read(folder_);
     Diagnostic refusal{.place = {folder_}, .hint = "name another folder, or remove this one to start afresh"};
-    if (old.model_key != record_.model_key)
+    salvaged = old.revision == 1 ? salvage(old, fresh, plan, context_) : std::nullopt;
+    if (old.model_key != fresh.model_key)
       refusal.message = fmt::format(
           "this is the checkpoint of another model: {}, as it was then and with its defines", old.model);
-    else if (old.options_key != record_.options_key)
+    else if (old.revision > fresh.revision)
+      refusal.message = "a later version of trawl wrote this checkpoint";
+    else if (old.revision == 1 ? !salvaged : old.options_key != fresh.options_key)
       refusal.message = fmt::format("this is the checkpoint of another check ({}), not of this one ({})",
-                                    old.options_key, record_.options_key);
+                                    old.options_key, fresh.options_key);
     if (!refusal.message.empty()) throw InputError(refusal);
     record_ = std::move(old);
     return true;
@@ -113,6 +127,17 @@ void CheckLedger::open() {
   make_folder(folder_);
   lock_.emplace(folder_);
   if (!read_if_ours()) write();
+  if (!salvaged) return;
+  // The record goes last, so that a run which is killed in between leaves nothing unsound under the new one.
+  for (const std::size_t index : salvaged->discarded) remove_states(index);
+  record_ = std::move(salvaged->record);
+  write();
+  for (const Diagnostic& warning : salvaged->warnings) context_.session.warn(warning);
+}
+
+void CheckLedger::remove_states(std::size_t index) const {
+  for (const auto& saved : std::filesystem::directory_iterator(folder_))
+    if (is_checkpoint_of(saved.path(), search_folder(folder_, index))) std::filesystem::remove_all(saved);
 }
 
 void CheckLedger::write() const {
@@ -152,7 +177,7 @@ Outcome CheckLedger::decide(std::size_t index, const std::function<Outcome()>& s
   Session& session = context_.session;
   engine::CheckpointOptions checkpoint{
       .folder = search_folder(folder_, index),
-      .key = content_key(record_.model_key + record_.options_key + entry.name),
+      .key = content_key(record_.model_key + record_.states_key + entry.name),
       .on_failure = [this](const std::string& message) { note_failure(message); }};
   if (const std::optional<Seconds> period = context_.options.checkpoint_every)
     checkpoint.period = std::chrono::ceil<std::chrono::milliseconds>(*period);
@@ -180,10 +205,13 @@ Outcome CheckLedger::decide(std::size_t index, const std::function<Outcome()>& s
     } catch (const std::system_error& error) {
       return error.what();
     }
-    // Only now that the verdict is safe.
+    try {
+      // Only now that the verdict is safe.
+      remove_states(index);
+    } catch (const std::filesystem::filesystem_error&) {
+      // States that are left over only take room.
+    }
     std::error_code ignored;
-    for (const auto& saved : std::filesystem::directory_iterator(folder_, ignored))
-      if (is_checkpoint_of(saved.path(), checkpoint.folder)) std::filesystem::remove_all(saved, ignored);
     std::filesystem::remove(folder_ + "/progress", ignored);
     return "";
   });

@@ -23,6 +23,10 @@ struct CheckRecord {
   std::string model_key;
   std::string options_key;
   std::vector<Search> searches;
+  /// What the searches' saved states are filed under: the options' key of the run that began them.
+  std::string states_key = options_key;
+  /// Of the searches' meaning. It goes up when a kind of search is found to have been unsound.
+  std::uint64_t revision = 2;
 };
 
 /// The folder of `check --checkpoint`. Making one and decide() are collective.
@@ -45,11 +49,14 @@ class CheckLedger {
   /// Throws InputError.
   [[nodiscard]] static CheckRecord read(const std::string& folder);
   [[nodiscard]] static std::string search_folder(const std::string& folder, std::size_t index);
+  /// All options that can change a verdict, a count or a trace, and so neither resources nor output.
+  [[nodiscard]] static std::string key_of_options(const CheckContext& context);
   /// What the run that holds the folder wrote last about its search; null if nothing.
   [[nodiscard]] static Json read_progress(const std::string& folder);
 
  private:
-  void open();
+  void open(const std::vector<PlannedSearch>& plan);
+  void remove_states(std::size_t index) const;
   void write() const;
   void note_progress(std::size_t index, const engine::Progress& progress, std::uint64_t memory);
   void note_failure(const std::string& message);

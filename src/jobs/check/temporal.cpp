@@ -58,8 +58,7 @@ class TemporalSearch {
     outcome_.coverage = found.coverage;
     if (property_.verdict == Verdict::holds && goal_.is_written) {
       const Sightings seen = product_->sightings(found.coverage);
-      for (const Diagnostic& warning :
-           vacuity.warnings(property_.name, seen, context_.specification().atoms())) {
+      for (const Diagnostic& warning : vacuity.warnings(property_.name, seen, context_.specification())) {
         session.warn(warning);
       }
       if (!goal_.claim.empty() && found.transitions == 0)

@@ -51,17 +51,15 @@ TemporalGoal goal_of_property(const std::string& name, const LoadedModel& model)
     if (text.kind == OutsideText::Kind::automaton && text.name == name)
       return goal_of_automaton(text, *model.specification);
   }
-  for (const Property& property : model.specification->properties()) {
-    if (property.name != name) continue;
-    TemporalGoal goal{.text = property.text, .place = property.place};
-    if (property.kind == Property::Kind::claim) {
-      goal.claim = name;
-    } else {
-      goal.formula = property.formula;
-    }
-    return goal;
+  const std::optional<Property> property = model.specification->property(name);
+  if (!property) throw InputError(fmt::format("the model has no property '{}'", name));
+  TemporalGoal goal{.text = property->text, .place = property->place};
+  if (property->kind == Property::Kind::claim) {
+    goal.claim = name;
+  } else {
+    goal.formula = property->formula;
   }
-  throw InputError(fmt::format("the model has no property '{}'", name));
+  return goal;
 }
 
 TemporalCheck check_of(const Property& property) {

@@ -28,14 +28,14 @@ VacuityWatch::VacuityWatch(const TemporalGoal& goal, Claim& claim) : place_(goal
 }
 
 std::vector<Diagnostic> VacuityWatch::warnings(const std::string& name, const Sightings& seen,
-                                               const std::vector<std::string>& atoms) const {
+                                               const Specification& specification) const {
   if (holds_of_any_model_)
     return {{place_, fmt::format("{} holds of any model, so it checks nothing", name)}};
   std::vector<Diagnostic> found;
   std::set<AtomId> explained;
   for (std::size_t i = 0; i < watched_.size(); ++i) {
     const Watched& watched = watched_[i];
-    const std::string text = to_text(watched.formula, atoms);
+    const std::string text = text_of(watched.formula, specification);
     if (watched.is_premise) {
       if (seen.ever_true[i]) continue;
       for (const AtomId id : atoms_of(watched.formula)) explained.insert(id);

@@ -13,9 +13,9 @@ class VacuityWatch {
   /// Fills in Claim::watched.
   VacuityWatch(const TemporalGoal& goal, Claim& claim);
 
-  /// For a formula that a complete search has proved. `atoms` has the text of each AtomId.
+  /// For a formula that a complete search has proved.
   [[nodiscard]] std::vector<Diagnostic> warnings(const std::string& name, const Sightings& seen,
-                                                 const std::vector<std::string>& atoms) const;
+                                                 const Specification& specification) const;
 
  private:
   struct Watched {

@@ -2,10 +2,12 @@
 
 #include <cstdint>
 #include <functional>
+#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
 
+#include "base/box.hpp"
 #include "lang/promela/ir/expr.hpp"
 #include "trawl/description.hpp"
 
@@ -134,7 +136,7 @@ struct Step {
   std::vector<Expr> values;  ///< asserted, printed or sent; for set_priority the pid and the priority
   std::vector<ReceiveField> pattern;
   std::vector<Store> stores;
-  std::optional<Spawn> spawn;
+  Box<Spawn> spawn;
   std::string format;
   Id c_snippet = none;
   std::vector<Slot> resets;  ///< locals that are dead from here on
@@ -232,8 +234,10 @@ struct Program {
   std::vector<Step> steps;
   std::vector<Point> points;
   std::vector<Id> labels;  ///< for Op::at_label: the point, or none if it cannot be reached
-  std::vector<Expr> atoms;
-  Id trace = none;  ///< the trace or notrace block
+  /// By AtomId. Each search copies the Program, and shares these.
+  std::shared_ptr<const std::vector<Expr>> all_atoms;
+  std::vector<Expr> atoms;  ///< those that the search asks for; while lowering, all
+  Id trace = none;          ///< the trace or notrace block
   /// These become part of the state by a mere mention.
   bool has_last = false;
   bool has_priorities = false;

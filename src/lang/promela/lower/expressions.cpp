@@ -78,7 +78,7 @@ Expr ExpressionLowerer::value(const Written& expr) {
     case Written::Kind::remote_variable:
       return remote(expr);
     case Written::Kind::c_expr:
-      return {.op = Op::c_expr, .ref = context_.add_c_snippet(expr.c, true)};
+      return {.op = Op::c_expr, .ref = context_.add_c_snippet(*expr.c, true)};
   }
   return {};
 }

@@ -93,7 +93,7 @@ class FormulaLowerer {
 
 void add_property(LowerContext& context, Property property, Location where) {
   std::vector<Property>& properties = context.result.properties;
-  if (std::ranges::find(properties, property.name, &Property::name) != properties.end())
+  if (!context.result.property_indices.emplace(property.name, properties.size()).second)
     context.fail(where, fmt::format("there is already a property '{}'", property.name));
   for (const char* const taken : {"safety", "assertions", "deadlock", "errors", "acceptance"})
     if (property.name == taken)

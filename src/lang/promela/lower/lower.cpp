@@ -225,6 +225,8 @@ class ModelLowerer {
 Lowered lower(const syntax::Tree& tree, const SourceMap& sources, bool allow_c) {
   LowerContext context(sources, allow_c);
   ModelLowerer(tree, context).lower();
+  context.program.all_atoms =
+      std::make_shared<const std::vector<Expr>>(std::exchange(context.program.atoms, {}));
   return std::move(context.result);
 }
 

@@ -13,6 +13,7 @@ namespace trawl::promela {
 struct Lowered {
   Program program;
   std::vector<Property> properties;
+  std::map<std::string, std::size_t> property_indices;  ///< by name
   std::vector<std::string> atom_texts;
   std::map<std::string, AtomId> named_atoms;
   std::vector<Diagnostic> warnings;

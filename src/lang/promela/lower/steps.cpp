@@ -39,12 +39,12 @@ class StepLowerer {
         break;
       case Kind::c_code:
         step_.kind = Step::Kind::c_code;
-        step_.c_snippet = context_.add_c_snippet(stmt_.c, false);
+        step_.c_snippet = context_.add_c_snippet(*stmt_.c, false);
         break;
       default:
         step_.is_else = true;
     }
-    if (expressions_.spawn) take_spawn();
+    if (expressions_.spawn) take_spawn(std::move(*expressions_.spawn));
     return std::move(step_);
   }
 
@@ -109,7 +109,7 @@ class StepLowerer {
     for (const syntax::Expr& argument : stmt_.operands) step_.values.push_back(expressions_.value(argument));
   }
 
-  void take_spawn() {
+  void take_spawn(Spawn spawn) {
     if (step_.uses_channel())
       context_.fail(stmt_.where, "'run' cannot stand in a send or receive",
                     "assign its value to a variable first");
@@ -118,7 +118,7 @@ class StepLowerer {
     Expr guard = std::exchange(step_.guard, constant(1));
     for_each_expr(step_, [](Expr& expr, Use) { after_spawn(expr); });
     step_.guard = std::move(guard);
-    step_.spawn = std::move(expressions_.spawn);
+    step_.spawn = Box(std::move(spawn));
   }
 
   LowerContext& context_;

@@ -42,9 +42,7 @@ void resolve_names(System& system) {
   for (const std::string& name : request.events.changes)
     for (Watched& leaf : watch(program, name)) system.changes.push_back(std::move(leaf));
 
-  std::vector<Expr> atoms;
-  for (const AtomId atom : request.atoms) atoms.push_back(program.atoms.at(atom));
-  program.atoms = std::move(atoms);
+  for (const AtomId atom : request.atoms) program.atoms.push_back(program.all_atoms->at(atom));
 
   if (request.claim.empty()) return;
   const auto claim = std::ranges::find_if(program.proctypes, [&](const Proctype& proctype) {

@@ -193,7 +193,7 @@ Node Parser::primary() {
                  stranded ? "the line before is a whole statement; move the operator to its end" : "");
   }
   if (token.is("run")) return run();
-  if (in_.accept("c_expr")) return {.kind = Node::Kind::c_expr, .where = token.where, .c = c_text()};
+  if (in_.accept("c_expr")) return {.kind = Node::Kind::c_expr, .where = token.where, .c = Box(c_text())};
   if (token.is("timeout") || token.is("np_")) return node(Node::Kind::name, in_.take(), {});
   if (is_one_of(token.text,
                 {"len", "empty", "nempty", "full", "nfull", "enabled", "pc_value", "get_priority"})) {

@@ -129,7 +129,7 @@ void Parser::keyword_statement(Stmt& stmt) {
     stmt.operands = arguments();
     if (stmt.operands.size() != 2) in_.fail(keyword, "set_priority takes a process number and a priority");
   } else if (opens("c_code", Stmt::Kind::c_code)) {
-    stmt.c = c_text();
+    stmt.c = Box(c_text());
   } else if (opens("for", Stmt::Kind::for_range)) {
     for_loop(stmt);
   } else if (opens("select", Stmt::Kind::select)) {

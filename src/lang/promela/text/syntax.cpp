@@ -44,9 +44,9 @@ std::string bare_text(const Expr& expr) {
       return fmt::format("{}{}{}{}", expr.text, operands.size() > 1 ? '[' + operand(1) + ']' : "",
                          expr.kind == Expr::Kind::remote_label ? '@' : ':', operand(0));
     case Expr::Kind::c_expr:
-      return expr.c.precondition.empty()
-                 ? fmt::format("c_expr {{{}}}", expr.c.code)
-                 : fmt::format("c_expr [{}] {{{}}}", expr.c.precondition, expr.c.code);
+      return expr.c->precondition.empty()
+                 ? fmt::format("c_expr {{{}}}", expr.c->code)
+                 : fmt::format("c_expr [{}] {{{}}}", expr.c->precondition, expr.c->code);
   }
   return {};
 }

@@ -7,6 +7,7 @@
 #include <variant>
 #include <vector>
 
+#include "base/box.hpp"
 #include "base/source.hpp"
 #include "model/specification.hpp"
 
@@ -47,7 +48,7 @@ struct Expr {
   std::string_view text;
   std::int32_t value = 0;
   std::vector<Expr> operands;
-  CText c;
+  Box<CText> c;
   bool parenthesised = false;
   std::uint32_t depth = 1;
 };
@@ -110,7 +111,7 @@ struct Stmt {
   std::vector<Sequence> sequences;
   std::vector<Declaration> declarations;
   Name name;
-  CText c;
+  Box<CText> c;
   bool out_of_order = false;   ///< `!!` or `??`
   bool keeps_message = false;  ///< `?<...>`
   bool is_inline = false;      ///< a block that an inline gave, whose labels are its own
