@@ -35,7 +35,7 @@ class AtomicCycles(CommandTest):
         """The verdicts, which must not depend on the back end or on reductions."""
         self.write("model.audit", f"pair p: {pair}\n")
         found = []
-        for backend, reduce in itertools.product(("interpreter", "native"), ([], ["--no-reduce"])):
+        for backend, reduce in itertools.product(("interpreter", "native"), (["--quiet"], ["--no-reduce"])):
             run = self.judge(
                 "audit", self.model(body), "model.audit", "--backend", backend, *reduce, code=None
             )

@@ -45,6 +45,15 @@ class FirstRevision(CommandTest):
             run = self.trawl("check", f"{name}.pml", *options, "--checkpoint", name, code=10)
             self.assertIn(why, run.err)
 
+    def test_a_sweep_repeats_only_the_runs_that_may_be_wrong(self) -> None:
+        command = ("sweep", "swept.pml", "-DSPINS=0,1", "--checkpoint", "swept")
+        # With so low a limit, only a run that is recalled can hold.
+        run = self.judge(*command, "--max-states", "1", code=10)
+        self.assertEqual([row["verdict"] for row in run.json["runs"]], ["holds", "violated"])
+        self.assertIn("a run starts again", run.err)
+        self.trawl(*command, code=10)
+        self.assertNotIn("starts again", self.trawl(*command, code=10).err)
+
     def test_another_check_is_refused_and_changes_nothing(self) -> None:
         before = (self.folder / "settled" / "check").read_bytes()
         for options in (["--fair"], ["--property", "finishes"]):

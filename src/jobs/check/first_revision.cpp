@@ -5,18 +5,23 @@
 #include <algorithm>
 #include <filesystem>
 
+#include "jobs/check/safety.hpp"
 #include "jobs/check/temporal_goal.hpp"
 
 namespace trawl {
 namespace {
 
-std::string flaw_of(const PlannedSearch& search, const CheckContext& context) {
-  if (!search.setting.empty()) return "was not made " + search.setting;
-  // This asks for at least as much as the search does.
+std::string flaw_of(const PropertyResult& property, const CheckContext& context) {
+  // This asks for at least as much as the property's search does.
   Request request = context.request();
-  request.cycles = search.name != "safety" && search.properties.front().kind != temporal_kind::invariant;
+  request.cycles = !failure_of_kind(property.kind) && property.kind != temporal_kind::invariant;
   request.fair = request.cycles && context.is_fair();
   return context.specification().flaw_of_first_revision(request);
+}
+
+std::string flaw_of(const PlannedSearch& search, const CheckContext& context) {
+  return search.setting.empty() ? flaw_of(search.properties.front(), context)
+                                : "was not made " + search.setting;
 }
 
 /// A violation was replayed, so it is real. But a claim or a chart may now number its edges differently.
@@ -63,6 +68,13 @@ std::optional<Salvage> salvage(const CheckRecord& old, CheckRecord fresh,
   if (old.options_key != names + CheckLedger::key_of_options(context)) return std::nullopt;
   saved.record.states_key = old.states_key;
   return saved;
+}
+
+std::string flaw_of_result(const Result& result, const CheckContext& context) {
+  for (const PropertyResult& property : result.properties)
+    if (property.verdict == Verdict::holds)
+      if (std::string flaw = flaw_of(property, context); !flaw.empty()) return flaw;
+  return {};
 }
 
 }  // namespace trawl

@@ -22,4 +22,7 @@ struct Salvage {
                                              const std::vector<PlannedSearch>& plan,
                                              const CheckContext& context);
 
+/// Why a "holds" in a whole result of revision 1 may be wrong; empty if none may.
+[[nodiscard]] std::string flaw_of_result(const Result& result, const CheckContext& context);
+
 }  // namespace trawl

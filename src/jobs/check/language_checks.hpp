@@ -40,8 +40,10 @@ class LanguageChecks {
   /// Collective. The model of a trace that was stored. Throws TraceMismatch.
   [[nodiscard]] virtual std::shared_ptr<const Model> trace_model(const CheckContext& context,
                                                                  PropertyResult stored) const {
-    return interpreted_model(context.session, context.specification(),
-                             {.claim = stored.trace->claim, .temporal = stored.trace->temporal});
+    // A search for cycles may have taken edges that other searches do not ask for.
+    return interpreted_model(
+        context.session, context.specification(),
+        {.actors = true, .claim = stored.trace->claim, .temporal = stored.trace->temporal, .cycles = true});
   }
 
   /// For `replay`: a stored counterexample, whose Trace::model is set, with the words for it. Nothing if its

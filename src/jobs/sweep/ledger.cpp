@@ -10,6 +10,13 @@ namespace {
 constexpr std::string_view sweep_summary_format = "trawl sweep 1";
 constexpr std::string_view sweep_run_format = "trawl sweep run 1";
 
+constexpr const char* revision_suffix = ".2";
+
+std::optional<std::string> read_run(const std::string& path) {
+  if (!file_exists(path)) return std::nullopt;
+  return std::string(unseal(sweep_run_format, read_file(path, SIZE_MAX), path));
+}
+
 }  // namespace
 
 SweepLedger::SweepLedger(std::string folder) : folder_(std::move(folder)) {
@@ -20,13 +27,15 @@ SweepLedger::SweepLedger(std::string folder) : folder_(std::move(folder)) {
 }
 
 std::optional<std::string> SweepLedger::find(const std::string& key) const {
-  const std::string path = folder_ + "/result-" + key;
-  if (!file_exists(path)) return std::nullopt;
-  return std::string(unseal(sweep_run_format, read_file(path, SIZE_MAX), path));
+  return read_run(folder_ + "/result-" + key + revision_suffix);
+}
+
+std::optional<std::string> SweepLedger::find_of_first_revision(const std::string& key) const {
+  return read_run(folder_ + "/result-" + key);
 }
 
 void SweepLedger::keep(const std::string& key, const std::string& envelope) const {
-  write_file(folder_ + "/result-" + key, seal(sweep_run_format, envelope));
+  write_file(folder_ + "/result-" + key + revision_suffix, seal(sweep_run_format, envelope));
   std::error_code ignored;
   std::filesystem::remove_all(checkpoint_of(key), ignored);
 }

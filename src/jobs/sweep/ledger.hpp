@@ -19,6 +19,8 @@ class SweepLedger {
 
   /// The envelope of a settled run.
   [[nodiscard]] std::optional<std::string> find(const std::string& key) const;
+  /// Likewise, for a run of revision 1 (jobs/check/first_revision.hpp).
+  [[nodiscard]] std::optional<std::string> find_of_first_revision(const std::string& key) const;
   /// Drops the run's own checkpoint too.
   void keep(const std::string& key, const std::string& envelope) const;
   [[nodiscard]] std::string checkpoint_of(const std::string& key) const;

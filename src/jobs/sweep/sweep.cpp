@@ -14,6 +14,7 @@
 #include "base/files.hpp"
 #include "base/process.hpp"
 #include "jobs/check/check.hpp"
+#include "jobs/check/first_revision.hpp"
 #include "jobs/common/interrupt.hpp"
 #include "jobs/common/own_model.hpp"
 #include "jobs/sweep/farm.hpp"
@@ -111,12 +112,26 @@ class Sweep {
     if (options_.check.checkpoint.empty() || interrupt_flag()) return;
     ledger_.emplace(options_.check.checkpoint);
     for (Combination& combination : combinations_) {
-      if (const std::optional<std::string> kept = ledger_->find(key_of(combination))) {
+      if (const std::optional<std::string> kept = kept_run(combination)) {
         combination.row.emplace(*kept);
         combination.is_final = true;
       }
     }
     ledger_->write_summary(summary());
+  }
+
+  [[nodiscard]] std::optional<std::string> kept_run(const Combination& combination) const {
+    if (std::optional<std::string> kept = ledger_->find(key_of(combination))) return kept;
+    std::optional<std::string> earlier = ledger_->find_of_first_revision(key_of(combination));
+    if (!earlier || combination.packed_model.empty()) return earlier;
+    LoadedModel model = unpack(combination.packed_model, "the sweep");
+    model.specification = model.language->load(model.sources);
+    const std::string flaw = flaw_of_result(SweepRow(*earlier).result, {session_, model, options_.check});
+    if (flaw.empty()) return earlier;
+    session_.warn(
+        {.place = {options_.check.checkpoint},
+         .message = "a run starts again: the search that an earlier version of trawl made " + flaw});
+    return std::nullopt;
   }
 
   /// An error that every combination has is the sweep's own.

@@ -33,6 +33,8 @@ TEST(RefusedText, PointsAtTheMistake) {
       {"#define ID(v) v\ninit { byte x; /* a */ x = ID(x) + ID($y) }", "'y' is not declared"},
       {"inline f(v) { printf(\"%d\", v) }\ninit { f($z) }", "'z' is not declared"},
       {"init { byte x; x = 1 $x = 2 }", "expected ';'"},
+      {"init { assert(pc_value(0) $!= 5) }", "SPIN's numbers"},
+      {"init { assert(pc_value(0) $< pc_value(1)) }", "SPIN's numbers"},
       {"init { byte x; x $+= 1 }", "no '+='"},
       {"init { byte x; x == 0\n  $&& x < 3 }", "move the operator"},
       {"init { if :: skip $}", "expected 'fi'"},

@@ -43,6 +43,13 @@ bool is_probe(const Written& expr) {
 
 bool is_sink(const Written& expr) { return expr.kind == Written::Kind::name && expr.text == "_"; }
 
+/// Whatever the numbering, equal locations have equal numbers, and only an absent process has 0.
+bool needs_spin_numbers(Op op, const Expr& location, const Expr& other) {
+  if (location.op != Op::pc_value) return false;
+  if (op == Op::equal || op == Op::not_equal) return other.is_true();
+  return op < Op::equal || other != constant(0);
+}
+
 }  // namespace
 
 void after_spawn(Expr& expr) {
@@ -164,7 +171,12 @@ Expr ExpressionLowerer::binary(const Written& expr, bool probes_allowed) {
   const Op op = binary_op(expr.text);
   if (is_strict_binary(op)) {
     Expr left = value(expr.operands[0]);
-    return operation(op, std::move(left), value(expr.operands[1]));
+    Expr right = value(expr.operands[1]);
+    if (needs_spin_numbers(op, left, right) || needs_spin_numbers(op, right, left))
+      context_.fail(expr.where,
+                    "this depends on SPIN's numbers for locations, which pc_value() does not give",
+                    "label the statement and write P[pid]@label");
+    return operation(op, std::move(left), std::move(right));
   }
   Expr left = probes_allowed ? truth(expr.operands[0]) : value(expr.operands[0]);
   Expr right = lazily(expr.operands[1], left, op == Op::logical_and, probes_allowed);

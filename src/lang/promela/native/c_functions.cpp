@@ -95,6 +95,9 @@ CFunctions::CFunctions(const System& system)
 
   for (Id id = 0; id < program_.points.size(); ++id) {
     const Point& point = program_.points[id];
+    offers_.push_back(std::ranges::any_of(point.options, [&](const Option& option) {
+      return may_offer(program_, program_.steps[option.step]);
+    }));
     if (point.in_d_step()) d_step_points_[point.d_step].push_back(id);
     for (const Option& option : point.options)
       if (const Step& step = program_.steps[option.step];
@@ -205,12 +208,9 @@ std::string CFunctions::take_copy(Id id) {
   const Step& step = program_.steps[id];
   // `atomic { guard; c!x }` is common. The guard changes nothing, so the handshakes can start from the same
   // bytes.
-  const bool guards_offer =
-      points_are_private_ && step.kind == Step::Kind::condition && step.then == Step::Then::atomic &&
-      !step.spawn && step.resets.empty() && !program_.points[step.target].may_loop &&
-      std::ranges::any_of(program_.points[step.target].options, [&](const Option& option) {
-        return may_offer(program_, program_.steps[option.step]);
-      });
+  const bool guards_offer = points_are_private_ && step.kind == Step::Kind::condition &&
+                            step.then == Step::Then::atomic && !step.spawn && step.resets.empty() &&
+                            !program_.points[step.target].may_loop && offers_[step.target];
   if (!guards_offer) return name(Role::take, id) + "(c, tw_begin(c, s, np), np, f, pid);";
   return fmt::format(
       "{{ {} if (!{}(HERE)) {{ u8 *t = tw_begin(c, s, np), *s = t; {} tw_commit(c, s, np); }} }}",
@@ -276,9 +276,7 @@ std::string CFunctions::go_on(Id id) {
   const auto branch = [&] { return fmt::format("tw_branch(HERE, {});", name(Role::expand, id)); };
   if (!gate(point).empty()) return code + branch();
 
-  const bool offers = std::ranges::any_of(
-      point.options, [&](const Option& option) { return may_offer(program_, program_.steps[option.step]); });
-  const bool is_simple = Ranking(point).is_exclusive() && !offers;
+  const bool is_simple = Ranking(point).is_exclusive() && !offers_[id];
   code += count_options(point) +
           fmt::format(
               "\n  if (open == 0) {{ tw_commit(c, s, np); return; }} if (RARELY(open > 1)) {{ {} return; }}",

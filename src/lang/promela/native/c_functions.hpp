@@ -62,6 +62,7 @@ class CFunctions {
   bool points_are_private_;
   std::map<Id, std::vector<Id>> d_step_points_;
   std::vector<bool> opens_d_step_;  ///< by point: a step from outside the d_step leads here
+  std::vector<bool> offers_;        ///< by point: an option may offer a handshake
   std::set<std::pair<Role, Id>> named_;
   std::vector<std::pair<Role, Id>> unwritten_;
   std::string declarations_;
