@@ -166,7 +166,7 @@ class Reading(CommandTest):
     def test_a_comment_may_not_swallow_a_property(self):
         self.write("open.pml", "bit x;\ninit { x = 1 }\n/* open")
         run = self.trawl("check", "open.pml", "--invariant", "!x /* closed */", code=2)
-        self.assertIn("open.pml:3:1: error: this comment is not closed", run.err)
+        self.assertIn("open.pml:3:1: error: this comment is never closed", run.err)
         model = self.write("m.pml", "bit x;\ninit { x = 1 }\n")
         self.trawl("check", model, "--invariant", "x < 2 /*", "--invariant", "!x /* */", code=2)
         self.trawl("check", model, "--invariant", "x < 2 // \\", "--invariant", "!x", code=10)

@@ -63,7 +63,7 @@ void check_comments(const Sources::File& file, std::vector<Diagnostic>& warnings
                                         "if its */ is missing, the code in between is not checked"));
     }
     if (token.kind == Token::Kind::end) return;
-    if (token.text.starts_with("/*")) map.fail(token.where, "this comment is not closed");
+    if (token.text.starts_with("/*")) map.fail(token.where, "this comment is never closed");
     const std::string_view last = token.is("//") ? lexer.rest_of_line() : token.text;
     if (token.is("//")) check_line_comment(map, {number, token.where.line, token.where.column + 2}, last);
     done = last.data() + last.size();
