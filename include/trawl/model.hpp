@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <optional>
 #include <span>
@@ -20,6 +21,8 @@ enum class Expansion : std::uint8_t {
   deadlock,    ///< no edge, and stopping here is a fault
   dead_end,    ///< no edge, because a claim or observer cannot follow; no fault and no end of a run
 };
+
+class FactoredStepper;
 
 /// One thread's way through a model: all that a search may know about it. Claims and observers wrap one
 /// Stepper in another. The states passed in must not lie in the buffer that is being written.
@@ -46,6 +49,9 @@ class Stepper {
   /// With Request::coverage, a byte per entry of Model::statements(): not zero once this Stepper has
   /// executed it. The caller may clear it.
   virtual std::span<std::uint8_t> coverage() { return {}; }
+
+  /// For trawl's own languages: the same steps, in parts that a search can remember. Null if there are none.
+  virtual FactoredStepper* factored() { return nullptr; }
 };
 
 /// A run: which initial state, then which edge of each state.
@@ -97,6 +103,16 @@ struct ModelTraits {
   std::uint64_t acceptance = 0;
 };
 
+/// How the bytes of a state are arranged. A search packs states into short keys by listing the values that
+/// it meets at each position, which works best if a position always means the same. No result depends on it.
+struct StateLayout {
+  /// So many bytes at the end of every state keep their meaning when the length changes.
+  std::uint32_t suffix = 0;
+  /// Optional: appends to `shape` whatever, beside the length, decides what each position means. A step that
+  /// changes it must change the length too. Any thread may call it.
+  std::function<void(StateView state, std::string& shape)> shape;
+};
+
 /// A state graph. It is immutable, and shared by all threads.
 class Model {
  public:
@@ -107,6 +123,7 @@ class Model {
   [[nodiscard]] virtual std::unique_ptr<Describer> describer() const = 0;
   [[nodiscard]] virtual ModelTraits traits() const { return {}; }
   [[nodiscard]] virtual std::vector<CoveredStatement> statements() const { return {}; }
+  [[nodiscard]] virtual StateLayout layout() const { return {}; }
 
   /// The same run as a path of the model without reductions or abstraction, whose indices stay valid from
   /// version to version. Nothing if the run is spurious.

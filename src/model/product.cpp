@@ -6,35 +6,15 @@
 #include <cassert>
 #include <utility>
 
+#include "model/automaton_reader.hpp"
+#include "model/factored_product.hpp"
+
 namespace trawl {
-
-/// How states and marks are put together. A state is the system's bytes and then the automaton's `width`.
-struct Product::Layout {
-  Layout(const ModelTraits& system, Claim given);
-
-  [[nodiscard]] StateView system_part(StateView state) const { return state.first(state.size() - width); }
-  [[nodiscard]] std::uint32_t automaton_part(StateView state) const {
-    if (width == 0) return 0;
-    const auto low = static_cast<std::uint32_t>(state[state.size() - width]);
-    return width == 1 ? low : low | static_cast<std::uint32_t>(state.back()) << 8;
-  }
-
-  Claim claim;
-  std::size_t width = 0;
-  /// Reaching it is a violation. Not where the system has sets of its own, which the run must still meet.
-  std::optional<std::uint32_t> sink;
-  unsigned automaton_shift = 0;
-  std::uint64_t claim_marks = 0;  ///< all but those for fairness; 0 if no cycle can be accepting
-  unsigned actor_shift = 0;
-  std::uint64_t actor_marks = 0;
-  std::vector<std::uint8_t> may_recur;  ///< by automaton state
-  /// The search's own rule against ignoring a step is enough only if the product is the system itself.
-  bool passes_partial = false;
-};
 
 namespace {
 
 using Layout = Product::Layout;
+using Reading = AutomatonReader::Reading;
 
 std::size_t bytes_per_state(const logic::Automaton& automaton, bool stops_at_sink) {
   const std::size_t states = automaton.states.size();
@@ -42,27 +22,13 @@ std::size_t bytes_per_state(const logic::Automaton& automaton, bool stops_at_sin
   return states <= 256 ? 1 : 2;
 }
 
-/// What the automaton does on one letter.
-struct Reading {
-  struct Move {
-    std::uint32_t target;
-    std::uint64_t marks;
-  };
-  std::uint32_t state = ~std::uint32_t{0};
-  std::uint64_t letter = 0;
-  /// If not zero, the flag of the only edge.
-  std::uint16_t failure = 0;
-  std::vector<Move> moves;
-};
-
 class ProductStepper final : public Stepper {
  public:
   ProductStepper(const Layout& layout, std::unique_ptr<Stepper> system)
       : layout_(layout),
         system_(std::move(system)),
         steps_(buffered_edges, buffered_bytes, [this](Successors&) { overflow(); }),
-        letter_(logic::words_for(layout.claim.automaton.atoms.size())),
-        seen_(2 * layout.claim.watched.size() + 1) {}
+        reader_(layout, *system_) {}
 
   void initial_states(Successors& out) override {
     static const Reading start{.moves = {{0, 0}}};
@@ -73,7 +39,7 @@ class ProductStepper final : public Stepper {
 
   Expansion expand(StateView state, Successors& out) override {
     const StateView system_state = layout_.system_part(state);
-    const Reading& reading = read_state(state);
+    const Reading& reading = reader_.read(state);
     if (reading.failure != 0) {
       out.add_blank(0).flags = reading.failure;
       return Expansion::complete;
@@ -113,13 +79,19 @@ class ProductStepper final : public Stepper {
   std::span<std::uint8_t> coverage() override {
     if (layout_.claim.watched.empty()) return system_->coverage();
     // A copy, since the caller may clear it and remembered readings would not set it again.
-    reported_ = seen_;
+    reported_ = reader_.seen();
     return reported_;
+  }
+
+  FactoredStepper* factored() override {
+    if (!factored_ && system_->factored() != nullptr)
+      factored_ = factor_product(layout_, *system_->factored(), reader_);
+    return factored_.get();
   }
 
   /// The system's edge for an edge of the product. Nothing if only the automaton moves.
   std::optional<std::uint32_t> system_choice(StateView state, std::uint32_t choice) {
-    const Reading& reading = read_state(state);
+    const Reading& reading = reader_.read(state);
     if (reading.moves.empty()) return std::nullopt;
     Successors ignored(buffered_edges, 1024, [](Successors&) {});
     if (expand_system(layout_.system_part(state), ignored) != Expansion::complete) return std::nullopt;
@@ -129,44 +101,6 @@ class ProductStepper final : public Stepper {
  private:
   static constexpr std::size_t buffered_edges = 128;
   static constexpr std::size_t buffered_bytes = std::size_t{32} << 10;
-  static constexpr unsigned remembered_bits = 8;
-
-  const Reading& read_state(StateView state) {
-    static const Reading failed{.failure = edge_flag::error};
-    if (!layout_.claim.automaton.atoms.empty()) {
-      for (std::uint64_t& word : letter_) word = 0;
-      if (!system_->evaluate(layout_.system_part(state), letter_)) return failed;
-    }
-    const std::uint32_t from = layout_.automaton_part(state);
-    const std::uint64_t hash = (letter_[0] * 65537 + from) * 0x9E3779B97F4A7C15;
-    Reading& reading = readings_[hash >> (64 - remembered_bits)];
-    if (reading.state != from || reading.letter != letter_[0] || letter_.size() > 1)
-      read_letter(from, reading);
-    return reading;
-  }
-
-  void read_letter(std::uint32_t from, Reading& reading) {
-    const Claim& claim = layout_.claim;
-    const auto holds = [&](logic::Condition condition) {
-      return claim.automaton.conditions.holds(condition, letter_);
-    };
-    reading.state = from;
-    reading.letter = letter_[0];
-    reading.failure = 0;
-    reading.moves.clear();
-    const std::uint64_t granted = holds(claim.accepting) ? layout_.claim_marks : 0;
-    for (const auto& [target, label] : claim.automaton.states[from]) {
-      if (!holds(label.guard)) continue;
-      if (target == layout_.sink) reading.failure = edge_flag::violation;
-      const std::uint64_t marks =
-          std::rotl(claim.automaton.marks(label, letter_), static_cast<int>(layout_.automaton_shift));
-      reading.moves.push_back({target, (marks | granted) & layout_.claim_marks});
-    }
-    if (reading.failure != 0) reading.moves.clear();
-    for (std::size_t i = 0; i < claim.watched.size(); ++i)
-      seen_[2 * i + (holds(claim.watched[i]) ? 1 : 0)] = 1;
-    if (reading.moves.empty()) seen_.back() = 1;
-  }
 
   Expansion expand_system(StateView state, Successors& out) {
     const Expansion expansion = system_->expand(state, out);
@@ -237,10 +171,8 @@ class ProductStepper final : public Stepper {
   const Layout& layout_;
   std::unique_ptr<Stepper> system_;
   Successors steps_;
-  std::vector<std::uint64_t> letter_;
-  std::array<Reading, std::size_t{1} << remembered_bits> readings_;
-  /// For each watched condition whether it was false and whether true; last, whether the automaton blocked.
-  std::vector<std::uint8_t> seen_;
+  AutomatonReader reader_;
+  std::unique_ptr<FactoredStepper> factored_;
   std::vector<std::uint8_t> reported_;
 
   // The expansion under way.
@@ -328,6 +260,17 @@ ModelTraits Product::traits() const {
   traits.expands_partially = traits.expands_partially && layout_->passes_partial;
   traits.acceptance = layout_->claim_marks | layout_->actor_marks;
   return traits;
+}
+
+StateLayout Product::layout() const {
+  StateLayout layout = system_->layout();
+  layout.suffix += static_cast<std::uint32_t>(layout_->width);
+  if (layout.shape) {
+    layout.shape = [this, of_system = layout.shape](StateView state, std::string& shape) {
+      of_system(layout_->system_part(state), shape);
+    };
+  }
+  return layout;
 }
 
 std::vector<CoveredStatement> Product::statements() const {

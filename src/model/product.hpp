@@ -51,6 +51,7 @@ class Product final : public Model {
   [[nodiscard]] std::unique_ptr<Describer> describer() const override;
   [[nodiscard]] ModelTraits traits() const override;
   [[nodiscard]] std::vector<CoveredStatement> statements() const override;
+  [[nodiscard]] StateLayout layout() const override;
   /// A path of the unreduced system, without the automaton. An edge that only the automaton takes is left
   /// out: the path then ends in that edge's source, or repeats its last state.
   [[nodiscard]] std::optional<Path> confirm(const Path& path) const override;

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "lang/promela/run/describer.hpp"
+#include "lang/promela/run/factored_system.hpp"
 #include "lang/promela/run/unreduce.hpp"
 
 namespace trawl::promela {
@@ -41,6 +42,8 @@ class PromelaModel final : public Model {
       if (point.proctype == system_.claim && (point.marks & mark::accept) != 0) traits.acceptance = 1;
     return traits;
   }
+
+  [[nodiscard]] StateLayout layout() const override { return state_layout(system_); }
 
   [[nodiscard]] std::vector<CoveredStatement> statements() const override {
     std::vector<CoveredStatement> list;

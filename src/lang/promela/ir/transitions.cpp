@@ -126,4 +126,15 @@ void find_loops(Program& program) {
     program.points[id].may_loop = looping[node_of_point(program, id)];
 }
 
+bool never_moves_alone(const Program& program, const Point& point) {
+  return !can_fail(program.proctypes[point.proctype].provided) &&
+         std::ranges::all_of(point.options, [&](const Option& option) {
+           const Step& step = program.steps[option.step];
+           const ChannelType* const type =
+               step.kind == Step::Kind::receive ? program.known_type(step.channel, step.proctype) : nullptr;
+           return step.guard == constant(0) ||
+                  (type != nullptr && type->capacity == 0 && !step.keeps_message);
+         });
+}
+
 }  // namespace trawl::promela

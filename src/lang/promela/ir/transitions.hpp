@@ -15,6 +15,9 @@ namespace trawl::promela {
 /// False only if the step never has a run-time error.
 [[nodiscard]] bool can_fail(const Step& step);
 
+/// True only if a process at this point can do nothing but answer a handshake.
+[[nodiscard]] bool never_moves_alone(const Program& program, const Point& point);
+
 /// The points at which a stored state may find a process.
 [[nodiscard]] std::vector<bool> resting_points(const Program& program);
 

@@ -121,18 +121,6 @@ class FileWriter {
     return bits;
   }
 
-  [[nodiscard]] bool never_moves_alone(const Point& point) const {
-    return !can_fail(program_.proctypes[point.proctype].provided) &&
-           std::ranges::all_of(point.options, [&](const Option& option) {
-             const Step& step = program_.steps[option.step];
-             const ChannelType* const type = step.kind == Step::Kind::receive
-                                                 ? program_.known_type(step.channel, step.proctype)
-                                                 : nullptr;
-             return step.guard == constant(0) ||
-                    (type != nullptr && type->capacity == 0 && !step.keeps_message);
-           });
-  }
-
   std::string point_tables() {
     const std::vector<bool> resting = resting_points(program_);
     const std::vector<bool> interpreted =
@@ -144,7 +132,7 @@ class FileWriter {
       const Proctype& owner = program_.proctypes[point.proctype];
       const bool runs = point.proctype != program_.trace;
       std::string expand = "0";
-      if (runs && !never_moves_alone(point))
+      if (runs && !never_moves_alone(program_, point))
         expand =
             interpreted[id] || !resting[id]
                 ? "tw_interpret"

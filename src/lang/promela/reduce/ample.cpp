@@ -211,6 +211,11 @@ std::shared_ptr<const Independence> find_independence(const System& system) {
 }
 
 std::uint32_t AmpleChooser::first(StateView state) {
+  open(state);
+  return next();
+}
+
+void AmpleChooser::open(StateView state) {
   state_ = state;
   opened_ = false;
   std::uint32_t pid = 0;
@@ -226,7 +231,6 @@ std::uint32_t AmpleChooser::first(StateView state) {
   }
   processes_ = pid;
   untried_ = pid > 1 ? found : 0;
-  return next();
 }
 
 std::uint32_t AmpleChooser::next() {
@@ -275,25 +279,40 @@ bool AmpleChooser::channels_are_decided(std::uint32_t pid) {
 bool AmpleChooser::is_ample(std::uint32_t pid) {
   const Independence::Detail& own = independence_.details[codes_[pid]];
   if (own.is_local) return true;
-  const auto conflicts = [&](const auto& test) {
-    for (std::uint32_t other = 0; other < processes_; ++other)
-      if (other != pid && test(independence_.details[codes_[other]], other)) return true;
-    return false;
-  };
-  Access now = own.now.fixed;
-  const auto with_fixed = [&](const Independence::Detail& other, std::uint32_t) {
-    return now.conflicts_with(other.future.fixed);
-  };
-  if (conflicts(with_fixed) || (own.uses_channels && !channels_are_decided(pid))) return false;
-  if (own.now.selected != 0) {
-    now |= selected_access(own.now, pid);
-    if (conflicts(with_fixed)) return false;
-  }
-  return !conflicts([&](const Independence::Detail& other, std::uint32_t other_pid) {
-    // Only a younger process can be removed, with its channels, before this one moves.
-    return (other_pid > pid && other.owns_channels && now.reads[local_channels_object]) ||
-           (other.future.selected != 0 && now.conflicts_with(selected_access(other.future, other_pid)));
-  });
+  // Most candidates fail this test, which needs no look at the variables.
+  for (std::uint32_t other = 0; other < processes_; ++other)
+    if (other != pid && own.now.fixed.conflicts_with(independence_.details[codes_[other]].future.fixed))
+      return false;
+  if (own.uses_channels && !channels_are_decided(pid)) return false;
+  Access now = selected_access(own.now, pid);
+  now |= own.now.fixed;
+  for (std::uint32_t other = 0; other < processes_; ++other)
+    if (other != pid && conflicts(now, pid, other)) return false;
+  return true;
+}
+
+bool AmpleChooser::conflicts(const Access& now, std::uint32_t pid, std::uint32_t other) {
+  const Independence::Detail& rival = independence_.details[codes_[other]];
+  // Only a younger process can be removed, with its channels, before this one moves.
+  return now.conflicts_with(rival.future.fixed) ||
+         (other > pid && rival.owns_channels && now.reads[local_channels_object]) ||
+         (rival.future.selected != 0 && now.conflicts_with(selected_access(rival.future, other)));
+}
+
+bool AmpleChooser::is_candidate(StateView state, std::uint32_t pid) {
+  open(state);
+  return processes_ > 1 && independence_.briefs[codes_[pid]].is_candidate;
+}
+
+bool AmpleChooser::vetoes(StateView state, std::uint32_t pid, std::uint32_t other) {
+  open(state);
+  const Independence::Detail& own = independence_.details[codes_[pid]];
+  if (own.is_local) return false;
+  if (other == pid) return own.uses_channels && !channels_are_decided(pid);
+  machine().touch(machine().frame(other), system_.layout.code.bytes());
+  Access now = selected_access(own.now, pid);
+  now |= own.now.fixed;
+  return conflicts(now, pid, other);
 }
 
 }  // namespace trawl::promela

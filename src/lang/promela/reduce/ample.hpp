@@ -26,8 +26,17 @@ class AmpleChooser {
   /// Whether a transition of this process may end in a run-time error.
   [[nodiscard]] bool may_fail(std::uint32_t pid) const;
 
+  // The same rule in parts, as a FactoredStepper needs it: a candidate that nobody vetoes is listed.
+  [[nodiscard]] bool is_candidate(StateView state, std::uint32_t pid);
+  [[nodiscard]] bool vetoes(StateView state, std::uint32_t pid, std::uint32_t other);
+  void record_into(TouchedBytes* touched) { machine_.touched = touched; }
+
  private:
+  /// Finds the processes, and the candidates among them.
+  void open(StateView state);
   bool is_ample(std::uint32_t pid);
+  /// Whether something that `other` may yet do conflicts with `now`, the accesses of process `pid`.
+  bool conflicts(const Access& now, std::uint32_t pid, std::uint32_t other);
   bool channels_are_decided(std::uint32_t pid);
   Access selected_access(const Footprint& footprint, std::uint32_t pid);
   Machine& machine();

@@ -129,7 +129,7 @@ void Effects::execute(const Step& step, Run& run) {
       const std::int32_t priority = machine_.evaluate(step.values[1], run.pid);
       if (pid >= run.processes) throw RunTimeError{"set_priority names no process"};
       if (priority < 0 || priority > 255) throw RunTimeError{"a priority is from 0 to 255"};
-      write_scalar(run.state.data() + machine_.frame(pid) + system_.layout.priority, byte_scalar, priority);
+      write(machine_.frame(pid) + system_.layout.priority, byte_scalar, priority, run);
       break;
     }
     case Step::Kind::c_code:
@@ -146,14 +146,13 @@ void Effects::arrive(const Step& step, Run& run) {
   const Layout& layout = system_.layout;
   coverage_[static_cast<std::size_t>(&step - program_.steps.data())] = 1;
   if (layout.last != none && run.pid < claim_pid && step.then != Step::Then::d_step)
-    run.state[layout.last] = static_cast<std::byte>(run.pid);
+    write(layout.last, byte_scalar, static_cast<std::int32_t>(run.pid), run);
   if (step.target == none) return;
-  if (system_.passes_accept(step)) run.state[layout.passed_accept] = std::byte{1};
+  if (system_.passes_accept(step)) write(layout.passed_accept, byte_scalar, 1, run);
   const Point& target = program_.points[step.target];
   if (target.is_final) coverage_[program_.proctypes[step.proctype].removal] = 1;
   if (!target.in_d_step())
-    write_scalar(run.state.data() + machine_.frame(run.pid), layout.code,
-                 static_cast<std::int32_t>(target.code));
+    write(machine_.frame(run.pid), layout.code, static_cast<std::int32_t>(target.code), run);
   reset(step.resets, run.pid, run);
 }
 
@@ -245,7 +244,7 @@ void Effects::store(const Store& what, std::uint32_t pid, Run& run) {
   if (logging_) note_truncation(value, what.target.scalar, what.target.ref);
   if (program_.variables[what.target.ref].elided) return;
   for (std::uint32_t i = 0; i < what.count; ++i)
-    write_scalar(run.state.data() + address + i * what.target.scalar.bytes(), what.target.scalar, value);
+    write(address + i * what.target.scalar.bytes(), what.target.scalar, value, run);
 }
 
 void Effects::note_truncation(std::int32_t value, Scalar scalar, Id variable) {
@@ -257,15 +256,14 @@ void Effects::note_truncation(std::int32_t value, Scalar scalar, Id variable) {
 
 void Effects::reset(std::span<const Slot> slots, std::uint32_t pid, Run& run) const {
   for (const Slot& slot : slots)
-    std::fill_n(
-        run.state.data() + machine_.frame(pid) + program_.variables[slot.variable].offset + slot.offset,
-        slot.size, std::byte{});
+    std::fill_n(bytes_at(machine_.frame(pid) + program_.variables[slot.variable].offset + slot.offset,
+                         slot.size, run),
+                slot.size, std::byte{});
 }
 
 void Effects::place_frame(const Proctype& proctype, std::uint32_t pid, Run& run) const {
   const Point& start = program_.points[proctype.start];
-  write_scalar(run.state.data() + machine_.frame(pid), system_.layout.code,
-               static_cast<std::int32_t>(start.code));
+  write(machine_.frame(pid), system_.layout.code, static_cast<std::int32_t>(start.code), run);
   if (start.is_final) coverage_[proctype.removal] = 1;
 }
 
@@ -280,8 +278,7 @@ void Effects::create(Id id, std::span<const std::int32_t> arguments, std::int32_
   machine_.view(run.state.data(), run.processes++);
   machine_.push_frame(proctype);
   place_frame(proctype, pid, run);
-  if (program_.has_priorities)
-    write_scalar(run.state.data() + frame + system_.layout.priority, byte_scalar, priority);
+  if (program_.has_priorities) write(frame + system_.layout.priority, byte_scalar, priority, run);
   if (program_.has_c()) system_.c.initialise(id, run.state.data() + frame + proctype.c_data_offset);
   for (std::size_t i = 0; i < arguments.size(); ++i)
     store({proctype.parameters[i], constant(arguments[i])}, pid, run);

@@ -69,6 +69,15 @@ class Effects {
   }
 
  private:
+  /// For writing.
+  [[nodiscard]] std::byte* bytes_at(std::uint32_t offset, std::uint32_t size, Run& run) const {
+    machine_.touch(offset, size);
+    return run.state.data() + offset;
+  }
+  void write(std::uint32_t offset, Scalar scalar, std::int32_t value, Run& run) const {
+    write_scalar(bytes_at(offset, scalar.bytes(), run), scalar, value);
+  }
+
   void take(const Move& move, Run& run);
   void execute(const Step& step, Run& run);
   void shake_hands(const Move& move, Run& run);

@@ -42,7 +42,7 @@ std::int32_t Machine::evaluate(const Expr& expr, std::uint32_t pid) {
     case Op::constant:
       return expr.value;
     case Op::load:
-      return read_scalar(state_ + address(expr, pid), expr.scalar);
+      return read(address(expr, pid), expr.scalar);
     case Op::negate:
     case Op::logical_not:
     case Op::complement:
@@ -80,9 +80,9 @@ std::int32_t Machine::evaluate_rare(const Expr& expr, std::uint32_t pid) {
     case Op::timeout:
       return timeout;
     case Op::last:
-      return read_scalar(state_ + system_.layout.last, byte_scalar);
+      return read(system_.layout.last, byte_scalar);
     case Op::passed_accept:
-      return read_scalar(state_ + system_.layout.passed_accept, byte_scalar);
+      return read(system_.layout.passed_accept, byte_scalar);
     case Op::own_channel:
       return static_cast<std::int32_t>(channels_before_[pid]) + expr.value + 1;
     case Op::length:
@@ -98,19 +98,18 @@ std::int32_t Machine::evaluate_rare(const Expr& expr, std::uint32_t pid) {
     case Op::pc_value:
       return is_process(first) ? static_cast<std::int32_t>(point_id(other)) + 1 : 0;
     case Op::priority:
-      return is_process(first) ? read_scalar(state_ + frames_[other] + system_.layout.priority, byte_scalar)
-                               : 0;
+      return is_process(first) ? read(frames_[other] + system_.layout.priority, byte_scalar) : 0;
     case Op::first_process:
       for (std::uint32_t candidate = 0; candidate < processes_; ++candidate)
-        if (point(candidate).proctype == expr.ref) return static_cast<std::int32_t>(candidate);
+        if (proctype_id(candidate) == expr.ref) return static_cast<std::int32_t>(candidate);
       return -1;
     case Op::at_label:
       return is_process(first) && point_id(other) == program_.labels[expr.ref];
     case Op::remote_load: {
       const Var& var = program_.variables[expr.ref];
       const std::int32_t further = expr.operands.size() > 1 ? evaluate(expr.operands[1], pid) : 0;
-      if (!is_process(first) || point(other).proctype != var.owner) return 0;
-      return read_scalar(state_ + frames_[other] + var.offset + expr.value + further, expr.scalar);
+      if (!is_process(first) || proctype_id(other) != var.owner) return 0;
+      return read(frames_[other] + var.offset + expr.value + further, expr.scalar);
     }
     case Op::any_marked:
       return any_marked(expr.value);
@@ -158,12 +157,11 @@ Queue Machine::queue(std::int32_t number) const {
 
 std::uint32_t Machine::length(const Queue& queue) const noexcept {
   if (queue.type->capacity == 0) return 0;
-  return static_cast<std::uint32_t>(read_scalar(state_ + queue.offset, queue.type->length_scalar()));
+  return static_cast<std::uint32_t>(read(queue.offset, queue.type->length_scalar()));
 }
 
 std::int32_t Machine::field(const Queue& queue, std::uint32_t slot, std::size_t index) const noexcept {
-  return read_scalar(state_ + queue.message_offset(slot) + queue.type->offsets[index],
-                     queue.type->fields[index]);
+  return read(queue.message_offset(slot) + queue.type->offsets[index], queue.type->fields[index]);
 }
 
 std::int32_t Machine::poll(const Expr& expr, std::uint32_t pid) {

@@ -143,6 +143,10 @@ bool Interpreter::expand_process(std::uint32_t pid) {
   if (machine_.point(pid).may_loop) {
     StepCounter counter;
     if (!walk(pid, counter)) return false;
+    if (counter.stopped && selection_.options != OptionRange{}) {
+      out_->add({}).flags = edge_flag::error;
+      return true;
+    }
     if (counter.stopped) {
       expand_looping(pid);
       return true;
@@ -206,7 +210,7 @@ bool Interpreter::walk(std::uint32_t pid, WalkVisitor& visitor) {
   root.moves.clear();
   machine_.view(start_.data(), processes_);
   machine_.timeout = selection_.timeout;
-  machine_.add_moves(pid, root.moves);
+  machine_.add_moves(pid, root.moves, selection_.options);
   if (root.moves.empty()) return false;
   root.next = 0;
 

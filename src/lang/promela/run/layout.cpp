@@ -23,12 +23,22 @@ void place_channels(const Program& program, std::vector<Channel>& channels, std:
     channel.offset = std::exchange(size, size + program.channel_types[channel.type].size());
 }
 
+void find_heard_channels(System& system) {
+  system.heard_channels.assign(system.program.proctypes.size(), {});
+  for (const Step& step : system.program.steps) {
+    if (step.kind != Step::Kind::receive || !system.program.may_shake_hands(step)) continue;
+    auto& heard = system.heard_channels[step.proctype];
+    step.channel.is_constant() ? heard.set(static_cast<std::uint8_t>(step.channel.value)) : heard.set();
+  }
+}
+
 }  // namespace
 
 void lay_out(System& system, std::span<const std::uint32_t> c_sizes) {
   Program& program = system.program;
   Layout& layout = system.layout = {};
   number_points(system);
+  find_heard_channels(system);
 
   if (program.has_priorities) layout.priority = layout.code.bytes();
   for (Proctype& proctype : program.proctypes)

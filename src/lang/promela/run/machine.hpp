@@ -5,7 +5,9 @@
 #include <string>
 #include <vector>
 
+#include "lang/promela/run/executor.hpp"
 #include "lang/promela/run/system.hpp"
+#include "model/factored.hpp"
 #include "trawl/successors.hpp"
 
 namespace trawl::promela {
@@ -62,14 +64,28 @@ class Machine {
     return channels_before_[pid];
   }
   [[nodiscard]] Id point_id(std::uint32_t pid) const noexcept {
-    return system_.layout
-        .points[static_cast<std::size_t>(read_scalar(state_ + frames_[pid], system_.layout.code))];
+    return system_.layout.points[static_cast<std::size_t>(read(frames_[pid], system_.layout.code))];
   }
   [[nodiscard]] const Point& point(std::uint32_t pid) const noexcept {
     return program_.points[point_id(pid)];
   }
+  /// It touches no byte, since the state's shape decides it.
+  [[nodiscard]] Id proctype_id(std::uint32_t pid) const noexcept {
+    const auto code = static_cast<std::size_t>(read_scalar(state_ + frames_[pid], system_.layout.code));
+    return program_.points[system_.layout.points[code]].proctype;
+  }
   [[nodiscard]] const Proctype& proctype(std::uint32_t pid) const noexcept {
-    return program_.proctypes[point(pid).proctype];
+    return program_.proctypes[proctype_id(pid)];
+  }
+
+  /// Every read and write of a state's bytes must come through here. A search that remembers steps takes the
+  /// other bytes not to matter.
+  void touch(std::uint32_t offset, std::uint32_t size) const noexcept {
+    if (touched != nullptr) touched->add(offset, size);
+  }
+  [[nodiscard]] std::int32_t read(std::uint32_t offset, Scalar scalar) const noexcept {
+    touch(offset, scalar.bytes());
+    return read_scalar(state_ + offset, scalar);
   }
 
   [[nodiscard]] std::int32_t evaluate(const Expr& expr, std::uint32_t pid);
@@ -88,14 +104,15 @@ class Machine {
   void sent_values(const Step& send, std::uint32_t pid, std::vector<std::int32_t>& values);
 
   /// Appends what the process may do, after `provided` and priorities have had their say.
-  void add_moves(std::uint32_t pid, std::vector<Move>& moves);
+  void add_moves(std::uint32_t pid, std::vector<Move>& moves, OptionRange options = {});
   /// Appends the executable options of a point.
-  void add_options(const Point& from, std::uint32_t pid, std::vector<Move>& moves);
+  void add_options(const Point& from, std::uint32_t pid, std::vector<Move>& moves, OptionRange options = {});
   /// For `enabled(other)` in the process `asker`.
   [[nodiscard]] bool enabled(std::int32_t other, std::uint32_t asker);
   [[nodiscard]] bool outranked(std::uint32_t pid);
 
   bool timeout = false;
+  TouchedBytes* touched = nullptr;
 
  private:
   [[nodiscard]] bool is_process(std::int32_t pid) const noexcept {

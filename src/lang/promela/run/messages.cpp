@@ -22,14 +22,15 @@ void Effects::send(const Step& step, Run& run) {
   std::uint32_t slot = step.out_of_order ? 0 : length;
   while (slot < length && !goes_before(slot)) ++slot;
 
-  std::byte* const message = run.state.data() + queue.message_offset(slot);
+  std::byte* const message =
+      bytes_at(queue.message_offset(slot), (length + 1 - slot) * type.message_size, run);
   std::memmove(message + type.message_size, message, std::size_t{length - slot} * type.message_size);
   for (std::size_t i = 0; i < values_.size(); ++i) {
     if (logging_) note_truncation(values_[i], type.fields[i], none);
     values_[i] = type.fields[i].truncate(values_[i]);
     write_scalar(message + type.offsets[i], type.fields[i], values_[i]);
   }
-  write_scalar(run.state.data() + queue.offset, type.length_scalar(), static_cast<std::int32_t>(length + 1));
+  write(queue.offset, type.length_scalar(), static_cast<std::int32_t>(length + 1), run);
   announce(queue, Step::Kind::send, run);
 }
 
@@ -46,10 +47,10 @@ void Effects::receive(const Step& step, Run& run) {
 void Effects::remove_message(const Queue& queue, std::uint32_t slot, Run& run) const {
   const ChannelType& type = *queue.type;
   const std::uint32_t left = machine_.length(queue) - 1;
-  std::byte* const message = run.state.data() + queue.message_offset(slot);
+  std::byte* const message = bytes_at(queue.message_offset(slot), (left + 1 - slot) * type.message_size, run);
   std::memmove(message, message + type.message_size, std::size_t{left - slot} * type.message_size);
-  std::fill_n(run.state.data() + queue.message_offset(left), type.message_size, std::byte{});
-  write_scalar(run.state.data() + queue.offset, type.length_scalar(), static_cast<std::int32_t>(left));
+  std::fill_n(message + std::size_t{left - slot} * type.message_size, type.message_size, std::byte{});
+  write(queue.offset, type.length_scalar(), static_cast<std::int32_t>(left), run);
 }
 
 void Effects::deliver(const Step& receive, const Queue& queue, Run& run) {
@@ -59,8 +60,7 @@ void Effects::deliver(const Step& receive, const Queue& queue, Run& run) {
     if (field.kind != ReceiveField::Kind::store) continue;
     const std::uint32_t address = machine_.address(field.expr, run.pid);
     if (logging_) note_truncation(values_[i], field.expr.scalar, field.expr.ref);
-    if (!program_.variables[field.expr.ref].elided)
-      write_scalar(run.state.data() + address, field.expr.scalar, values_[i]);
+    if (!program_.variables[field.expr.ref].elided) write(address, field.expr.scalar, values_[i], run);
   }
 }
 
@@ -98,8 +98,8 @@ void Effects::follow_trace(const Queue& queue, Step::Kind kind, Run& run) {
     throw RunTimeError{"the trace block does not allow the event"};
   if (taken == nullptr) {
     // A notrace block that has met a mismatch waits at its end, and watches no more.
-    write_scalar(run.state.data() + machine_.frame(trace_pid), system_.layout.code,
-                 static_cast<std::int32_t>(program_.points[block.end].code));
+    write(machine_.frame(trace_pid), system_.layout.code,
+          static_cast<std::int32_t>(program_.points[block.end].code), run);
     return;
   }
   const std::uint32_t mover = std::exchange(run.pid, trace_pid);

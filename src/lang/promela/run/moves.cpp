@@ -7,11 +7,12 @@ namespace {
 
 /// Calls `try_option(step)` on each option that no executable one outranks. It returns whether that one is.
 template <class Try>
-std::size_t try_in_rank(const Program& program, const Point& point, const Try& try_option) {
+std::size_t try_in_rank(const Program& program, const Point& point, OptionRange options,
+                        const Try& try_option) {
   std::size_t executable = 0;
   std::uint32_t first = none;
   std::uint32_t after_last = 0;
-  for (std::uint32_t i = 0; i < point.options.size(); ++i) {
+  for (std::uint32_t i = options.begin; i < std::min<std::size_t>(options.end, point.options.size()); ++i) {
     const Option& option = point.options[i];
     if (first < option.outranked_by || after_last > option.group_start ||
         !try_option(program.steps[option.step]))
@@ -52,7 +53,7 @@ void Machine::sent_values(const Step& send, std::uint32_t pid, std::vector<std::
   for (const Expr& value : send.values) values.push_back(evaluate(value, pid));
 }
 
-void Machine::add_moves(std::uint32_t pid, std::vector<Move>& moves) {
+void Machine::add_moves(std::uint32_t pid, std::vector<Move>& moves, OptionRange options) {
   const Point& here = point(pid);
   const Proctype& owner = program_.proctypes[here.proctype];
   const auto fail = [&](std::string message) {
@@ -65,15 +66,16 @@ void Machine::add_moves(std::uint32_t pid, std::vector<Move>& moves) {
   }
   if (program_.has_priorities && pid < processes_ && outranked(pid)) return;
   const std::size_t before = moves.size();
-  add_options(here, pid, moves);
+  add_options(here, pid, moves, options);
   if (owner.deterministic && moves.size() > before && moves[before].step != moves.back().step) {
     moves.resize(before);
     fail("a D_proctype has two executable options");
   }
 }
 
-void Machine::add_options(const Point& from, std::uint32_t pid, std::vector<Move>& moves) {
-  try_in_rank(program_, from, [&](const Step& step) {
+void Machine::add_options(const Point& from, std::uint32_t pid, std::vector<Move>& moves,
+                          OptionRange options) {
+  try_in_rank(program_, from, options, [&](const Step& step) {
     const std::size_t before = moves.size();
     try {
       add_step(step, pid, moves);
@@ -120,8 +122,8 @@ void Machine::add_handshakes(const Step& send, const Queue& queue, std::uint32_t
   for (std::size_t i = 0; i < offered_.size(); ++i) offered_[i] = queue.type->fields[i].truncate(offered_[i]);
 
   for (std::uint32_t partner = 0; partner < processes_; ++partner) {
-    if (partner == pid) continue;
-    try_in_rank(program_, point(partner), [&](const Step& receive) {
+    if (partner == pid || !system_.heard_channels[proctype_id(partner)][queue.number]) continue;
+    try_in_rank(program_, point(partner), {}, [&](const Step& receive) {
       if (!listens(receive, queue, partner)) return false;
       Move move{&send, &receive, partner};
       try {
@@ -161,7 +163,7 @@ bool Machine::enabled(std::int32_t other, std::uint32_t asker) {
 
 bool Machine::outranked(std::uint32_t pid) {
   const auto priority = [&](std::uint32_t process) {
-    return state_[frames_[process] + system_.layout.priority];
+    return read(frames_[process] + system_.layout.priority, byte_scalar);
   };
   for (std::uint32_t other = 0; other < processes_; ++other)
     if (priority(other) > priority(pid) && can_move(other)) return true;

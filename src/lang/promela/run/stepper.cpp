@@ -1,6 +1,7 @@
 #include "lang/promela/run/stepper.hpp"
 
 #include "lang/promela/ir/transitions.hpp"
+#include "lang/promela/run/factored_system.hpp"
 #include "lang/promela/run/inside.hpp"
 
 namespace trawl::promela {
@@ -39,8 +40,14 @@ SystemStepper::SystemStepper(const System& system, const NativeLibrary* library,
   if (system.claim != none) recurring_ = recurring_points(system.program, system.claim);
 }
 
+FactoredStepper* SystemStepper::factored() {
+  if (!factored_ && can_be_factored(system_)) factored_ = std::make_unique<FactoredSystem>(*this);
+  return factored_.get();
+}
+
 Executor& SystemStepper::executor(StateView state) {
-  if (inside_of(system_.layout, state.data())) return interpreter_;
+  if (interpreter_.machine().touched != nullptr || inside_of(system_.layout, state.data()))
+    return interpreter_;
   if (native_ == nullptr && library_ != nullptr && library_->can_step())
     native_ = library_->executor(interpreter_, coverage_);
   return native_ == nullptr ? interpreter_ : *native_;
@@ -125,9 +132,18 @@ Id SystemStepper::claim_point(StateView state) const {
   return layout.points[static_cast<std::size_t>(read_scalar(state.data() + layout.claim_frame, layout.code))];
 }
 
+std::uint64_t SystemStepper::claim_marks(StateView state) const {
+  return (system_.program.points[claim_point(state)].marks & mark::accept) != 0 ? 1 : 0;
+}
+
+std::uint16_t SystemStepper::claim_failure(const Edge& move, StateView target) const {
+  const bool has_ended = move.has_target() && system_.program.points[claim_point(target)].is_final;
+  if ((move.flags & edge_flag::assertion) != 0 || has_ended) return edge_flag::violation;
+  return move.has_target() ? 0 : move.flags & ~edge_flag::timeout;
+}
+
 Expansion SystemStepper::expand_with_claim(StateView state, Successors& out) {
-  const std::vector<Point>& points = system_.program.points;
-  const std::uint64_t marks = (points[claim_point(state)].marks & mark::accept) != 0 ? 1 : 0;
+  const std::uint64_t marks = claim_marks(state);
   const bool timeout = timeout_for_property(state);
   scratch_.clear();
   if (!expand_selected(state, {.only = claim_pid, .timeout = timeout}, scratch_)) return Expansion::dead_end;
@@ -136,11 +152,8 @@ Expansion SystemStepper::expand_with_claim(StateView state, Successors& out) {
     if (on_claim_move) on_claim_move(index);
     const Edge& move = scratch_.edges()[index];
     const StateView watched = scratch_.target(move);
-    if ((move.flags & edge_flag::assertion) != 0 ||
-        (move.has_target() && points[claim_point(watched)].is_final)) {
-      out.add({}).flags = edge_flag::violation;
-    } else if (!move.has_target()) {
-      out.add({}).flags = move.flags & ~edge_flag::timeout;
+    if (const std::uint16_t failure = claim_failure(move, watched); failure != 0) {
+      out.add({}).flags = failure;
     } else if (!expand_system(watched, marks, out)) {
       Edge& repeat = out.add(watched);
       repeat.flags = edge_flag::stutter;

@@ -23,6 +23,7 @@ class SystemStepper final : public Stepper {
   std::int64_t read(StateView state, std::size_t index) override;
   void write(std::span<std::byte> state, std::size_t index, std::int64_t value) override;
   std::span<std::uint8_t> coverage() override { return coverage_; }
+  FactoredStepper* factored() override;
 
   [[nodiscard]] Interpreter& interpreter() noexcept { return interpreter_; }
   Expansion expand_fully(StateView state, Successors& out);
@@ -34,10 +35,15 @@ class SystemStepper final : public Stepper {
   std::function<void(std::size_t index)> on_claim_move;
 
  private:
+  friend class FactoredSystem;
+
   /// To a property, `timeout` is true where no process can move without it.
   bool timeout_for_property(StateView state);
   Executor& executor(StateView state);
   bool expand_system(StateView state, std::uint64_t marks, Successors& out);
+  /// The flag that stands for a move of the claim which leads nowhere, or 0.
+  [[nodiscard]] std::uint16_t claim_failure(const Edge& move, StateView target) const;
+  [[nodiscard]] std::uint64_t claim_marks(StateView state) const;
   Expansion expand_with_claim(StateView state, Successors& out);
   /// Returns the process whose edges it wrote, or none.
   std::uint32_t expand_ample(StateView state, Successors& out);
@@ -52,6 +58,7 @@ class SystemStepper final : public Stepper {
   Interpreter interpreter_;
   std::unique_ptr<Executor> native_;
   std::unique_ptr<AmpleChooser> ample_;
+  std::unique_ptr<FactoredStepper> factored_;
   Successors scratch_;
   State cleared_;
   std::vector<bool> recurring_;  ///< by point of the claim

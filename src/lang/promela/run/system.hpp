@@ -1,5 +1,6 @@
 #pragma once
 
+#include <bitset>
 #include <cstring>
 #include <memory>
 #include <mutex>
@@ -89,6 +90,8 @@ struct System {
   /// What a false assertion gives. Under a claim that writes to the model it is that claim's doing, and no
   /// fact about the model alone.
   std::uint16_t assertion_flag = edge_flag::assertion;
+  /// By proctype: the numbers of the channels on which it may answer a handshake.
+  std::vector<std::bitset<most_channels + 1>> heard_channels;
   std::vector<Watched> variables;  ///< Request::variables
   std::vector<Watched> changes;    ///< Observation::changes
   EmbeddedC c;
