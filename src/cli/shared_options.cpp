@@ -62,11 +62,18 @@ void declare_search(Arguments& arguments, CheckOptions& check, RunOptions& run) 
   arguments.number("--seed", run.search.seed, "Seed of the depth-first scout and the swarm");
   arguments.choice("--store", run.search.store,
                    {{"auto", engine::StoreKind::automatic},
+                    {"packed", engine::StoreKind::packed},
                     {"flat", engine::StoreKind::flat},
                     {"tree", engine::StoreKind::tree},
                     {"fingerprint", engine::StoreKind::fingerprint},
                     {"bitstate", engine::StoreKind::bitstate}},
                    "How states are kept; the last two may miss some");
+  arguments.choice("--stepping", run.search.stepping,
+                   {{"auto", engine::Stepping::automatic},
+                    {"remembered", engine::Stepping::remembered},
+                    {"columns", engine::Stepping::columns},
+                    {"ordinary", engine::Stepping::ordinary}},
+                   "How the successors of packed states are made");
 }
 
 }  // namespace

@@ -14,6 +14,13 @@ namespace {
 
 constexpr auto sync_period = std::chrono::milliseconds(4);
 
+// A level is expanded in slices, between which the ranks can learn values, move states to disk, and so on.
+// A slice should take far longer than the ranks need to agree, and yet use only a small share of the memory.
+constexpr std::uint64_t smallest_slice = 1024;
+constexpr std::uint64_t largest_slice_per_thread = 1 << 16;
+constexpr std::uint64_t budget_per_state_of_slice = 4096;
+constexpr std::uint64_t budget_per_growth_of_slice = 32;
+
 SearchOptions with_defaults(SearchOptions options, const ModelTraits& traits, const Exchange& exchange) {
   if (options.threads == 0) options.threads = default_threads(exchange);
   if (traits.single_threaded) options.threads = 1;
@@ -36,7 +43,10 @@ struct Explorer::LevelTotals {
   std::uint64_t sync_due = 0;
   std::uint64_t save_due = 0;
   std::uint64_t flushing = 0;
-  std::uint64_t found_memory = 0;  ///< after running out, so the level must be done again
+  std::uint64_t crowded = 0;
+  std::uint64_t more_slices = 0;
+  std::uint64_t grew_much = 0;  ///< in the last slice
+  std::uint64_t too_wide = 0;
   PerFault<std::uint64_t> saw;
   std::array<std::uint64_t, static_cast<std::size_t>(Stop::fault) + 1> halted{};
 
@@ -62,11 +72,12 @@ Explorer::Explorer(const Model& model, Exchange& exchange, SearchOptions options
                                       StateRouter::buffer_bound(exchange.size(), options_.threads))
                   : options_.memory),
       workers_(model, exchange, options_, [this] { report_progress(); }),
-      visited_(options_, budget_, workers_),
-      levels_(visited_.levels()),
+      visited_(model, options_, budget_, workers_),
       narrow_levels_(workers_, visited_),
+      slices_(workers_, visited_, traits_.expands_partially, stopping_),
       totals_{.next_milestone = options_.first_milestone},
-      next_sync_(start_) {
+      next_sync_(start_),
+      slice_size_(smallest_slice) {
   if (options_.checkpoint) checkpointer_.emplace(model, options_, workers_, visited_);
 }
 
@@ -78,7 +89,6 @@ SearchResult Explorer::explore() {
     search_levels();
   }
   visited_.settle();
-  proviso_.reset();
   result_.coverage = workers_.coverage(totals_.coverage);
   update_statistics(result_);
   return result_;
@@ -95,26 +105,26 @@ void Explorer::search_levels() {
   totals_.explored = *ending == Stop::none;
   if (checkpointer_ && *ending >= Stop::state_limit && *ending <= Stop::interrupted) {
     // A run that could not even load the checkpoint has nothing to add to it.
-    result_.saved = (resuming && levels_.count() == 0) || checkpointer_->save(totals_);
+    result_.saved = (resuming && levels().count() == 0) || checkpointer_->save(totals_);
   }
   result_.stop = totals_.explored && totals_.gave_up ? Stop::gave_up : *ending;
   result_.complete = result_.stop == Stop::none;
   result_.exact = visited_.exact();
-  result_.states = levels_.states();
+  result_.states = levels().states();
   result_.transitions = totals_.transitions;
   result_.depth = progress().depth;
   constexpr std::uint64_t most_sums = 200;
-  result_.levels_per_sum = std::max<std::uint64_t>(1, (levels_.count() + most_sums - 1) / most_sums);
-  for (std::uint64_t depth = 0; depth < levels_.count(); ++depth) {
+  result_.levels_per_sum = std::max<std::uint64_t>(1, (levels().count() + most_sums - 1) / most_sums);
+  for (std::uint64_t depth = 0; depth < levels().count(); ++depth) {
     if (depth % result_.levels_per_sum == 0) result_.level_sums.push_back(0);
-    result_.level_sums.back() += levels_.width(depth);
+    result_.level_sums.back() += levels().width(depth);
   }
   result_.findings = totals_.findings;
 }
 
 Explorer::Ending Explorer::resume() {
   if (const Stop stop = checkpointer_->resume(totals_); stop != Stop::none) return stop;
-  result_.resumed_states = levels_.states();
+  result_.resumed_states = levels().states();
   // The run that saved may have been told to go on past this.
   if ((stopping_ & ~sought()) != 0) return Stop::fault;
   return totals_.explored ? Ending(Stop::none) : std::nullopt;
@@ -124,12 +134,13 @@ Explorer::Ending Explorer::store_initial_states() {
   for (;;) {
     WorkerPool::Outcome outcome = workers_.run({.kind = Round::Kind::initial, .range = {0, 1}});
     outcome.tally.transitions = 0;
-    const LevelTotals census = take_census(outcome);
-    if ((census.faults() & sought()) != 0 && record(Tracer(workers_, visited_).initial_faults(sought()))) {
+    const LevelTotals level = add_up(outcome.tally, outcome.halt, {});
+    if ((level.faults() & sought()) != 0 && record(Tracer(workers_, visited_).initial_faults(sought()))) {
       return Stop::fault;
     }
-    if (census.halt() != Stop::none) return census.halt();
-    if (census.found_memory == 0) return close_level(census);
+    if (level.halt() == Stop::none) return close_level(level);
+    if (level.halt() != Stop::memory_limit) return level.halt();
+    if (const Stop stop = visited_.shrink(); stop != Stop::none) return stop;
   }
 }
 
@@ -138,15 +149,17 @@ Explorer::Ending Explorer::between_levels() {
     options_.on_sync();
     next_sync_ = Clock::now() + sync_period;
   }
-  if (levels_.states() >= totals_.next_milestone) {
+  if (levels().states() >= totals_.next_milestone) {
     if (const Ending ending = pass_milestone()) return ending;
   }
-  if (options_.max_states != 0 && levels_.states() > options_.max_states) return Stop::state_limit;
-  if (options_.max_depth && levels_.count() - 1 > *options_.max_depth) return Stop::depth_limit;
+  if (options_.max_states != 0 && levels().states() > options_.max_states) return Stop::state_limit;
+  if (options_.max_depth && levels().count() - 1 > *options_.max_depth) return Stop::depth_limit;
   if (checkpointer_ && !flushing_) checkpointer_->finish_save();
   if (std::exchange(save_due_, false)) checkpointer_->begin_save(totals_);
-  visited_.tidy();
-  return std::nullopt;
+  Stop stop = visited_.pack_if_due();
+  if (stop == Stop::none && std::exchange(crowded_, false) && exchange_.any(visited_.is_crowded()))
+    stop = visited_.shrink();
+  return stop == Stop::none ? Ending() : stop;
 }
 
 Explorer::Ending Explorer::pass_milestone() {
@@ -164,9 +177,7 @@ Explorer::Ending Explorer::pass_milestone() {
     const std::uint64_t count = std::max(fewest, effort / first.effort);
     ProbeReport report = send_scouts(workers_, first, count, false);
     // Scouts that were recalled must go again after a resume, and what the others saw may not be the first.
-    const std::uint64_t due =
-        exchange_.reduce(static_cast<std::uint64_t>(workers_.stop_due()), Reduce::greatest);
-    if (due != 0) return static_cast<Stop>(due);
+    if (const Stop due = workers_.agree_on(workers_.stop_due()); due != Stop::none) return due;
     if (report.hit) {
       totals_.findings[report.hit->fault] = {std::move(report.hit->path), false};
       return Stop::fault;
@@ -174,7 +185,7 @@ Explorer::Ending Explorer::pass_milestone() {
     totals_.probes += count;
   }
   if (options_.on_milestone && options_.on_milestone(progress())) return Stop::asked;
-  totals_.next_milestone = 2 * levels_.states();
+  totals_.next_milestone = 2 * levels().states();
   return std::nullopt;
 }
 
@@ -188,99 +199,95 @@ Explorer::Ending Explorer::advance() {
       .levels = options_.max_depth
                     ? std::min<std::uint64_t>(*options_.max_depth - progress().depth, 1 << 30) + 1
                     : 1 << 30,
-      .states = states - levels_.states(),
+      .states = states - levels().states(),
       .sought = sought(),
   });
   return stretch.steps.empty() ? expand_level() : take_stretch(stretch);
 }
 
 Explorer::Ending Explorer::take_stretch(const NarrowLevels::Stretch& stretch) {
-  const std::uint64_t levels_before = levels_.count();
-  std::uint64_t transitions = 0;
-  std::size_t first = 0;
-  bool fits = true;
-  bool exhausted = false;
-  for (const NarrowLevels::Step& step : stretch.steps) {
-    transitions += step.transitions;
-    exhausted = step.end == first;
-    fits = visited_.prepare_level() && visited_.admit(stretch.states, first, step.end);
-    if (exhausted || !fits) break;
-    levels_.add(visited_.store().size(), step.end - first);
-    first = step.end;
+  const std::uint64_t levels_before = levels().count();
+  const std::size_t steps = stretch.steps.size();
+  // The last step may have found no new state, and then ends the search.
+  const bool exhausted = stretch.steps.back().end == (steps == 1 ? 0 : stretch.steps[steps - 2].end);
+  // All ranks have all of the states, and each brings a share of them.
+  auto next = static_cast<std::size_t>(exchange_.rank());
+  std::size_t step = 0;
+  const auto share = [&]() -> std::optional<StateAtDepth> {
+    while (step < steps && next >= stretch.steps[step].end) ++step;
+    if (step == steps) return std::nullopt;
+    return StateAtDepth{levels_before + step, stretch.states[std::exchange(next, next + exchange_.size())]};
+  };
+  const Stop stop = visited_.import(share, levels_before + steps - (exhausted ? 1 : 0));
+  if (stop != Stop::none) {
+    levels().truncate(levels_before);
+    return stop;
   }
-  if (exchange_.any(!fits)) {
-    levels_.truncate(levels_before);
-    return Stop::memory_limit;
-  }
-  totals_.transitions += transitions;
+  for (const NarrowLevels::Step& taken : stretch.steps) totals_.transitions += taken.transitions;
   if (exhausted) return Stop::none;
-  const Stop halt = take_census({.halt = workers_.stop_due()}).halt();
+  const Stop halt = add_up({}, workers_.stop_due(), {}).halt();
   return halt == Stop::none ? Ending() : halt;
 }
 
 Explorer::Ending Explorer::expand_level() {
-  const LevelTotals census = take_census(sweep_level());
-  if (const Faults seen = census.faults() & sought(); seen != 0) {
+  const LevelTotals level = expand_slices();
+  if (const Faults seen = level.faults() & sought(); seen != 0) {
     // A round that halts sees some of the level's faults by chance, so then all kinds are looked for.
     const Faults kinds = (seen & stopping_) != 0 ? sought() : seen;
-    if (record(Tracer(workers_, visited_).faults_at(levels_.count() - 1, kinds))) return Stop::fault;
+    if (record(Tracer(workers_, visited_).faults_at(levels().count() - 1, kinds))) return Stop::fault;
     if ((seen & sought()) != 0) throw std::runtime_error("a fault is gone when its level is expanded again");
   }
-  if (census.halt() != Stop::none) return census.halt();
-  if (census.found_memory == 0) return close_level(census);
-  workers_.forget_sent();
-  return std::nullopt;
+  if (level.halt() == Stop::none) return close_level(level);
+  if (level.halt() != Stop::memory_limit) return level.halt();
+  // With another store or more memory, the level is done again. What it has stored so far stays.
+  workers_.forget_recent();
+  crowded_ = false;
+  const Stop stop = level.too_wide != 0 ? visited_.unpack() : visited_.shrink();
+  return stop == Stop::none ? Ending() : stop;
 }
 
-WorkerPool::Outcome Explorer::sweep_level() {
-  const IdRange frontier = levels_.ids(levels_.count() - 1);
-  Round round{.range = frontier, .stored = frontier.end, .stopping = stopping_};
-  if (!traits_.expands_partially) return workers_.run(round);
-
-  // The level rule: whether a successor is new to the next level does not depend on the order of work.
-  if (!proviso_) proviso_.emplace(budget_, budget_.total());
-  if (exchange_.any(!proviso_->grow_to(frontier.size()))) {
-    return {.halt = proviso_->size() < frontier.size() ? Stop::memory_limit : Stop::none};
+Explorer::LevelTotals Explorer::expand_slices() {
+  const IdRange frontier = levels().ids(levels().count() - 1);
+  const std::uint64_t largest_slice = std::clamp(budget_.total() / budget_per_state_of_slice, smallest_slice,
+                                                 largest_slice_per_thread * workers_.size());
+  Tally tally;
+  for (IdRange slice{frontier.begin, frontier.begin};;) {
+    slice = {slice.end, std::min(frontier.end, slice.end + slice_size_)};
+    const std::uint64_t before = budget_.used();
+    const SliceExpander::Outcome outcome = slices_.expand(slice, frontier.end);
+    tally.add(outcome.tally);
+    const bool grew_much = budget_.used() > before + budget_.total() / budget_per_growth_of_slice;
+    visited_.store().spill();
+    const LevelTotals level = add_up(
+        tally, outcome.halt,
+        {.more_slices = slice.end < frontier.end, .grew_much = grew_much, .too_wide = outcome.too_wide});
+    if (level.grew_much != 0 || level.more_slices != 0)
+      slice_size_ =
+          std::clamp(level.grew_much != 0 ? slice_size_ / 2 : 2 * slice_size_, smallest_slice, largest_slice);
+    if (level.halt() != Stop::none || level.more_slices == 0) return level;
   }
-  round.proviso = proviso_->data<std::uint8_t>();
-  std::memset(round.proviso, 0, frontier.size());
-  WorkerPool::Outcome outcome = workers_.run(round);
-  workers_.exchange_excuses(round.proviso);
-  // After a halt some excuses are missing, and expanding those states would store what the search must not.
-  const bool owed = std::memchr(round.proviso, proviso::partial, frontier.size()) != nullptr;
-  if (exchange_.reduce((owed ? 1 : 0) | (outcome.halt != Stop::none ? 2 : 0), Reduce::bit_or) != 1)
-    return outcome;
-  round.kind = Round::Kind::rest;
-  const WorkerPool::Outcome rest = workers_.run(round);
-  outcome.tally.add(rest.tally);
-  outcome.halt = rest.halt;
-  return outcome;
 }
 
-Explorer::LevelTotals Explorer::take_census(const WorkerPool::Outcome& outcome) {
-  Stop halt = outcome.halt;
-  LevelTotals mine;
-  if (halt == Stop::memory_limit && visited_.relieve()) {
-    halt = Stop::none;
-    mine.found_memory = 1;
-  }
-  if (!visited_.prepare_level()) halt = std::max(halt, Stop::memory_limit);
-  mine.new_states = visited_.store().size() - levels_.states_here();
-  mine.transitions = outcome.tally.transitions;
+Explorer::LevelTotals Explorer::add_up(const Tally& tally, Stop halt, LevelTotals mine) {
+  if (!levels().make_room()) halt = std::max(halt, Stop::memory_limit);
+  mine.new_states = visited_.store().size() - levels().states_here();
+  mine.transitions = tally.transitions;
   mine.save_due = checkpointer_ && checkpointer_->due() ? 1 : 0;
   mine.flushing = checkpointer_ && checkpointer_->is_flushing() ? 1 : 0;
-  mine.gave_up = outcome.tally.edge_flags & edge_flag::gave_up;
+  mine.crowded = visited_.is_crowded() ? 1 : 0;
+  mine.gave_up = tally.edge_flags & edge_flag::gave_up;
   mine.sync_due = options_.on_sync && Clock::now() >= next_sync_ ? 1 : 0;
-  for (const Fault fault : all_faults) mine.saw[fault] = outcome.tally.faults() & fault_bit(fault);
+  for (const Fault fault : all_faults) mine.saw[fault] = tally.faults() & fault_bit(fault);
   mine.halted[static_cast<std::size_t>(halt)] = 1;
 
   auto words = std::bit_cast<std::array<std::uint64_t, sizeof(LevelTotals) / sizeof(std::uint64_t)>>(mine);
   exchange_.all_reduce(words, Reduce::sum);
-  const auto census = std::bit_cast<LevelTotals>(words);
-  save_due_ = census.save_due != 0;
-  flushing_ = census.flushing != 0;
-  sync_due_ = census.sync_due != 0;
-  return census;
+  const auto level = std::bit_cast<LevelTotals>(words);
+  save_due_ = level.save_due != 0;
+  flushing_ = level.flushing != 0;
+  sync_due_ = level.sync_due != 0;
+  crowded_ = level.crowded != 0;
+  return level;
 }
 
 bool Explorer::record(PerFault<std::optional<Path>> paths) {
@@ -293,11 +300,11 @@ bool Explorer::record(PerFault<std::optional<Path>> paths) {
   return stop;
 }
 
-Explorer::Ending Explorer::close_level(const LevelTotals& census) {
-  totals_.transitions += census.transitions;
-  totals_.gave_up = totals_.gave_up || census.gave_up != 0;
-  if (census.new_states == 0) return Stop::none;
-  levels_.add(visited_.store().size(), census.new_states);
+Explorer::Ending Explorer::close_level(const LevelTotals& level) {
+  totals_.transitions += level.transitions;
+  totals_.gave_up = totals_.gave_up || level.gave_up != 0;
+  if (level.new_states == 0) return Stop::none;
+  levels().add(visited_.store().size(), level.new_states);
   return std::nullopt;
 }
 
@@ -307,11 +314,11 @@ Progress Explorer::progress() const {
                .depth = result_.depth,
                .store_bytes = budget_.used() * static_cast<std::uint64_t>(exchange_.size()),
                .seconds = std::chrono::duration<double>(Clock::now() - start_).count()};
-  if (levels_.count() > 0) {
-    now.states = levels_.states();
+  if (levels().count() > 0) {
+    now.states = levels().states();
     now.transitions = totals_.transitions;
-    now.depth = levels_.count() - 1;
-    now.frontier = levels_.width(now.depth);
+    now.depth = levels().count() - 1;
+    now.frontier = levels().width(now.depth);
   }
   return now;
 }
@@ -320,7 +327,7 @@ void Explorer::report_progress() {
   if (!options_.on_progress) return;
   const auto ranks = static_cast<std::uint64_t>(exchange_.size());
   Progress now = progress();
-  now.states += (visited_.store().size() - levels_.states_here()) * ranks;
+  now.states += (visited_.store().size() - levels().states_here()) * ranks;
   options_.on_progress(now);
 }
 
@@ -341,7 +348,7 @@ void Explorer::update_statistics(SearchResult& result) {
               options_.memory,
               workers_.size(),
               visited_.kind()};
-  mine.statistics.states = levels_.states_here();
+  mine.statistics.states = levels().states_here();
   mine.statistics.store_bytes = budget_.used();
 
   result.ranks.clear();

@@ -3,6 +3,7 @@
 #include <optional>
 
 #include "engine/bfs/narrow_levels.hpp"
+#include "engine/bfs/slice_expander.hpp"
 #include "engine/checkpoint/checkpointer.hpp"
 #include "engine/runtime/visited_states.hpp"
 #include "engine/runtime/worker_pool.hpp"
@@ -38,12 +39,14 @@ class Explorer {
   Ending advance();
   Ending take_stretch(const NarrowLevels::Stretch& stretch);
   Ending expand_level();
-  WorkerPool::Outcome sweep_level();
-  LevelTotals take_census(const WorkerPool::Outcome& outcome);
+  LevelTotals expand_slices();
+  LevelTotals add_up(const Tally& tally, Stop halt, LevelTotals mine);
   /// True if one of the faults stops the search.
   bool record(PerFault<std::optional<Path>> paths);
-  Ending close_level(const LevelTotals& census);
+  Ending close_level(const LevelTotals& level);
 
+  [[nodiscard]] Levels& levels() { return visited_.levels(); }
+  [[nodiscard]] const Levels& levels() const { return visited_.levels(); }
   [[nodiscard]] Progress progress() const;
   void report_progress();
   [[nodiscard]] Faults sought() const { return sought_faults(options_, totals_.findings); }
@@ -56,9 +59,8 @@ class Explorer {
   MemoryBudget budget_;
   WorkerPool workers_;
   VisitedStates visited_;
-  Levels& levels_;
   NarrowLevels narrow_levels_;
-  std::optional<Region> proviso_;
+  SliceExpander slices_;
   std::optional<Checkpointer> checkpointer_;
 
   SearchResult result_;
@@ -67,6 +69,8 @@ class Explorer {
   bool sync_due_ = false;
   bool flushing_ = false;  ///< on any rank
   bool save_due_ = false;
+  bool crowded_ = false;  ///< on any rank
+  std::uint64_t slice_size_;
 };
 
 }  // namespace trawl::engine

@@ -69,20 +69,15 @@ bool NarrowLevels::expand_level(const StateList& frontier, Faults sought, Stretc
   const std::size_t first = stretch.states.size();
   Scanner& scanner = workers_.worker(0).scanner();
   Tally tally;
-  bool excused = false;
   const auto too_wide = [&] { return stretch.states.size() - first > widest_result; };
-  const auto visit = [&](std::uint32_t /*choice*/, const Edge& edge, StateView target) {
+  const auto visit = [&](const Edge& edge, StateView target) {
     tally.edge_flags |= edge.flags;
-    if (!edge.has_target() || too_wide()) return;
+    if (!edge.has_target() || too_wide()) return false;
     ++tally.transitions;
-    excused |= note(target, depth, &stretch.states);
+    return note(target, depth, &stretch.states);
   };
-  for (std::size_t i = 0; i < frontier.size(); ++i) {
-    excused = false;
-    const Expansion expansion = scanner.ample_edges(frontier[i], std::ref(visit));
-    tally.deadlock |= expansion == Expansion::deadlock;
-    if (expansion == Expansion::partial && !excused) scanner.other_edges(frontier[i], std::ref(visit));
-  }
+  for (std::size_t i = 0; i < frontier.size(); ++i)
+    tally.deadlock |= Proviso::expand(scanner, frontier[i], std::ref(visit)) == Expansion::deadlock;
   if (too_wide() || (tally.faults() & sought) != 0 || (tally.edge_flags & edge_flag::gave_up) != 0) {
     forget_from(stretch.states, first);
     stretch.states.truncate(first);

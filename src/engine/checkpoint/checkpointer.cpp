@@ -119,25 +119,20 @@ std::string Checkpointer::path_of(std::uint64_t serial, std::uint64_t rank) cons
 }
 
 std::vector<StateFileReader> Checkpointer::readers_for(const FileSet& files) const {
-  const std::uint64_t then = files.lengths.size();
-  const auto now = static_cast<std::uint64_t>(exchange_.size());
-  const auto rank = static_cast<std::uint64_t>(exchange_.rank());
   std::vector<StateFileReader> readers;
-  for (std::uint64_t writer = rank * then / now; writer * now < (rank + 1) * then; ++writer) {
+  for (auto writer = static_cast<std::size_t>(exchange_.rank()); writer < files.lengths.size();
+       writer += static_cast<std::size_t>(exchange_.size())) {
     readers.emplace_back(path_of(files.serial, writer), files.lengths[writer]);
   }
   return readers;
 }
 
 Stop Checkpointer::resume(SearchTotals& totals) {
-  Levels& levels = visited_.levels();
   Stop stop = Stop::none;
-  read_together(exchange_, [&] {
-    for (const FileSet& files : manifest_.runs) {
-      if (stop == Stop::none) stop = load_levels(files);
-    }
-  });
-  stop = static_cast<Stop>(exchange_.reduce(static_cast<std::uint64_t>(stop), Reduce::greatest));
+  for (const FileSet& files : manifest_.runs) {
+    if (stop == Stop::none) stop = load_levels(files);
+  }
+  Levels& levels = visited_.levels();
   if (stop != Stop::none) {
     levels.truncate(0);
     return stop;
@@ -158,55 +153,48 @@ Stop Checkpointer::resume(SearchTotals& totals) {
 }
 
 Stop Checkpointer::load_levels(const FileSet& files) {
-  std::vector<StateFileReader> readers = readers_for(files);
-  StateList states;
-  const auto admit = [&] {
-    const bool fits = visited_.admit(states, 0, states.size());
-    states.truncate(0);
-    return fits ? workers_.stop_due() : Stop::memory_limit;
+  StateFileSetReader reader(readers_for(files), files.levels);
+  const std::uint64_t first = visited_.levels().count();
+  const auto next = [&]() -> std::optional<StateAtDepth> {
+    const std::optional<StateView> state = reader.next();
+    return state ? std::optional(StateAtDepth{first + reader.level(), *state}) : std::nullopt;
   };
-  for (std::uint64_t level = 0; level < files.levels; ++level) {
-    LevelSize size{};
-    for (StateFileReader& reader : readers) {
-      size = reader.next_level();
-      for (std::uint64_t i = 0; i < size.in_file; ++i) {
-        states.add(reader.next_state());
-        if (states.bytes() + states.size() < (1 << 18)) continue;
-        if (const Stop stop = admit(); stop != Stop::none) return stop;
-      }
-    }
-    if (const Stop stop = admit(); stop != Stop::none) return stop;
-    if (!visited_.prepare_level()) return Stop::memory_limit;
-    visited_.levels().add(visited_.store().size(), size.everywhere);
-    visited_.tidy();
-  }
-  return Stop::none;
+  const Stop stop = visited_.import(next, first + files.levels);
+  read_together(exchange_, [&] { reader.throw_if_damaged(); });
+  return stop;
+}
+
+std::uint64_t Checkpointer::find_on_owners(const StateList& states,
+                                           const std::function<void(StateId)>& survives) {
+  std::vector<Bytes> outgoing(exchange_.size());
+  for (std::size_t i = 0; i < states.size(); ++i)
+    Packer(outgoing[visited_.owner(states[i])]).put_bytes(states[i]);
+  StateList own;
+  for (const Bytes& message : exchange_.all_to_all(std::move(outgoing)))
+    for (Unpacker in(message); !in.done();) own.add(in.get_bytes());
+  std::vector<StateView> views(own.size());
+  for (std::size_t i = 0; i < own.size(); ++i) views[i] = own[i];
+  std::vector<StateId> ids(own.size());
+  visited_.find(views, ids.data());
+  std::erase(ids, no_state);
+  std::ranges::for_each(ids, survives);
+  return ids.size();
 }
 
 std::optional<std::uint64_t> Checkpointer::load_survivors(const std::function<void(StateId)>& survives) {
   if (!manifest_.survivors) return std::nullopt;
+  constexpr std::size_t bytes_per_exchange = 1 << 18;
+  StateFileSetReader reader(readers_for(*manifest_.survivors), 1);
   std::uint64_t found = 0;
-  std::uint64_t expected = 0;
-  read_together(exchange_, [&] {
+  for (std::optional<StateView> next = reader.next(); exchange_.any(next.has_value());) {
     StateList states;
-    std::array<StateView, largest_batch> views;
-    std::array<StateId, largest_batch> ids;
-    for (StateFileReader& reader : readers_for(*manifest_.survivors)) {
-      const LevelSize size = reader.next_level();
-      expected = size.everywhere;
-      for (std::uint64_t left = size.in_file; left > 0; states.truncate(0)) {
-        for (; left > 0 && states.size() < largest_batch; --left) states.add(reader.next_state());
-        for (std::size_t i = 0; i < states.size(); ++i) views[i] = states[i];
-        visited_.find({views.data(), states.size()}, ids.data());
-        for (const StateId id : std::span(ids.data(), states.size())) {
-          if (id == no_state) continue;
-          survives(id);
-          ++found;
-        }
-      }
-    }
-  });
-  if (exchange_.any(exchange_.reduce(found, Reduce::sum) != expected)) {
+    for (; next && states.bytes() + states.size() < bytes_per_exchange; next = reader.next())
+      states.add(*next);
+    found += find_on_owners(states, survives);
+  }
+  read_together(exchange_, [&] { reader.throw_if_damaged(); });
+  const std::uint64_t expected = exchange_.reduce(reader.level_width(), Reduce::greatest);
+  if (exchange_.reduce(found, Reduce::sum) != expected) {
     throw damaged_checkpoint(manifest_path(where_.folder), "names states that the other files do not hold");
   }
   return manifest_.survivors_stage;

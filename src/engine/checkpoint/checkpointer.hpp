@@ -12,8 +12,8 @@ namespace trawl::engine {
 
 /// Saves one search and resumes it. Its functions are collective, except those that are const.
 ///
-/// Each rank appends its new levels to a file of its own, and then rank 0 replaces the manifest. Ranks own
-/// intervals of hashes, so on resuming a rank reads just the files whose intervals meet its own.
+/// Each rank appends its new levels to a file of its own, and then rank 0 replaces the manifest. On resuming,
+/// each file is read by one rank, which sends the states on to their owners.
 class Checkpointer {
  public:
   /// Reads the manifest, if there is one. Throws InputError.
@@ -61,6 +61,8 @@ class Checkpointer {
   [[nodiscard]] std::string path_of(std::uint64_t serial, std::uint64_t rank) const;
   [[nodiscard]] std::vector<StateFileReader> readers_for(const FileSet& files) const;
   [[nodiscard]] Stop load_levels(const FileSet& files);
+  /// Collective. Calls `survives` for those of all ranks' states that this rank stores, and counts them.
+  std::uint64_t find_on_owners(const StateList& states, const std::function<void(StateId)>& survives);
   // These two return the message of a failure on any rank.
   [[nodiscard]] std::optional<std::string> write_files(Manifest& next,
                                                        const std::function<bool(StateId)>& survives);

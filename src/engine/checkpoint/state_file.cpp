@@ -211,4 +211,17 @@ StateView StateFileReader::next_state() {
   return state_;
 }
 
+std::optional<StateView> StateFileSetReader::next() try {
+  if (damage_) return std::nullopt;
+  while (size_.in_file == 0) {
+    if (parts_begun_ == levels_ * files_.size()) return std::nullopt;
+    size_ = files_[parts_begun_++ % files_.size()].next_level();
+  }
+  --size_.in_file;
+  return files_[(parts_begun_ - 1) % files_.size()].next_state();
+} catch (const InputError&) {
+  damage_ = std::current_exception();
+  return std::nullopt;
+}
+
 }  // namespace trawl::engine

@@ -6,7 +6,9 @@
 
 #include <cstdint>
 #include <deque>
+#include <exception>
 #include <memory>
+#include <optional>
 #include <span>
 #include <string>
 
@@ -83,6 +85,32 @@ class StateFileReader {
   Bytes content_;
   std::size_t taken_ = 0;
   State state_;
+};
+
+/// Reads several files of one set together, level by level. Damage only ends its states, so that a rank can
+/// still take part in the exchanges that the others have begun.
+class StateFileSetReader {
+ public:
+  StateFileSetReader(std::vector<StateFileReader> files, std::uint64_t levels)
+      : files_(std::move(files)), levels_(levels) {}
+
+  /// Lasts until the next call.
+  [[nodiscard]] std::optional<StateView> next();
+  /// Of the state that next() gave last, counted within the set.
+  [[nodiscard]] std::uint64_t level() const { return (parts_begun_ - 1) / files_.size(); }
+  /// On all ranks, as the files record it; 0 without files.
+  [[nodiscard]] std::uint64_t level_width() const { return size_.everywhere; }
+  void throw_if_damaged() const {
+    if (damage_) std::rethrow_exception(damage_);
+  }
+
+ private:
+  std::vector<StateFileReader> files_;
+  std::uint64_t levels_;
+  /// A part is one file's share of one level.
+  std::uint64_t parts_begun_ = 0;
+  LevelSize size_{};  ///< `in_file` counts down
+  std::exception_ptr damage_;
 };
 
 }  // namespace trawl::engine

@@ -15,6 +15,22 @@ using Faults = unsigned;
          ((edge_flags & edge_flag::violation) != 0 ? fault_bit(Fault::violation) : 0);
 }
 
+/// What expansions came across.
+struct Tally {
+  std::uint64_t transitions = 0;
+  unsigned edge_flags = 0;
+  bool deadlock = false;
+
+  [[nodiscard]] Faults faults() const {
+    return faults_in(edge_flags) | (deadlock ? fault_bit(Fault::deadlock) : 0);
+  }
+  void add(const Tally& other) {
+    transitions += other.transitions;
+    edge_flags |= other.edge_flags;
+    deadlock = deadlock || other.deadlock;
+  }
+};
+
 /// The faults that end the search.
 [[nodiscard]] inline Faults stopping_faults(const SearchOptions& options) {
   Faults faults = 0;

@@ -65,6 +65,12 @@ unsigned default_threads(const Exchange& exchange) {
   return std::clamp(share, 1U, usable_cores());
 }
 
+std::uint64_t address_limit() {
+  rlimit addresses{};
+  getrlimit(RLIMIT_AS, &addresses);
+  return addresses.rlim_cur;
+}
+
 std::uint64_t machine_memory() {
   struct sysinfo machine {};
   sysinfo(&machine);
@@ -80,12 +86,9 @@ std::uint64_t default_memory(const Exchange& exchange) {
     if (granted != 0) host = std::min(host, granted * mebibyte);
   }
   // The tenth that is left over is for page tables, the compiler and other programs.
-  std::uint64_t mine = host / 10 * 9 / static_cast<std::uint64_t>(exchange.ranks_on_host());
+  const std::uint64_t mine = host / 10 * 9 / static_cast<std::uint64_t>(exchange.ranks_on_host());
   // Each of a search's arrays reserves addresses for all of the budget.
-  if (rlimit addresses{}; getrlimit(RLIMIT_AS, &addresses) == 0) {
-    mine = std::min<std::uint64_t>(mine, addresses.rlim_cur / 10);
-  }
-  return mine;
+  return std::min(mine, address_limit() / 10);
 }
 
 std::uint64_t memory_for_states(std::uint64_t limit, unsigned threads, std::uint64_t batch_bytes) {

@@ -21,6 +21,9 @@ namespace trawl::engine {
 /// What this process occupies now.
 [[nodiscard]] std::uint64_t resident_bytes();
 
+/// The addresses that this process may reserve, as under `ulimit -v`.
+[[nodiscard]] std::uint64_t address_limit();
+
 /// Main memory and swap space together.
 [[nodiscard]] std::uint64_t machine_memory();
 

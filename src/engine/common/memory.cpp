@@ -14,7 +14,6 @@ namespace trawl::engine {
 namespace {
 
 constexpr std::size_t huge_page = std::size_t{2} << 20;
-constexpr std::size_t smallest_step = std::size_t{64} << 10;
 
 constexpr std::size_t round_up(std::size_t value, std::size_t unit) {
   return (value + unit - 1) / unit * unit;
@@ -46,7 +45,7 @@ bool MemoryBudget::take(std::uint64_t bytes) noexcept {
 
 Region::Region(MemoryBudget& budget, std::size_t largest)
     : budget_(budget),
-      largest_(round_up(largest, largest < huge_page ? smallest_step : huge_page)),
+      largest_(round_up(largest, largest < huge_page ? smallest_size : huge_page)),
       mapping_size_(largest_ + huge_page),
       mapping_(mmap(nullptr, mapping_size_, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0)) {
   if (mapping_ == MAP_FAILED)
@@ -62,7 +61,7 @@ Region::~Region() {
 }
 
 std::size_t Region::largest_within(std::size_t bytes) noexcept {
-  const std::size_t unit = bytes < huge_page ? smallest_step : huge_page;
+  const std::size_t unit = bytes < huge_page ? smallest_size : huge_page;
   return bytes / unit * unit;
 }
 
@@ -74,7 +73,7 @@ bool Region::grow_slowly(std::size_t bytes) {
 
   // Each step stalls the other threads' page faults, so a large region takes more than it is asked for.
   const std::size_t needed =
-      bytes < huge_page ? std::max(smallest_step, std::bit_ceil(bytes)) : round_up(bytes, huge_page);
+      bytes < huge_page ? std::max(smallest_size, std::bit_ceil(bytes)) : round_up(bytes, huge_page);
   std::size_t after = std::min(largest_, needed + before / 64 / huge_page * huge_page);
   if (!budget_.take(after - before)) {
     after = std::min(largest_, needed);

@@ -30,6 +30,8 @@ class MemoryBudget {
 /// Zeroed memory that grows in place, in huge pages once it is large. Only what has grown is charged.
 class Region {
  public:
+  static constexpr std::size_t smallest_size = std::size_t{64} << 10;
+
   /// Reserves addresses for `largest` bytes. Throws std::system_error if there are none.
   Region(MemoryBudget& budget, std::size_t largest);
   ~Region();

@@ -35,7 +35,14 @@ enum class Reaction : std::uint8_t {
   ignore,
 };
 
-enum class StoreKind : std::uint8_t { automatic, flat, tree, fingerprint, bitstate };
+enum class StoreKind : std::uint8_t { automatic, packed, flat, tree, fingerprint, bitstate };
+/// How the successors of packed states are made. No result depends on it.
+enum class Stepping : std::uint8_t {
+  automatic,   ///< whichever way is measured to be faster
+  remembered,  ///< from tables of earlier steps
+  columns,     ///< by vector instructions wherever a step can be put so, and else as `remembered`
+  ordinary,    ///< by the model's Stepper, on bytes
+};
 enum class Strategy : std::uint8_t { breadth_first, swarm };
 
 /// What stopped a search or a pass before its end. Where ranks differ, the later one in this list counts.
@@ -99,6 +106,7 @@ struct SearchOptions {
   bool scout = true;
   std::uint64_t seed = 0;
   StoreKind store = StoreKind::automatic;
+  Stepping stepping = Stepping::automatic;
   Strategy strategy = Strategy::breadth_first;
   std::optional<CheckpointOptions> checkpoint;
 

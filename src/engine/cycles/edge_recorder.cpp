@@ -13,14 +13,13 @@ namespace {
 /// Sources are taken in blocks with about this many edges for each thread, which then stay in its cache.
 constexpr std::uint64_t edges_per_worker = std::uint64_t{1} << 15;
 
-/// An edge. It travels to its target's rank to learn the target's number, and back.
+/// An edge that has been to its target's rank, to learn the target's number.
 struct Found {
   std::uint64_t lacking;
   EdgeTable::Node source;
-  std::uint32_t index;  ///< among its source's edges
-  std::uint32_t rank;   ///< the source's
-  std::uint32_t target_rank;
   EdgeTable::Node target;
+  std::uint32_t rank;  ///< the source's
+  std::uint32_t target_rank;
 };
 
 class Recorder {
@@ -35,52 +34,52 @@ class Recorder {
         replies_(space.threads()),
         lacking_(space.threads()) {}
 
-  /// Leaves each source's number of edges in first(source + 1).
   Stop expand(std::span<const StateId> block) {
-    const auto depart = [this](unsigned worker, const Departure& departure, std::byte* payload) {
-      // One worker expands a source, so its count needs no atomic operation.
-      const Found edge{.lacking = acceptance_ & ~departure.edge.marks,
-                       .source = static_cast<EdgeTable::Node>(departure.source),
-                       .index = static_cast<std::uint32_t>(table_.first(departure.source + 1)++),
-                       .rank = rank_};
-      lacking_[worker].value |= edge.lacking;
-      std::memcpy(payload, &edge, outward_bytes);
-      return true;
-    };
-    const auto arrive = [this](unsigned worker, StateId target, const std::byte* payload) {
-      Found edge{.target_rank = rank_, .target = static_cast<EdgeTable::Node>(target)};
-      std::memcpy(static_cast<void*>(&edge), payload, outward_bytes);
-      (edge.rank == rank_ ? found_ : replies_)[worker].value.push_back(edge);
-    };
-    const Stop stop = space_.pass(block, {.payload_size = outward_bytes, .depart = depart, .arrive = arrive});
-    if (several_ranks_) {
-      std::size_t next = 0;
-      for (const Found& edge : deliver(space_.exchange(), replies_))
-        found_[next++ / 1024 % found_.size()].value.push_back(edge);
+    const Stop stop = space_.visit_edges(block, [this](unsigned worker, std::span<const NumberedEdge> edges) {
+      std::uint64_t lacking = 0;
+      for (const NumberedEdge& edge : edges) {
+        const Found found{acceptance_ & ~edge.marks, static_cast<EdgeTable::Node>(edge.source),
+                          static_cast<EdgeTable::Node>(edge.target),
+                          static_cast<std::uint32_t>(edge.source_rank), rank_};
+        lacking |= found.lacking;
+        (found.rank == rank_ ? found_ : replies_)[worker].value.push_back(found);
+      }
+      lacking_[worker].value |= lacking;
+    });
+    if (!several_ranks_) return stop;
+    for (const Found& edge : deliver(space_.exchange(), replies_)) {
+      lacking_[0].value |= edge.lacking;
+      found_[0].value.push_back(edge);
     }
     return stop;
   }
 
-  /// Puts the edges of the nodes before `end` in their places. False without memory.
+  /// Puts the edges of the nodes before `end` in their places, by a counting sort. False without memory.
   bool file(std::uint64_t end) {
-    const std::uint64_t before = edges();
-    for (; filed_ < end; ++filed_) table_.first(filed_ + 1) += table_.first(filed_);
-    if (!table_.reserve(edges(), lacking())) return false;
-    std::uint64_t arrived = 0;
-    for (const auto& found : found_) arrived += found.value.size();
-    // Only C code with data outside the state can lead to a state that the search has not stored.
-    for (std::uint64_t edge = before; arrived != edges() - before && edge < edges(); ++edge) {
-      place(edge, {.target_rank = rank_, .target = table_.nodes()});
-    }
-    const auto place_all = [this](unsigned /*worker*/, std::uint64_t index) {
-      for (const Found& edge : found_[index].value) place(table_.first(edge.source) + edge.index, edge);
-      found_[index].value.clear();
+    // On one rank, a source's edges are all with the thread that expanded it. On several, all threads hear of
+    // any.
+    const auto for_each_list = [&](const auto& body) {
+      if (!several_ranks_)
+        return space_.for_tasks(found_.size(), [&](unsigned, std::uint64_t i) { body(found_[i].value); });
+      for (auto& found : found_) body(found.value);
     };
-    if (arrived > 0) space_.for_tasks(found_.size(), place_all);
+    for_each_list([&](const std::vector<Found>& list) {
+      for (const Found& edge : list) ++table_.first(edge.source + 1);
+    });
+    // Each node's count gives way to its first place, which moves on to its end as the edges are placed.
+    for (; filed_ < end; ++filed_) {
+      const std::uint64_t count = std::exchange(table_.first(filed_ + 1), edges_);
+      edges_ += count;
+    }
+    if (!table_.reserve(edges_, lacking())) return false;
+    for_each_list([&](std::vector<Found>& list) {
+      for (const Found& edge : list) place(table_.first(edge.source + 1)++, edge);
+      list.clear();
+    });
     return true;
   }
 
-  [[nodiscard]] std::uint64_t edges() const { return table_.first(filed_); }
+  [[nodiscard]] std::uint64_t edges() const { return edges_; }
   [[nodiscard]] std::uint64_t lacking() const {
     std::uint64_t sets = 0;
     for (const auto& own : lacking_) sets |= own.value;
@@ -88,8 +87,6 @@ class Recorder {
   }
 
  private:
-  static constexpr std::size_t outward_bytes = offsetof(Found, target_rank);
-
   void place(std::uint64_t at, const Found& edge) const {
     table_.target(at) = edge.target;
     table_.set_lacking(at, edge.lacking);
@@ -105,6 +102,7 @@ class Recorder {
   std::vector<WorkerOwn<std::vector<Found>>> replies_;
   std::vector<WorkerOwn<std::uint64_t>> lacking_;
   std::uint64_t filed_ = 0;
+  std::uint64_t edges_ = 0;
 };
 
 }  // namespace

@@ -71,15 +71,12 @@ std::uint64_t Subgraph::sets_in_question() {
 
 void Subgraph::follow_by_expanding(std::span<const StateId> sources, std::uint64_t sets,
                                    const std::function<void(unsigned, StateId, bool)>& visit) {
-  const auto depart = [&](unsigned worker, const Departure& departure, std::byte* payload) {
-    lacking_[worker].value |= acceptance_ & ~departure.edge.marks;
-    *payload = static_cast<std::byte>((departure.edge.marks & sets) != 0);
-    return true;
-  };
-  const auto arrive = [&](unsigned worker, StateId target, const std::byte* payload) {
-    visit(worker, target, *payload != std::byte{0});
-  };
-  require(space_.pass(sources, {.payload_size = 1, .depart = depart, .arrive = arrive}));
+  require(space_.visit_edges(sources, [&](unsigned worker, std::span<const NumberedEdge> edges) {
+    for (const NumberedEdge& edge : edges) {
+      lacking_[worker].value |= acceptance_ & ~edge.marks;
+      visit(worker, edge.target, (edge.marks & sets) != 0);
+    }
+  }));
 }
 
 std::uint64_t Subgraph::most_on_any_rank(std::uint64_t count) {

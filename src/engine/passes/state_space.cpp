@@ -7,15 +7,9 @@
 namespace trawl::engine {
 namespace {
 
-Stop run_pass(Explorer& explorer, IdRange range, const StateId* list, const Pass& pass) {
-  WorkerPool& workers = explorer.workers();
-  const WorkerPool::Outcome outcome = workers.run({.kind = Round::Kind::pass,
-                                                   .range = range,
-                                                   .list = list,
-                                                   .pass = &pass,
-                                                   .stored = explorer.visited().levels().states_here()});
-  return static_cast<Stop>(
-      workers.exchange().reduce(static_cast<std::uint64_t>(outcome.halt), Reduce::greatest));
+Stop run_on_finished_levels(Explorer& explorer, Round round) {
+  round.stored = explorer.visited().levels().states_here();
+  return explorer.workers().agree_on(explorer.workers().run(round).halt);
 }
 
 }  // namespace
@@ -62,11 +56,34 @@ std::unique_ptr<Region> StateSpace::allocate(std::size_t bytes) {
 }
 
 Stop StateSpace::pass(IdRange sources, const Pass& pass) {
-  return run_pass(*explorer_, sources, nullptr, pass);
+  return run_on_finished_levels(*explorer_, {.kind = Round::Kind::pass, .range = sources, .pass = &pass});
 }
 
 Stop StateSpace::pass(std::span<const StateId> sources, const Pass& pass) {
-  return run_pass(*explorer_, {0, sources.size()}, sources.data(), pass);
+  return run_on_finished_levels(
+      *explorer_,
+      {.kind = Round::Kind::pass, .range = {0, sources.size()}, .list = sources.data(), .pass = &pass});
+}
+
+Stop StateSpace::visit_edges(std::span<const StateId> sources, const EdgeVisitor& visit) {
+  if (explorer_->visited().packed() != nullptr) {
+    return run_on_finished_levels(*explorer_, {.kind = Round::Kind::edges,
+                                               .range = {0, sources.size()},
+                                               .list = sources.data(),
+                                               .visit_edges = &visit});
+  }
+  const auto depart = [rank = exchange().rank()](unsigned, const Departure& departure, std::byte* payload) {
+    const NumberedEdge edge{.source_rank = rank, .source = departure.source, .marks = departure.edge.marks};
+    std::memcpy(payload, &edge, sizeof edge);
+    return true;
+  };
+  const auto arrive = [&](unsigned worker, StateId target, const std::byte* payload) {
+    NumberedEdge edge;
+    std::memcpy(&edge, payload, sizeof edge);
+    edge.target = target;
+    visit(worker, {&edge, 1});
+  };
+  return pass(sources, {.payload_size = sizeof(NumberedEdge), .depart = depart, .arrive = arrive});
 }
 
 void StateSpace::for_each(IdRange range, const std::function<void(unsigned, IdRange)>& body) {

@@ -86,6 +86,9 @@ class StateSpace {
   [[nodiscard]] Stop pass(IdRange sources, const Pass& pass);
   [[nodiscard]] Stop pass(std::span<const StateId> sources, const Pass& pass);
 
+  /// Collective. Like a pass, for those who need only the ends and marks of the edges between stored states.
+  [[nodiscard]] Stop visit_edges(std::span<const StateId> sources, const EdgeVisitor& visit);
+
   /// This rank alone: calls `body` for pieces of the range, on all threads.
   void for_each(IdRange range, const std::function<void(unsigned worker, IdRange piece)>& body);
   /// This rank alone: calls `body` for each state of the range, on all threads. Much quicker than state().

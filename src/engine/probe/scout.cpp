@@ -82,8 +82,7 @@ void swarm(WorkerPool& workers, const SearchOptions& options, std::uint64_t memo
     result.states += report.states;
     result.transitions += report.transitions;
     result.depth = std::max(result.depth, report.depth);
-    result.stop =
-        static_cast<Stop>(exchange.reduce(static_cast<std::uint64_t>(workers.stop_due()), Reduce::greatest));
+    result.stop = workers.agree_on(workers.stop_due());
     if (report.hit) {
       const Fault fault = report.hit->fault;
       result.findings[fault] = {std::move(report.hit->path), false};

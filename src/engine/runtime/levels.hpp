@@ -30,7 +30,9 @@ class Levels {
     return static_cast<std::uint64_t>(std::ranges::upper_bound(ends, id, {}, &End::here) - ends.begin());
   }
 
-  [[nodiscard]] bool make_room() { return ends_.grow_to((count_ + 1) * sizeof(End)); }
+  [[nodiscard]] bool make_room(std::uint64_t more = 1) {
+    return ends_.grow_to((count_ + more) * sizeof(End));
+  }
   /// Needs make_room().
   void add(StateId end_here, std::uint64_t width) noexcept {
     ends_.data<End>()[count_] = {end_here, states() + width};

@@ -30,4 +30,15 @@ struct Pass {
   std::function<void(unsigned worker, StateId target, const std::byte* payload)> arrive;
 };
 
+/// An edge between stored states, on the rank that owns its target.
+struct NumberedEdge {
+  int source_rank;
+  StateId source;
+  StateId target;
+  std::uint64_t marks;
+};
+
+/// Gets edges in no particular order, on many threads at once. It is much quicker than a Pass.
+using EdgeVisitor = std::function<void(unsigned worker, std::span<const NumberedEdge> edges)>;
+
 }  // namespace trawl::engine

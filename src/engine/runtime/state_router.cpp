@@ -30,38 +30,51 @@ void StateRouter::begin_round() {
   closed_ = others_know_ = false;
 }
 
-void StateRouter::send(int to, std::span<const RoutedState* const> letters, Bytes& spare,
-                       const Stall& stall) {
+void StateRouter::make_room(int to, std::unique_lock<std::mutex>& lock, std::size_t length, Sender& sender) {
+  Outbox& box = outboxes_[to];
+  while (box.used + length + Candidate::slack > box.bytes.size()) {
+    if (box.used == 0) return box.bytes.resize(std::max(batch_bytes_, length + Candidate::slack));
+    box.bytes.resize(std::exchange(box.used, 0) + Candidate::slack);
+    box.bytes.swap(sender.spare);
+    box.bytes.resize(batch_bytes_);
+    lock.unlock();
+    transmit(to, sender.spare, sender);
+    lock.lock();
+  }
+}
+
+void StateRouter::send_states(int to, std::span<const RoutedState* const> states, Sender& sender) {
   Outbox& box = outboxes_[to];
   std::unique_lock lock(box.mutex);
-  for (const RoutedState* letter : letters) {
-    const Candidate& state = letter->state;
-    const std::size_t payload_at = sizeof(Envelope) + Successors::padded(state.size);
-    const std::size_t length = payload_at + Successors::padded(letter->payload.size());
-    while (box.used + length + Candidate::slack > box.bytes.size()) [[unlikely]] {
-        if (box.used == 0) {
-          box.bytes.resize(std::max(batch_bytes_, length + Candidate::slack));
-          break;
-        }
-        box.bytes.resize(std::exchange(box.used, 0) + Candidate::slack);
-        box.bytes.swap(spare);
-        box.bytes.resize(batch_bytes_);
-        lock.unlock();
-        transmit(to, spare, stall);
-        lock.lock();
-      }
+  for (const RoutedState* routed : states) {
+    const auto& [state, payload] = *routed;
+    const std::size_t payload_at = sizeof(Header) + Successors::padded(state.size);
+    const std::size_t length = payload_at + Successors::padded(payload.size());
+    make_room(to, lock, length, sender);
     std::byte* at = box.bytes.data() + box.used;
-    const Envelope envelope{state.hash, state.size, static_cast<std::uint32_t>(letter->payload.size())};
-    std::memcpy(at, &envelope, sizeof envelope);
-    std::memcpy(at + sizeof envelope, state.bytes, state.size);
-    if (!letter->payload.empty())
-      std::memcpy(at + payload_at, letter->payload.data(), letter->payload.size());
+    const Header header{state.hash, state.size, static_cast<std::uint32_t>(payload.size())};
+    std::memcpy(at, &header, sizeof header);
+    std::memcpy(at + sizeof header, state.bytes, state.size);
+    if (!payload.empty()) std::memcpy(at + payload_at, payload.data(), payload.size());
     box.used += length;
   }
 }
 
-void StateRouter::transmit(int to, Bytes& batch, const Stall& stall) {
-  for (; !over(); stall()) {
+void StateRouter::send_records(int to, ByteView records, std::size_t record_size, Sender& sender) {
+  Outbox& box = outboxes_[to];
+  std::unique_lock lock(box.mutex);
+  while (!records.empty()) {
+    make_room(to, lock, record_size, sender);
+    const std::size_t room = box.bytes.size() - Candidate::slack - box.used;
+    const std::size_t length = std::min(records.size(), room / record_size * record_size);
+    std::memcpy(box.bytes.data() + box.used, records.data(), length);
+    box.used += length;
+    records = records.subspan(length);
+  }
+}
+
+void StateRouter::transmit(int to, Bytes& batch, Sender& sender) {
+  for (; !over(); sender.stall()) {
     const std::scoped_lock lock(turn_);
     const Clock::time_point start = Clock::now();
     const std::size_t size = batch.size();
@@ -72,7 +85,7 @@ void StateRouter::transmit(int to, Bytes& batch, const Stall& stall) {
   }
 }
 
-void StateRouter::close(const Stall& stall) {
+void StateRouter::close(Sender& sender) {
   // Each rank starts with another, so that they do not all call on the same one.
   const auto nth_other = [&](int n) { return (exchange_.rank() + n) % exchange_.size(); };
   for (int n = 1; n < exchange_.size(); ++n) {
@@ -80,7 +93,7 @@ void StateRouter::close(const Stall& stall) {
     const std::size_t used = std::exchange(box.used, 0);
     if (used == 0 || halted()) continue;
     box.bytes.resize(used + Candidate::slack);
-    transmit(nth_other(n), box.bytes, stall);
+    transmit(nth_other(n), box.bytes, sender);
   }
   std::unique_lock lock(turn_);
   if (halted() && !others_know_) {
@@ -88,7 +101,7 @@ void StateRouter::close(const Stall& stall) {
     // An empty batch means "halt".
     for (int n = 1; n < exchange_.size(); ++n) {
       Bytes nothing;
-      transmit(nth_other(n), nothing, stall);
+      transmit(nth_other(n), nothing, sender);
     }
     lock.lock();
   }

@@ -24,8 +24,12 @@ struct RoutedState {
 /// for it.
 class StateRouter {
  public:
-  /// What a thread does while it may not send: receive, or rest.
-  using Stall = std::function<void()>;
+  /// What is one thread's own.
+  struct Sender {
+    /// What it does while it may not send: receive, or rest.
+    std::function<void()> stall;
+    Bytes spare;
+  };
 
   explicit StateRouter(Exchange& exchange);
 
@@ -35,25 +39,30 @@ class StateRouter {
   /// Before the threads start.
   void begin_round();
 
-  /// Adds letters to the batch for a rank, and sends it when it is full. `spare` is the thread's own.
-  void send(int to, std::span<const RoutedState* const> letters, Bytes& spare, const Stall& stall);
+  /// Adds states to the batch for a rank, and sends it when it is full.
+  void send_states(int to, std::span<const RoutedState* const> states, Sender& sender);
+  /// The same for records of one size. A round has only states, or only records.
+  void send_records(int to, ByteView records, std::size_t record_size, Sender& sender);
   /// Sends what is left. Once per round, after all other sending.
-  void close(const Stall& stall);
+  void close(Sender& sender);
   /// Takes a batch that has arrived, and returns its sender. Nothing if another thread is at the Exchange.
   [[nodiscard]] std::optional<int> receive(Bytes& batch);
   /// Every batch of the round has been received, by some thread.
   [[nodiscard]] bool over() const noexcept { return over_.load(std::memory_order_relaxed); }
 
-  /// Calls `read` for each letter of a batch.
+  [[nodiscard]] static ByteView records_in(const Bytes& batch) {
+    return ByteView(batch).first(batch.size() - Candidate::slack);
+  }
+  /// Calls `read(state, payload)` for each state of a batch.
   template <class Read>
-  static void open(const Bytes& batch, Read read) {
+  static void read_states(const Bytes& batch, Read read) {
     for (const std::byte* at = batch.data(); at + Candidate::slack < batch.data() + batch.size();) {
-      Envelope envelope;
-      std::memcpy(&envelope, at, sizeof envelope);
-      const std::byte* payload = at + sizeof envelope + Successors::padded(envelope.size);
-      read(Candidate{.bytes = at + sizeof envelope, .size = envelope.size, .hash = envelope.hash},
-           envelope.payload_size != 0 ? payload : nullptr);
-      at = payload + Successors::padded(envelope.payload_size);
+      Header header;
+      std::memcpy(&header, at, sizeof header);
+      const std::byte* payload = at + sizeof header + Successors::padded(header.size);
+      read(Candidate{.bytes = at + sizeof header, .size = header.size, .hash = header.hash},
+           header.payload_size != 0 ? payload : nullptr);
+      at = payload + Successors::padded(header.payload_size);
     }
   }
 
@@ -69,7 +78,7 @@ class StateRouter {
   [[nodiscard]] Clock::duration time_communicating() const noexcept { return communicating_; }
 
  private:
-  struct Envelope {
+  struct Header {
     std::uint64_t hash;
     std::uint32_t size;
     std::uint32_t payload_size;
@@ -80,7 +89,9 @@ class StateRouter {
     std::size_t used = 0;
   };
 
-  void transmit(int to, Bytes& batch, const Stall& stall);
+  /// Sends the outbox, which is locked, until `length` more bytes fit into it.
+  void make_room(int to, std::unique_lock<std::mutex>& lock, std::size_t length, Sender& sender);
+  void transmit(int to, Bytes& batch, Sender& sender);
 
   Exchange& exchange_;
   const std::size_t batch_bytes_;

@@ -10,30 +10,34 @@ namespace {
 
 /// Fewer states than this take less time than it takes to wake another thread.
 constexpr std::uint64_t fewest_in_parallel = 64;
-constexpr std::uint64_t largest_piece_of_level = 256;
+constexpr std::uint64_t fewest_keys_in_parallel = 256;
+/// Several chunks for each thread even out the work, and larger ones cost less for each state.
+constexpr std::uint64_t chunks_per_thread = 8;
+constexpr std::uint64_t smallest_chunk = 4;
+constexpr std::uint64_t smallest_chunk_of_keys = 128;
 constexpr auto tick_period = std::chrono::milliseconds(100);
 
 }  // namespace
 
-/// Hands out a range in pieces.
+/// Hands out a range in chunks.
 class WorkerPool::ChunkQueue {
  public:
-  ChunkQueue(IdRange range, std::uint64_t piece) : end_(range.end), piece_(piece), next_(range.begin) {}
+  ChunkQueue(IdRange range, std::uint64_t chunk) : end_(range.end), chunk_(chunk), next_(range.begin) {}
 
-  /// Empty at the end. Relaxed, as the pieces only need to be distinct.
+  /// Empty at the end. Relaxed, as the chunks only need to be distinct.
   IdRange take() {
-    const StateId begin = std::min(end_, next_.fetch_add(piece_, std::memory_order_relaxed));
-    return {begin, std::min(end_, begin + piece_)};
+    const StateId begin = std::min(end_, next_.fetch_add(chunk_, std::memory_order_relaxed));
+    return {begin, std::min(end_, begin + chunk_)};
   }
 
   void join() { ++expanding_; }
-  /// True for one thread, after which none expands: whoever joins later finds no piece, or a halt.
+  /// True for one thread, after which none expands: whoever joins later finds no chunk, or a halt.
   /// Sequentially consistent, so that this thread comes after all that the others sent.
   bool leave_last() { return --expanding_ == 0 && !closing_.exchange(true); }
 
  private:
   const StateId end_;
-  const std::uint64_t piece_;
+  const std::uint64_t chunk_;
   std::atomic<StateId> next_;
   std::atomic<unsigned> expanding_ = 0;
   std::atomic<bool> closing_ = false;
@@ -53,13 +57,13 @@ WorkerPool::WorkerPool(const Model& model, Exchange& exchange, const SearchOptio
 
 Worker& WorkerPool::worker(unsigned index) {
   if (!workers_[index]) {
-    workers_[index] = std::make_unique<Worker>(index, model_, exchange_, router_, options_.hash_bits);
+    workers_[index] = std::make_unique<Worker>(index, model_, options_, exchange_, router_);
     workers_[index]->attach(store_);
   }
   return *workers_[index];
 }
 
-void WorkerPool::attach(Store* store) {
+void WorkerPool::attach(PartitionedStore* store) {
   store_ = store;
   for (const auto& worker : workers_) {
     if (worker) worker->attach(store);
@@ -81,10 +85,13 @@ Stop WorkerPool::stop_due(Clock::time_point now) {
 
 WorkerPool::Outcome WorkerPool::run(const Round& round) {
   router_.begin_round();
-  const bool in_parallel = size() > 1 && round.range.size() >= fewest_in_parallel;
-  const std::uint64_t piece =
-      in_parallel ? round.range.size() / (std::uint64_t{8} * size()) : round.range.size();
-  ChunkQueue chunks(round.range, std::clamp<std::uint64_t>(piece, 4, largest_piece_of_level));
+  const bool on_keys = store_->packed != nullptr && round.kind != Round::Kind::pass;
+  const bool in_parallel =
+      size() > 1 && round.range.size() >= (on_keys ? fewest_keys_in_parallel : fewest_in_parallel);
+  const std::uint64_t chunk =
+      in_parallel ? round.range.size() / (chunks_per_thread * size()) : round.range.size();
+  ChunkQueue chunks(round.range, std::clamp<std::uint64_t>(
+                                     chunk, on_keys ? smallest_chunk_of_keys : smallest_chunk, most_sources));
   Outcome outcome;
   if (in_parallel) {
     pool_.run([&](unsigned index) { work(worker(index), round, chunks); });
@@ -92,8 +99,9 @@ WorkerPool::Outcome WorkerPool::run(const Round& round) {
     work(worker(0), round, chunks);
   }
   for (const auto& worker : std::span(workers_).first(in_parallel ? size() : 1)) {
-    if (worker) outcome.tally.add(std::exchange(worker->tally, {}));
+    if (worker) worker->report(outcome.tally, outcome.postponed, outcome.unknown);
   }
+  if (round.stores()) store_->store->close_gaps();
   outcome.halt = router_.reason();
   return outcome;
 }
@@ -102,25 +110,25 @@ void WorkerPool::work(Worker& worker, const Round& round, ChunkQueue& chunks) tr
   worker.begin(round);
   // A pass must see every edge that the search saw. A level that is halted is done again.
   const Impatience impatience([this, &round] {
-    const Stop due = round.kind == Round::Kind::pass ? Stop::none : stop_due();
+    const Stop due = round.stores() ? stop_due() : Stop::none;
     if (due != Stop::none) router_.halt(due);
     return due != Stop::none;
   });
   const Clock::time_point start = Clock::now();
   Clock::time_point now = start;
   for (chunks.join(); !router_.halted(); now = Clock::now()) {
-    const IdRange piece = chunks.take();
-    if (piece.empty()) break;
+    const IdRange chunk = chunks.take();
+    if (chunk.empty()) break;
     if (const Stop due = stop_due(now); due != Stop::none) {
       router_.halt(due);
       break;
     }
-    worker.expand(piece);
+    worker.expand(chunk);
     if (!alone_) worker.receive();
   }
   if (!alone_) {
-    if (chunks.leave_last()) router_.close(worker.stall());
-    while (!router_.over()) worker.stall()();
+    if (chunks.leave_last()) router_.close(worker.sender());
+    while (!router_.over()) worker.sender().stall();
     now = Clock::now();
   }
   worker.time_busy += now - start;
@@ -129,42 +137,29 @@ void WorkerPool::work(Worker& worker, const Round& round, ChunkQueue& chunks) tr
   throw;
 }
 
-void WorkerPool::exchange_excuses(std::uint8_t* proviso) {
-  if (alone_) return;
-  std::vector<Bytes> outgoing(exchange_.size());
+void WorkerPool::forget_recent() {
   for (const auto& worker : workers_) {
-    if (!worker) continue;
-    for (const Excuse& excuse : std::exchange(worker->excuses, {}))
-      Packer(outgoing[excuse.rank]).put(excuse.position);
-  }
-  for (const Bytes& positions : exchange_.all_to_all(std::move(outgoing))) {
-    for (Unpacker in(positions); !in.done();) proviso[in.get<std::uint64_t>()] |= proviso::excused;
-  }
-}
-
-void WorkerPool::forget_sent() {
-  for (const auto& worker : workers_) {
-    if (worker) worker->forget_sent();
+    if (worker) worker->forget_recent();
   }
 }
 
 void WorkerPool::deal(ChunkQueue& chunks, bool in_parallel,
                       const std::function<void(unsigned, IdRange)>& body) {
-  const auto take_pieces = [&](unsigned index) {
-    for (IdRange piece = chunks.take(); !piece.empty(); piece = chunks.take()) {
+  const auto take_chunks = [&](unsigned index) {
+    for (IdRange chunk = chunks.take(); !chunk.empty(); chunk = chunks.take()) {
       const Clock::time_point start = Clock::now();
-      body(index, piece);
+      body(index, chunk);
       const Clock::time_point end = Clock::now();
       worker(index).time_busy += end - start;
       static_cast<void>(stop_due(end));
     }
   };
-  if (in_parallel) return pool_.run(take_pieces);
-  take_pieces(0);
+  if (in_parallel) return pool_.run(take_chunks);
+  take_chunks(0);
 }
 
 void WorkerPool::for_each(IdRange range, const std::function<void(unsigned, IdRange)>& body) {
-  ChunkQueue chunks(range, std::clamp<std::uint64_t>(range.size() / (std::uint64_t{8} * size()), 32, 4096));
+  ChunkQueue chunks(range, std::clamp<std::uint64_t>(range.size() / (chunks_per_thread * size()), 32, 4096));
   deal(chunks, range.size() >= fewest_in_parallel, body);
 }
 

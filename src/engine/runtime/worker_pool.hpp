@@ -24,24 +24,31 @@ class WorkerPool {
   /// Made on first use, by the thread that is to use it.
   [[nodiscard]] Worker& worker(unsigned index);
   /// Null lets go of the store.
-  void attach(Store* store);
+  void attach(PartitionedStore* store);
 
   struct Outcome {
     Tally tally;
     /// Why this rank halted the round. Another rank may have halted it too.
     Stop halt = Stop::none;
+    /// As in a KeyStepper.
+    std::vector<StateId> postponed;
+    UnknownValues unknown;
   };
   /// Collective.
   Outcome run(const Round& round);
-  /// Collective, after a round with a proviso: marks the states that other ranks have excused.
-  void exchange_excuses(std::uint8_t* proviso);
-  void forget_sent();
+  /// As Expander::forget_recent().
+  void forget_recent();
 
   void for_each(IdRange range, const std::function<void(unsigned worker, IdRange piece)>& body);
   void for_tasks(std::uint64_t count, const std::function<void(unsigned worker, std::uint64_t index)>& body);
 
   /// Stop::interrupted, Stop::time_limit or Stop::none, on this rank. Any thread may ask.
   [[nodiscard]] Stop stop_due(Clock::time_point now = Clock::now());
+
+  /// Collective. Of the ranks' reasons to stop, the one that counts.
+  [[nodiscard]] Stop agree_on(Stop mine) {
+    return static_cast<Stop>(exchange_.reduce(static_cast<std::uint64_t>(mine), Reduce::greatest));
+  }
 
   /// Collective: a byte per statement, 1 if a worker of any rank executed it or if it is set in `earlier`.
   [[nodiscard]] std::vector<std::uint8_t> coverage(const std::vector<std::uint8_t>& earlier);
@@ -59,7 +66,7 @@ class WorkerPool {
   const bool alone_;
   StateRouter router_;
   ThreadPool pool_;
-  Store* store_ = nullptr;
+  PartitionedStore* store_ = nullptr;
   std::vector<std::unique_ptr<Worker>> workers_;
 
   std::function<void()> tick_;

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "base/prefetch.hpp"
+#include "engine/common/machine.hpp"
 #include "engine/store/entry_log.hpp"
 #include "engine/store/numbering_table.hpp"
 #include "engine/store/state_log.hpp"
@@ -15,26 +16,26 @@
 namespace trawl::engine {
 namespace {
 
+/// The log goes to disk when it has more than the budget divided by this.
+constexpr std::uint64_t budget_per_resident_log = 32;
+
 class LossyStore : public Store {
  public:
   LossyStore(MemoryBudget& budget, const StoreOptions& options)
       : budget_(budget),
         headroom_(options.threads * largest_batch),
-        log_(budget, options, std::clamp<std::size_t>(256 * budget.total(), 0, std::size_t{1} << 42)) {}
+        log_(budget, options, std::min({256 * budget.total(), std::uint64_t{1} << 42, address_limit() / 4})) {
+  }
 
   std::unique_ptr<Handle> handle(unsigned thread) final {
     return std::make_unique<LossyHandle>(*this, thread);
   }
   [[nodiscard]] std::uint64_t size() const final { return log_.size(); }
 
-  void retire(StateId id) override {
-    if (log_.resident() > budget_.total() / 16 && id > spilled_ + size() / 256) {
-      log_.spill(id);
-      spilled_ = id;
-    }
+  void spill() override {
+    if (log_.resident() > budget_.total() / budget_per_resident_log) spilled_ = size();
+    log_.spill(spilled_);
   }
-
-  void evict() final { log_.spill(spilled_); }
 
  protected:
   /// Notes the states, and picks those that seem new. False if memory ran out.
@@ -115,8 +116,8 @@ class BitstateStore final : public LossyStore {
     resize(std::min<std::size_t>(largest_, 16 << 20));
   }
 
-  void retire(StateId id) override {
-    LossyStore::retire(id);
+  void spill() override {
+    LossyStore::spill();
     const std::size_t bytes = words_ * sizeof(Word);
     if (size() < words_ / 4 || bytes == largest_) return;
     const std::size_t affordable = Region::largest_within(bytes + budget_.left() / 4 * 3);
@@ -125,7 +126,7 @@ class BitstateStore final : public LossyStore {
     for (StateId old = 0; old < size(); ++old) {
       const std::uint64_t hash = log_.hash_at(old);
       word_for(hash).fetch_or(bits_for(hash), std::memory_order_relaxed);
-      if (old < spilled_ && old % (1 << 14) == 0) evict();
+      if (old < spilled_ && old % (1 << 14) == 0) LossyStore::spill();
     }
   }
 

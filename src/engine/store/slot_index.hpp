@@ -5,20 +5,10 @@
 #include <cstdint>
 
 #include "engine/common/hash.hpp"
+#include "engine/common/lanes.hpp"
 #include "engine/common/state_id.hpp"
 
 namespace trawl::engine {
-
-using Lanes = std::int32_t __attribute__((vector_size(16), may_alias));
-
-/// A bit for each lane of a comparison's result.
-inline unsigned true_lanes(Lanes lanes) noexcept {
-#ifdef __SSE__
-  return __builtin_ia32_movmskps(reinterpret_cast<float __attribute__((vector_size(16)))>(lanes));
-#else
-  return (lanes[0] & 1) | (lanes[1] & 2) | (lanes[2] & 4) | (lanes[3] & 8);
-#endif
-}
 
 /// The slots of a NumberingTable, of 32 or 64 bits. A probe starts at the beginning of a cache line, and
 /// seldom leaves it. A slot is empty, or holds some bits of a hash, the *tag*, which then never change. Users

@@ -24,7 +24,6 @@ struct PrefetchHint {
 
 struct StoreOptions {
   unsigned threads = 1;
-
   unsigned hash_bits = 64;
 };
 
@@ -56,10 +55,13 @@ class Store {
   /// While threads insert, the last of these states may not be readable yet.
   [[nodiscard]] virtual std::uint64_t size() const = 0;
 
-  /// Says that the states below `id` will seldom be read. Only while no handle is at work.
-  virtual void retire(StateId /*id*/) {}
-  /// Drops the retired states that were read back from disk. Only while no handle is at work.
-  virtual void evict() {}
+  // These two are only for times when no handle is at work.
+
+  /// Makes the ids of the states that were added since the last call final, and consecutive.
+  virtual void close_gaps() {}
+  /// Moves to disk what need not stay in memory, and drops what was read back from there.
+  virtual void spill() {}
+
   /// How many new states it has probably taken for old ones.
   [[nodiscard]] virtual double expected_misses() const { return 0; }
 };
@@ -68,7 +70,7 @@ class Store {
 [[nodiscard]] std::unique_ptr<Store> flat_store(MemoryBudget& budget, const StoreOptions& options);
 /// Each state as a tree of pieces that states share. It holds 3.8 billion states at most.
 [[nodiscard]] std::unique_ptr<Store> tree_store(MemoryBudget& budget, const StoreOptions& options);
-/// Lossy: a 64-bit hash per state. The bytes of retired states go to a temporary file when memory is short.
+/// Lossy: a 64-bit hash per state. The states' bytes go to a temporary file when memory is short.
 [[nodiscard]] std::unique_ptr<Store> fingerprint_store(MemoryBudget& budget, const StoreOptions& options);
 /// Lossy: four bits per state in a Bloom filter, and the bytes as in fingerprint_store().
 [[nodiscard]] std::unique_ptr<Store> bitstate_store(MemoryBudget& budget, const StoreOptions& options);

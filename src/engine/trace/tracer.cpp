@@ -124,7 +124,7 @@ Tracer::LeastEdge Tracer::edge_into(StateView target, std::uint64_t source_depth
     });
   });
   // What a lossy store has read back from disk would otherwise add up.
-  visited_.store().evict();
+  visited_.store().spill();
   return agree(least);
 }
 

@@ -15,6 +15,7 @@ std::string progress_line(const std::string& name, const engine::Progress& progr
 }
 
 std::string store_name(engine::StoreKind store) {
+  if (store == engine::StoreKind::packed) return "packed";
   if (store == engine::StoreKind::tree) return "tree";
   if (store == engine::StoreKind::fingerprint) return "fingerprint";
   return store == engine::StoreKind::bitstate ? "bitstate" : "flat";

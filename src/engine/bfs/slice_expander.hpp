@@ -1,0 +1,38 @@
+#pragma once
+
+#include <optional>
+
+#include "engine/runtime/proviso.hpp"
+#include "engine/runtime/visited_states.hpp"
+
+namespace trawl::engine {
+
+/// Runs the rounds that it takes to store all successors of some states of the last level. One is enough,
+/// unless the proviso asks for more edges, or a successor has a value that keys cannot express yet.
+class SliceExpander {
+ public:
+  struct Outcome {
+    Tally tally;
+    /// Why this rank halted. Another rank may have halted too.
+    Stop halt = Stop::none;
+    /// On all ranks, with Stop::memory_limit: a successor does not fit into a key.
+    bool too_wide = false;
+  };
+
+  SliceExpander(WorkerPool& workers, VisitedStates& visited, bool expands_partially, Faults stopping);
+
+  /// Collective. The states below `stored` belong to finished levels.
+  [[nodiscard]] Outcome expand(IdRange slice, StateId stored);
+
+ private:
+  void run_until_all_is_known(Round round, Outcome& outcome);
+  /// Collective: some rank has states left, and none has halted.
+  [[nodiscard]] bool goes_on(bool has_states, Stop halt);
+
+  WorkerPool& workers_;
+  VisitedStates& visited_;
+  const Faults stopping_;
+  std::optional<Proviso> proviso_;
+};
+
+}  // namespace trawl::engine

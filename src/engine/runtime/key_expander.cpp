@@ -1,0 +1,183 @@
+#include "engine/runtime/key_expander.hpp"
+
+#include <bit>
+#include <cstring>
+
+namespace trawl::engine {
+namespace {
+
+/// About half of a core's second cache.
+constexpr std::size_t recent_bytes = 256 << 10;
+
+}  // namespace
+
+KeyExpander::KeyExpander(WorkerContext& context, Stepper& stepper, PackedStore& store,
+                         const Partition& partition, MemoryBudget& budget, const KeyStepper::Options& options)
+    : context_(context),
+      table_(store.table()),
+      partition_(partition),
+      stepper_(stepper, store, budget, options,
+               [this](KeyEdges& edges, const SourceBatch& batch, const StateId* sources) {
+                 consume(edges, batch, sources);
+               }),
+      sort_by_owner_(context.ranks) {}
+
+std::size_t KeyExpander::payload_words() const {
+  return !context_.round->stores() ? 2 : context_.round->proviso != nullptr ? 1 : 0;
+}
+
+void KeyExpander::expand(std::span<const StateId> sources) {
+  const Round& round = *context_.round;
+  const EdgeChoice choice = round.kind == Round::Kind::rest ? EdgeChoice::rest
+                            : round.proviso != nullptr      ? EdgeChoice::ample
+                                                            : EdgeChoice::all;
+  stepper_.expand(sources, choice, !round.stores(), context_.tally);
+  context_.halt_at_stopping_fault();
+  for (std::size_t i = 0; round.proviso != nullptr && i < sources.size(); ++i)
+    if (stepper_.batch().partial[i] != 0) round.proviso->note_partial(stepper_.sources()[i]);
+}
+
+void KeyExpander::consume(KeyEdges& edges, const SourceBatch& batch, const StateId* sources) {
+  if (context_.router.halted()) return;
+  with_key_words(edges.words, [&](auto words) {
+    if (context_.round->stores()) drop_recent(edges, batch, words);
+    write_payloads(edges, batch, sources);
+    if (context_.ranks > 1) send_foreign(edges, words);
+  });
+  arrive(edges.targets.data(), payloads_.data(), edges.count, context_.rank);
+}
+
+template <class Words>
+[[gnu::noinline]] void KeyExpander::drop_recent(KeyEdges& edges, const SourceBatch& batch, Words words) {
+  if (std::exchange(recent_words_, words) != words) {
+    const std::size_t places = std::bit_floor(recent_bytes / sizeof(KeyWord) / words);
+    recent_shift_ = 64 - static_cast<unsigned>(std::countr_zero(places));
+    recent_.assign(places * words, 0);
+    // The key of all zeros belongs in the first place, and this one does not.
+    recent_[0] = 1;
+  }
+  KeyWord* const recent = recent_.data();
+  const unsigned shift = recent_shift_;
+  KeyWord* const targets = edges.targets.data();
+  SourceIndex* const sources = edges.sources.data();
+  const std::uint8_t* const partial = batch.partial.data();
+  std::size_t kept = 0;
+  for (std::size_t edge = 0, count = edges.count; edge < count; ++edge) {
+    KeyBuffer key;
+    copy_key(key.data(), targets + edge * words, words);
+    const SourceIndex source = sources[edge];
+    KeyWord* const place = recent + (quick_hash(key.data(), words) >> shift) * words;
+    // The proviso must hear of every ample edge.
+    const std::size_t keep = (same_key(place, key.data(), words) ? 0 : 1) | partial[source];
+    copy_key(place, key.data(), words);
+    copy_key(targets + kept * words, key.data(), words);
+    sources[kept] = source;
+    kept += keep;
+  }
+  edges.count = kept;
+}
+
+void KeyExpander::write_payloads(const KeyEdges& edges, const SourceBatch& batch, const StateId* sources) {
+  const std::size_t words = payload_words();
+  if (payloads_.size() <= edges.count * words) payloads_.resize(2 * (edges.count + 1) * words);
+  for (std::size_t edge = 0; words == 1 && edge < edges.count; ++edge) {
+    const SourceIndex source = edges.sources[edge];
+    static_assert(Proviso::not_ample == ~StateId{0});
+    payloads_[edge] = sources[source] | (StateId{batch.partial[source]} - 1);
+  }
+  for (std::size_t edge = 0; words == 2 && edge < edges.count; ++edge) {
+    payloads_[2 * edge] = sources[edges.sources[edge]];
+    payloads_[2 * edge + 1] = edges.labels[edge].marks;
+  }
+}
+
+/// Leaves this rank's own keys in `edges`, and their payloads in payloads_.
+template <class Words>
+void KeyExpander::send_foreign(KeyEdges& edges, Words words) {
+  const std::size_t payload = payload_words();
+  const std::size_t record = words + payload;
+  if (owners_.size() <= edges.count) owners_.resize(2 * edges.count + 1);
+  if (foreign_.size() < owners_.size() * record) foreign_.resize(owners_.size() * record);
+  const Partition partition = partition_;
+  const int rank = context_.rank;
+  KeyWord* const targets = edges.targets.data();
+  std::uint64_t* const payloads = payloads_.data();
+  std::uint64_t* const records = foreign_.data();
+  int* const owners = owners_.data();
+  std::size_t own = 0;
+  std::size_t foreign = 0;
+  for (std::size_t edge = 0, count = edges.count; edge < count; ++edge) {
+    KeyBuffer key;
+    copy_key(key.data(), targets + edge * words, words);
+    const int owner = partition.owner(key.data(), words);
+    owners[foreign] = owner;
+    copy_key(records + foreign * record, key.data(), words);
+    copy_key(targets + own * words, key.data(), words);
+    for (std::size_t w = 0; w < payload; ++w)
+      records[foreign * record + words + w] = payloads[own * payload + w] = payloads[edge * payload + w];
+    // On few ranks the owner is a toss-up, so no branch depends on it.
+    own += owner == rank ? 1 : 0;
+    foreign += owner == rank ? 0 : 1;
+  }
+  edges.count = own;
+
+  const auto send = [&](int owner, const std::uint64_t* from, std::size_t count) {
+    context_.router.send_records(owner, std::as_bytes(std::span(from, count * record)),
+                                 record * sizeof(std::uint64_t), context_.sender);
+  };
+  if (context_.ranks == 2) return send(1 - rank, records, foreign);
+  sorted_.resize(foreign_.size());
+  sort_by_owner_(
+      {owners, foreign},
+      [&](std::size_t item, std::size_t position) {
+        for (std::size_t w = 0; w < record; ++w) sorted_[position * record + w] = records[item * record + w];
+      },
+      [&](int owner, std::size_t begin, std::size_t end) {
+        send(owner, &sorted_[begin * record], end - begin);
+      });
+}
+
+void KeyExpander::receive(const Bytes& batch, int from) {
+  const ByteView records = StateRouter::records_in(batch);
+  const std::size_t words = table_.words();
+  const std::size_t payload = payload_words();
+  const std::size_t count = records.size() / sizeof(KeyWord) / (words + payload);
+  inbound_keys_.resize(count * (words + payload));
+  inbound_payloads_.resize(count * payload);
+  std::memcpy(inbound_keys_.data(), records.data(), records.size());
+  for (std::size_t i = 0; payload != 0 && i < count; ++i) {
+    const KeyWord* const record = &inbound_keys_[i * (words + payload)];
+    for (std::size_t w = 0; w < payload; ++w) inbound_payloads_[i * payload + w] = record[words + w];
+    for (std::size_t w = 0; w < words; ++w) inbound_keys_[i * words + w] = record[w];
+  }
+  arrive(inbound_keys_.data(), inbound_payloads_.data(), count, from);
+}
+
+void KeyExpander::arrive(const KeyWord* keys, const std::uint64_t* payloads, std::size_t count, int from) {
+  const Round& round = *context_.round;
+  // Equal portions, since a short last one would overlap few waits for memory.
+  const std::size_t portions = (count + KeyTable::largest_batch - 1) / KeyTable::largest_batch;
+  for (std::size_t portion = 0; portion < portions; ++portion) {
+    const std::size_t begin = count * portion / portions;
+    const std::size_t size = count * (portion + 1) / portions - begin;
+    std::array<StateId, KeyTable::largest_batch> ids;
+    if (round.stores()) {
+      if (!table_.insert(context_.index, keys + begin * table_.words(), size, ids.data()))
+        return context_.router.halt(Stop::memory_limit);
+      for (std::size_t i = 0; round.proviso != nullptr && i < size; ++i)
+        round.proviso->note_successor(context_.index, from, payloads[begin + i], ids[i]);
+      continue;
+    }
+    table_.find(keys + begin * table_.words(), size, ids.data());
+    found_.resize(KeyTable::largest_batch);
+    std::size_t found = 0;
+    for (std::size_t i = 0; i < size; ++i) {
+      const std::uint64_t* const payload = payloads + 2 * (begin + i);
+      found_[found] = {.source_rank = from, .source = payload[0], .target = ids[i], .marks = payload[1]};
+      found += ids[i] < round.stored ? 1 : 0;
+    }
+    (*round.visit_edges)(context_.index, {found_.data(), found});
+  }
+}
+
+}  // namespace trawl::engine

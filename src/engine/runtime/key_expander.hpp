@@ -1,0 +1,57 @@
+#pragma once
+
+#include <vector>
+
+#include "engine/keys/partition.hpp"
+#include "engine/runtime/owner_sort.hpp"
+#include "engine/runtime/round.hpp"
+#include "engine/stepping/key_stepper.hpp"
+
+namespace trawl::engine {
+
+/// Expands the states of a PackedStore, and stores or looks up their successors, all as keys. Between ranks
+/// an edge is its bare key, and then the words of its payload: for a proviso the source, and for an
+/// EdgeVisitor the source and the marks.
+class KeyExpander final : public Expander {
+ public:
+  KeyExpander(WorkerContext& context, Stepper& stepper, PackedStore& store, const Partition& partition,
+              MemoryBudget& budget, const KeyStepper::Options& options);
+
+  [[nodiscard]] KeyStepper& stepper() { return stepper_; }
+
+  void expand(std::span<const StateId> sources) override;
+  void receive(const Bytes& batch, int from) override;
+  void forget_recent() override { recent_words_ = 0; }
+
+ private:
+  [[nodiscard]] std::size_t payload_words() const;
+  void consume(KeyEdges& edges, const SourceBatch& batch, const StateId* sources);
+  template <class Words>
+  void drop_recent(KeyEdges& edges, const SourceBatch& batch, Words words);
+  void write_payloads(const KeyEdges& edges, const SourceBatch& batch, const StateId* sources);
+  template <class Words>
+  void send_foreign(KeyEdges& edges, Words words);
+  void arrive(const KeyWord* keys, const std::uint64_t* payloads, std::size_t count, int from);
+
+  WorkerContext& context_;
+  KeyTable& table_;
+  const Partition& partition_;
+  KeyStepper stepper_;
+
+  /// Keys that this thread has lately stored or sent, each in the one place that its hash selects. Most
+  /// repeats come soon, from steps that commute, and stop here without a read of the table or a message.
+  std::vector<KeyWord> recent_;
+  std::size_t recent_words_ = 0;
+  unsigned recent_shift_ = 0;
+
+  std::vector<std::uint64_t> payloads_;
+  std::vector<int> owners_;
+  std::vector<std::uint64_t> foreign_;
+  std::vector<std::uint64_t> sorted_;
+  OwnerSort sort_by_owner_;
+  std::vector<KeyWord> inbound_keys_;
+  std::vector<std::uint64_t> inbound_payloads_;
+  std::vector<NumberedEdge> found_;
+};
+
+}  // namespace trawl::engine

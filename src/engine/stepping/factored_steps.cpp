@@ -1,0 +1,277 @@
+#include "engine/stepping/factored_steps.hpp"
+
+#include <algorithm>
+#include <cstring>
+
+namespace trawl::engine {
+namespace {
+
+/// A batch with more pairs of a step and a move is left to the Stepper, which hands them over in portions.
+constexpr std::size_t most_combined_edges = 1 << 17;
+
+}  // namespace
+
+FactoredSteps::FactoredSteps(FactoredStepper& stepper, const KeyCodec& codec, Stepping stepping,
+                             MemoryBudget& budget, std::uint64_t most_bytes)
+    : codec_(codec),
+      rules_(stepper.rules()),
+      questioner_(stepper, codec),
+      memory_(questioner_, stepping, budget, most_bytes),
+      codec_version_(codec.version()) {}
+
+void FactoredSteps::expand(std::uint32_t shape, SourceIndex begin, SourceIndex end, EdgeChoice choice,
+                           SourceBatch& batch, KeyEdges& out) {
+  if (std::exchange(codec_version_, codec_.version()) != codec_.version()) memory_.follow_codec();
+  batch_ = &batch;
+  begin_ = begin;
+  end_ = end;
+  SourceList sources;
+  for (SourceIndex source = begin; source < end; ++source) sources.add(source);
+  if (!enter_shape(shape)) {
+    for (const SourceIndex source : sources) batch.leave_to_stepper(source);
+    return;
+  }
+  const auto is_usual = [&](SourceIndex source) { return batch.exceptional[source] == 0; };
+
+  // What is asked marks coverage, so nothing is asked that the Stepper would not have executed.
+  if (rules_.has_watcher) {
+    watcher_moves_.reset(out.words, out.labelled);
+    ask_all(shape_->watcher, Question::Kind::watcher, sources, watcher_moves_);
+    note_sources(watcher_moves_, 0);
+    sources.keep_if(
+        [&](SourceIndex source) { return (has_edge_[source] & ~batch.exceptional[source]) != 0; });
+    steps_.reset(out.words, out.labelled);
+  }
+  KeyEdges& steps = rules_.has_watcher ? steps_ : out;
+  const std::size_t first = steps.count;
+
+  using Ample = FactoredStepper::Ample;
+  if (rules_.ample == Ample::complete || (rules_.ample == Ample::partial && choice != EdgeChoice::all)) {
+    SourceList without_ample_set = sources;
+    expand_ample(without_ample_set, choice, steps);
+    if (choice == EdgeChoice::rest) {
+      steps.count = first;
+      sources.keep_if(is_usual);
+    } else {
+      sources = without_ample_set;
+    }
+  }
+  for (std::uint32_t actor = 0; actor < shape_->actors.size() && sources.count > 0; ++actor) {
+    turn_to(actor);
+    if (choice != EdgeChoice::rest) {
+      ask_actor(actor, &Point::steps, sources, steps);
+      continue;
+    }
+    SourceList others = sources;
+    others.keep_if([&](SourceIndex source) { return ample_actors_[source] != actor; });
+    ask_actor(actor, &Point::steps, others, steps);
+  }
+  if (choice != EdgeChoice::rest) {
+    note_sources(steps, first);
+    sources.keep_if([&](SourceIndex source) { return (has_edge_[source] | batch.exceptional[source]) == 0; });
+    ask_all(shape_->ending, Question::Kind::ending, sources, steps);
+  }
+
+  if (steps.labelled && rules_.actor_marks != 0) add_fairness_marks(steps, first);
+  const std::size_t first_out = rules_.has_watcher ? out.count : first;
+  if (rules_.has_watcher) combine_with_watcher(out);
+  if (batch.any_exceptional) out.drop_sources(first_out, batch.exceptional);
+}
+
+bool FactoredSteps::enter_shape(std::uint32_t code) {
+  if (shapes_.size() <= code) shapes_.resize(code + 1);
+  std::optional<Shape>& shape = shapes_[code];
+  if (!shape) {
+    if (!memory_.charge(0)) return false;
+    shape = {.ending = memory_.add_node({Question::Kind::ending}),
+             .watcher = memory_.add_node({Question::Kind::watcher})};
+    const StateView state = questioner_.state_of(batch_->keys + begin_ * codec_.words());
+    for (const FactoredStepper::Control control : questioner_.stepper().controls(state)) {
+      Actor& actor = shape->actors.emplace_back(Actor{control});
+      for (std::uint32_t byte = 0; byte < control.size; ++byte)
+        actor.fields.push_back(codec_.field_at(control.offset + byte, state.size()));
+      memory_.charge(sizeof actor);
+    }
+  }
+  shape_ = &*shape;
+  return true;
+}
+
+void FactoredSteps::turn_to(std::uint32_t number) {
+  Actor& actor = shape_->actors[number];
+  std::fill(point_codes_.begin() + begin_, point_codes_.begin() + end_, 0);
+  unsigned bits = 0;
+  for (const FieldId field : actor.fields) {
+    codec_.add_codes(field, bits, batch_->keys + begin_ * codec_.words(), end_ - begin_,
+                     &point_codes_[begin_]);
+    bits += codec_.bits(field);
+  }
+  if (const std::size_t codes = std::size_t{1} << bits; actor.points.size() != codes) {
+    memory_.charge((codes - actor.points.size()) * sizeof(Point));
+    actor.points.assign(codes, {});
+  }
+}
+
+FactoredSteps::Point FactoredSteps::visit(std::uint32_t number, SourceIndex source) {
+  Actor& actor = shape_->actors[number];
+  const StateView state = questioner_.state_of(batch_->keys + source * codec_.words());
+  std::uint32_t value = 0;
+  std::memcpy(&value, state.data() + actor.control.offset, actor.control.size);
+  Point& point = actor.points_by_value[value];
+  if (point.steps == unvisited) {
+    FactoredStepper& stepper = questioner_.stepper();
+    point = {StepMemory::no_node, StepMemory::no_node};
+    if (const std::uint32_t parts = stepper.parts(state, number); parts > 0)
+      point.steps = memory_.add_node({Question::Kind::steps, number, {0, parts}});
+    const auto actors = static_cast<std::uint32_t>(shape_->actors.size());
+    if (rules_.ample != FactoredStepper::Ample::never && stepper.may_be_ample(state, number))
+      point.vetoes = memory_.add_node({Question::Kind::vetoes, number, {0, actors}});
+  }
+  return actor.points[point_codes_[source]] = point;
+}
+
+void FactoredSteps::ask_actor(std::uint32_t actor, NodeId Point::*kind, const SourceList& sources,
+                              KeyEdges& out, SourceList* asked) {
+  const Point* const points = shape_->actors[actor].points.data();
+  std::uint64_t* const asks = memory_.asks(sources.count);
+  std::size_t count = 0;
+  for (const SourceIndex source : sources) {
+    NodeId node = points[point_codes_[source]].*kind;
+    if (node == unvisited) [[unlikely]]
+      node = visit(actor, source).*kind;
+    asks[count] = StepMemory::ask(node, source);
+    count += node != StepMemory::no_node ? 1 : 0;
+  }
+  if (asked != nullptr) {
+    for (std::size_t k = 0; k < count; ++k) asked->members[k] = static_cast<SourceIndex>(asks[k]);
+    asked->count = count;
+  }
+  const auto actors = static_cast<std::uint32_t>(shape_->actors.size());
+  answer(count, {kind == &Point::steps ? Question::Kind::steps : Question::Kind::vetoes, actor, {0, actors}},
+         out);
+}
+
+void FactoredSteps::ask_all(NodeId node, Question::Kind kind, const SourceList& sources, KeyEdges& out) {
+  std::uint64_t* asks = memory_.asks(sources.count);
+  for (const SourceIndex source : sources) *asks++ = StepMemory::ask(node, source);
+  answer(sources.count, {kind}, out);
+}
+
+void FactoredSteps::answer(std::size_t asks, const Question& direct_question, KeyEdges& out) {
+  if (asks == 0) return;
+  const std::size_t first = out.count;
+  memory_.answer(asks, *batch_, out, unanswered_);
+  if (unanswered_.empty()) return;
+
+  std::array<std::uint8_t, most_sources> is_unanswered{};
+  for (const SourceIndex source : unanswered_) is_unanswered[source] = 1;
+  out.drop_sources(first, is_unanswered);
+  for (const SourceIndex source : unanswered_) {
+    if (std::exchange(is_unanswered[source], 0) == 0) continue;
+    const Reply& reply = questioner_.ask_directly(direct_question, batch_->keys + source * out.words);
+    if (reply.kind == Reply::Kind::deadlock) {
+      batch_->deadlock = true;
+    } else if (reply.kind != Reply::Kind::edges || out.count > most_combined_edges) {
+      batch_->leave_to_stepper(source);
+    } else {
+      for (std::size_t edge = 0; edge < reply.edges.count; ++edge)
+        out.add(reply.edges.target(edge), source, reply.edges.labels[edge]);
+    }
+  }
+  unanswered_.clear();
+}
+
+void FactoredSteps::note_sources(const KeyEdges& edges, std::size_t first) {
+  std::uint8_t* const has_edge = has_edge_.data();
+  std::fill(has_edge + begin_, has_edge + end_, 0);
+  const SourceIndex* const sources = edges.sources.data();
+#pragma GCC unroll 4
+  for (std::size_t edge = first, end = edges.count; edge < end; ++edge) has_edge[sources[edge]] = 1;
+}
+
+/// Leaves in `sources` those that have no ample set.
+void FactoredSteps::expand_ample(SourceList& sources, EdgeChoice choice, KeyEdges& out) {
+  SourceBatch& batch = *batch_;
+  const auto is_open = [&](SourceIndex source) {
+    return (has_edge_[source] | batch.exceptional[source]) == 0;
+  };
+  const std::uint8_t partial =
+      rules_.ample == FactoredStepper::Ample::partial && choice == EdgeChoice::ample ? 1 : 0;
+  for (auto actor = static_cast<std::uint32_t>(shape_->actors.size()); actor-- > 0 && sources.count > 0;) {
+    turn_to(actor);
+    SourceList candidates;
+    vetoed_.reset(out.words, false);
+    ask_actor(actor, &Point::vetoes, sources, vetoed_, &candidates);
+    if (candidates.count == 0) continue;
+    note_sources(vetoed_, 0);
+    candidates.keep_if(is_open);
+    const std::size_t first = out.count;
+    ask_actor(actor, &Point::steps, candidates, out);
+    if (out.count == first && !batch.any_exceptional) continue;
+    note_sources(out, first);
+    sources.keep_if(is_open);
+    for (std::size_t edge = first; edge < out.count; ++edge) {
+      ample_actors_[out.sources[edge]] = actor;
+      batch.partial[out.sources[edge]] = partial;
+    }
+  }
+}
+
+void FactoredSteps::add_fairness_marks(KeyEdges& out, std::size_t first) {
+  std::array<std::uint64_t, most_sources> able;
+  std::fill(able.begin() + begin_, able.begin() + end_, 0);
+  for (std::size_t edge = first; edge < out.count; ++edge)
+    able[out.sources[edge]] |= out.labels[edge].initiator;
+  for (std::size_t edge = first; edge < out.count; ++edge) {
+    EdgeLabel& label = out.labels[edge];
+    label.marks |= (label.actors | ~able[out.sources[edge]]) << rules_.actor_shift & rules_.actor_marks;
+  }
+}
+
+/// Each turn pairs every step with one more move of its source, and keeps the steps that have moves left.
+void FactoredSteps::combine_with_watcher(KeyEdges& out) {
+  constexpr std::uint32_t no_move = ~std::uint32_t{0};
+  std::array<std::uint32_t, most_sources> first_move;
+  std::fill(first_move.begin() + begin_, first_move.begin() + end_, no_move);
+  next_moves_.resize(watcher_moves_.count);
+  pairs_.resize(steps_.count);
+  with_key_words(out.words, [&](auto words) {
+    KeyWord* const flips = watcher_moves_.targets.data();
+    for (std::uint32_t move = 0; move < watcher_moves_.count; ++move) {
+      const SourceIndex source = watcher_moves_.sources[move];
+      next_moves_[move] = std::exchange(first_move[source], move);
+      xor_keys(flips + move * words, flips + move * words, batch_->keys + source * words, words);
+    }
+    std::uint64_t* const pairs = pairs_.data();
+    const SourceIndex* const step_sources = steps_.sources.data();
+    const KeyWord* const step_targets = steps_.targets.data();
+    const std::uint32_t* const next_moves = next_moves_.data();
+    for (std::uint64_t step = 0; step < steps_.count; ++step)
+      pairs[step] = step << 32 | first_move[step_sources[step]];
+
+    for (std::size_t count = steps_.count, left = 0; count > 0; count = std::exchange(left, 0)) {
+      if (out.count > most_combined_edges) {
+        for (std::size_t k = 0; k < count; ++k) batch_->leave_to_stepper(step_sources[pairs[k] >> 32]);
+        return;
+      }
+      out.make_room(count);
+      for (std::size_t k = 0; out.labelled && k < count; ++k) {
+        out.labels[out.count + k].marks = steps_.labels[pairs[k] >> 32].marks |
+                                          watcher_moves_.labels[static_cast<std::uint32_t>(pairs[k])].marks;
+      }
+      KeyWord* const targets = out.target(out.count);
+      SourceIndex* const sources = out.sources.data() + out.count;
+      out.count += count;
+      for (std::size_t k = 0; k < count; ++k) {
+        const std::uint64_t step = pairs[k] >> 32;
+        const auto move = static_cast<std::uint32_t>(pairs[k]);
+        xor_keys(targets + k * words, step_targets + step * words, flips + move * words, words);
+        sources[k] = step_sources[step];
+        pairs[left] = step << 32 | next_moves[move];
+        left += next_moves[move] != no_move ? 1 : 0;
+      }
+    }
+  });
+}
+
+}  // namespace trawl::engine

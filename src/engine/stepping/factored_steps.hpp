@@ -1,0 +1,89 @@
+#pragma once
+
+#include <array>
+#include <map>
+#include <optional>
+#include <vector>
+
+#include "engine/stepping/step_memory.hpp"
+
+namespace trawl::engine {
+
+/// Expands keys by the rules of a FactoredStepper, without their bytes. It takes one actor at a time through
+/// the whole batch, which keeps that actor's tables in the cache, and the loops free of branches.
+class FactoredSteps {
+ public:
+  /// It must not outlive a change in the number of the codec's words.
+  FactoredSteps(FactoredStepper& stepper, const KeyCodec& codec, Stepping stepping, MemoryBudget& budget,
+                std::uint64_t most_bytes);
+
+  [[nodiscard]] StepMemory& memory() { return memory_; }
+
+  /// Appends the edges of the sources [begin, end), which all have the shape with this code. Those that it
+  /// marks as exceptional get no edges.
+  void expand(std::uint32_t shape, SourceIndex begin, SourceIndex end, EdgeChoice choice, SourceBatch& batch,
+              KeyEdges& out);
+
+ private:
+  using NodeId = StepMemory::NodeId;
+  static constexpr NodeId unvisited = ~NodeId{0};
+
+  /// The nodes for an actor that stands at one point. Either is no_node if there is nothing to ask.
+  struct Point {
+    NodeId steps = unvisited;
+    NodeId vetoes = unvisited;
+  };
+  struct Actor {
+    FactoredStepper::Control control;
+    std::vector<FieldId> fields;
+    /// By the fields' codes, joined. It starts afresh when they get another bit.
+    std::vector<Point> points;
+    std::map<std::uint32_t, Point> points_by_value;
+  };
+  struct Shape {
+    std::vector<Actor> actors;
+    NodeId ending = StepMemory::no_node;
+    NodeId watcher = StepMemory::no_node;
+  };
+
+  [[nodiscard]] bool enter_shape(std::uint32_t shape);
+  void turn_to(std::uint32_t actor);
+  Point visit(std::uint32_t actor, SourceIndex source);
+
+  /// Asks the actor's node of one kind about the sources, and lists in `asked` those whose point has such a
+  /// node.
+  void ask_actor(std::uint32_t actor, NodeId Point::*node, const SourceList& sources, KeyEdges& out,
+                 SourceList* asked = nullptr);
+  void ask_all(NodeId node, Question::Kind kind, const SourceList& sources, KeyEdges& out);
+  void answer(std::size_t asks, const Question& direct_question, KeyEdges& out);
+  /// Sets has_edge_ for the sources of the edges from `first` on, and clears it for the others of this shape.
+  void note_sources(const KeyEdges& edges, std::size_t first);
+
+  void expand_ample(SourceList& sources, EdgeChoice choice, KeyEdges& out);
+  void add_fairness_marks(KeyEdges& out, std::size_t first);
+  void combine_with_watcher(KeyEdges& out);
+
+  const KeyCodec& codec_;
+  const FactoredStepper::Rules rules_;
+  Questioner questioner_;
+  StepMemory memory_;
+  std::uint64_t codec_version_;
+  std::vector<std::optional<Shape>> shapes_;
+
+  // Of the expansion under way.
+  Shape* shape_ = nullptr;
+  SourceBatch* batch_ = nullptr;
+  SourceIndex begin_ = 0;
+  SourceIndex end_ = 0;
+  std::array<std::uint32_t, most_sources> point_codes_;
+  std::array<std::uint8_t, most_sources> has_edge_;
+  std::array<std::uint32_t, most_sources> ample_actors_;
+  std::vector<SourceIndex> unanswered_;
+  KeyEdges vetoed_;
+  KeyEdges watcher_moves_;
+  KeyEdges steps_;
+  std::vector<std::uint32_t> next_moves_;
+  std::vector<std::uint64_t> pairs_;
+};
+
+}  // namespace trawl::engine

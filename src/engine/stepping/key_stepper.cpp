@@ -1,0 +1,170 @@
+#include "engine/stepping/key_stepper.hpp"
+
+#include <algorithm>
+#include <cassert>
+#include <numeric>
+
+namespace trawl::engine {
+namespace {
+
+/// Smaller batches say little about a way's speed.
+constexpr std::size_t fewest_timed_sources = 32;
+/// The slower way gets a trial when the faster has had this many times as long as the trial will take.
+constexpr double time_between_trials = 128;
+/// Of each timing, this share is still counted after the next one.
+constexpr double weight_of_past = 0.875;
+/// The Stepper's edges are consumed when there are this many, since one state may have millions.
+constexpr std::size_t edges_per_portion = 8192;
+
+}  // namespace
+
+KeyStepper::KeyStepper(Stepper& stepper, PackedStore& store, MemoryBudget& budget, const Options& options,
+                       Consumer consumer)
+    : stepper_(stepper),
+      codec_(store.codec()),
+      table_(store.table()),
+      budget_(budget),
+      options_(options),
+      consumer_(std::move(consumer)),
+      unpacker_(codec_),
+      successors_(256, std::size_t{64} << 10, [this](Successors&) { pack_successors(); }) {}
+
+void KeyStepper::expand(std::span<const StateId> sources, EdgeChoice choice, bool labelled, Tally& tally) {
+  assert(sources.size() <= most_sources);
+  const std::size_t count = sources.size();
+  if (factored_words_ != codec_.words() && options_.stepping != Stepping::ordinary) {
+    factored_words_ = codec_.words();
+    factored_.reset();
+    if (FactoredStepper* const parts = stepper_.factored())
+      factored_ =
+          std::make_unique<FactoredSteps>(*parts, codec_, options_.stepping, budget_, options_.most_bytes);
+  }
+  load_sources(sources);
+  edges_.reset(codec_.words(), labelled);
+  std::fill_n(batch_.partial.begin(), count, 0);
+
+  const bool factored = chooses_factored(count);
+  // Learning is an investment, and has a limit of its own.
+  const auto working_time = [&] {
+    return Clock::now() - (factored_ ? factored_->memory().time_learning() : Clock::duration());
+  };
+  const Clock::time_point start = working_time();
+  if (factored) {
+    expand_factored(count, choice);
+    tally.transitions += edges_.count;
+    tally.deadlock |= batch_.deadlock;
+  }
+  for (SourceIndex source = 0; (!factored || batch_.any_exceptional) && source < count; ++source)
+    if (!factored || batch_.exceptional[source] != 0) expand_ordinarily(source, choice, tally);
+  if (factored_) {
+    factored_->memory().count_states(count);
+    note_cost(factored, count, working_time() - start);
+  }
+  consumer_(edges_, batch_, ids_.data());
+}
+
+bool KeyStepper::chooses_factored(std::size_t count) const {
+  if (!factored_) return false;
+  if (options_.stepping != Stepping::automatic || factored_cost_.states == 0) return true;
+  const bool is_faster =
+      ordinary_cost_.states == 0 || factored_cost_.per_state() < ordinary_cost_.per_state();
+  const bool trial = count >= fewest_timed_sources && seconds_until_trial_ <= 0;
+  return is_faster != trial;
+}
+
+void KeyStepper::note_cost(bool factored, std::size_t count, Clock::duration time) {
+  if (count < fewest_timed_sources) return;
+  const double seconds = std::chrono::duration<double>(time).count();
+  const bool was_trial = seconds_until_trial_ <= 0;
+  seconds_until_trial_ = was_trial ? seconds * time_between_trials : seconds_until_trial_ - seconds;
+  // Trials are far apart, so the one before says little.
+  const double weight = was_trial ? 1 - weight_of_past : weight_of_past;
+  Cost& cost = factored ? factored_cost_ : ordinary_cost_;
+  cost = {cost.seconds * weight + seconds, cost.states * weight + static_cast<double>(count)};
+}
+
+/// Sorts them by shape.
+void KeyStepper::load_sources(std::span<const StateId> sources) {
+  const std::size_t count = sources.size();
+  keys_.resize(most_sources * codec_.words());
+  batch_.keys = keys_.data();
+  const auto copy_keys = [&] {
+    with_key_words(codec_.words(), [&](auto words) {
+      const KeyWord* const log = table_.key(0);
+      KeyWord* const keys = keys_.data();
+      for (std::size_t i = 0; i < count; ++i) copy_key(keys + i * words, log + ids_[i] * words, words);
+    });
+  };
+  std::ranges::copy(sources, ids_.begin());
+  copy_keys();
+  if (!factored_) return;
+  std::fill_n(shapes_.begin(), count, 0);
+  codec_.add_codes(shape_field, 0, keys_.data(), count, shapes_.data());
+  if (std::is_sorted(shapes_.begin(), shapes_.begin() + static_cast<std::ptrdiff_t>(count))) return;
+
+  const std::array<std::uint32_t, most_sources> unsorted = shapes_;
+  std::array<SourceIndex, KeyCodec::most_shapes + 1> starts;
+  const std::uint32_t shapes = codec_.codes(shape_field);
+  std::fill_n(starts.begin(), shapes + 1, 0);
+  for (std::size_t i = 0; i < count; ++i) ++starts[unsorted[i] + 1];
+  std::partial_sum(starts.begin(), starts.begin() + shapes, starts.begin());
+  for (std::size_t i = 0; i < count; ++i) {
+    const SourceIndex to = starts[unsorted[i]]++;
+    ids_[to] = sources[i];
+    shapes_[to] = unsorted[i];
+  }
+  copy_keys();
+}
+
+void KeyStepper::expand_factored(std::size_t count, EdgeChoice choice) {
+  std::fill_n(batch_.exceptional.begin(), count, 0);
+  batch_.any_exceptional = batch_.deadlock = false;
+  const std::uint32_t* const shapes = shapes_.data();
+  for (SourceIndex begin = 0, end = 0; begin < count; begin = end) {
+    end = static_cast<SourceIndex>(std::upper_bound(shapes + begin, shapes + count, shapes[begin]) - shapes);
+    factored_->expand(shapes[begin], begin, end, choice, batch_, edges_);
+  }
+}
+
+void KeyStepper::expand_ordinarily(SourceIndex source, EdgeChoice choice, Tally& tally) {
+  source_ = source;
+  state_ = unpacker_.unpack(batch_.keys + source * codec_.words());
+  state_tally_ = {};
+  met_unknown_ = false;
+  batch_.partial[source] = choice == EdgeChoice::ample ? 1 : 0;
+  Expansion expansion = Expansion::partial;
+  if (choice != EdgeChoice::rest) expansion = stepper_.expand(state_, successors_);
+  if (choice != EdgeChoice::ample && expansion == Expansion::partial)
+    stepper_.expand_rest(state_, successors_);
+  if (expansion != Expansion::partial) batch_.partial[source] = 0;
+  pack_successors();
+  successors_.clear();
+  if (met_unknown_) {
+    postponed.push_back(ids_[source]);
+    state_tally_.transitions = 0;
+  }
+  state_tally_.deadlock = expansion == Expansion::deadlock;
+  tally.add(state_tally_);
+}
+
+void KeyStepper::pack_successors() {
+  const KeyWord* const parent = batch_.keys + source_ * codec_.words();
+  edges_.make_room(successors_.size());
+  for (const Edge& edge : successors_.edges()) {
+    state_tally_.edge_flags |= edge.flags;
+    if (!edge.has_target()) continue;
+    ++state_tally_.transitions;
+    if (codec_.pack_successor(state_, parent, successors_.target(edge), edges_.target(edges_.count))) {
+      if (edges_.labelled) edges_.labels[edges_.count] = EdgeLabel::of(edge);
+      edges_.sources[edges_.count++] = source_;
+    } else {
+      codec_.note_unknown(successors_.target(edge), unknown);
+      met_unknown_ = true;
+    }
+  }
+  if (edges_.count < edges_per_portion) return;
+  consumer_(edges_, batch_, ids_.data());
+  edges_.count = 0;
+}
+
+}  // namespace trawl::engine

@@ -1,0 +1,399 @@
+#include "engine/store/key_table.hpp"
+
+#include <algorithm>
+#include <array>
+#include <bit>
+#include <cassert>
+#include <cstring>
+
+#include "base/prefetch.hpp"
+#include "engine/common/hash.hpp"
+#include "engine/common/lanes.hpp"
+
+namespace trawl::engine {
+namespace {
+
+/// Slots that one look covers. A probe starts at the beginning of such a bucket.
+constexpr std::uint64_t bucket_slots = 8;
+/// Large enough that threads seldom meet at the counter, and small enough that closing the gaps is quick.
+constexpr std::uint64_t places_per_block = 128;
+/// About as many fetches as a core keeps under way.
+constexpr std::size_t fetches_ahead = 24;
+/// Past the first load, probes often leave their bucket. The second is for when memory is short.
+constexpr double usual_key_load = 0.75;
+constexpr double highest_key_load = 0.92;
+/// Each rebuild touches every key, so the index grows by much: more while it is small, and the memory cheap.
+constexpr std::uint64_t small_index_slots = std::uint64_t{1} << 20;
+constexpr std::uint64_t small_index_growth = 8;
+constexpr std::uint64_t large_index_growth = 3;
+constexpr std::uint64_t keys_per_rebuild_task = 1 << 15;
+constexpr std::uint64_t bytes_per_clearing_task = 2 << 20;
+
+std::uint64_t keys_at_load(std::uint64_t slots, double load) {
+  return static_cast<std::uint64_t>(static_cast<double>(slots) * load);
+}
+
+}  // namespace
+
+/// A view of the slots. A slot is zero, or holds a tag and a key's number plus one, and then stays as it is.
+/// Users copy the view into a local, since the compiler must assume that any atomic access changes members.
+template <class Slot>
+class KeyTable::Index {
+ public:
+  Index(Slot* slots, std::uint64_t count)
+      : slots_(slots), count_(count), id_mask_(static_cast<Slot>(std::bit_floor(count) * 2 - 1)) {}
+
+  [[nodiscard]] std::uint64_t home(std::uint64_t hash) const {
+    return scale(hash, count_ / bucket_slots) * bucket_slots;
+  }
+  [[nodiscard]] Slot tag(std::uint64_t hash) const {
+    return static_cast<Slot>(hash * 0xBF58476D1CE4E5B9 >> (64 - 8 * sizeof(Slot))) & ~id_mask_;
+  }
+  [[nodiscard]] std::uint64_t next(std::uint64_t at) const { return at + 1 == count_ ? 0 : at + 1; }
+  [[nodiscard]] bool has_tag(Slot held, Slot tag) const { return (held ^ tag) <= id_mask_; }
+  [[nodiscard]] StateId id_in(Slot held) const { return StateId{held & id_mask_} - 1; }
+  [[nodiscard]] static Slot content(Slot tag, StateId id) { return tag | static_cast<Slot>(id + 1); }
+  [[nodiscard]] std::atomic_ref<Slot> operator[](std::uint64_t at) const {
+    return std::atomic_ref(slots_[at]);
+  }
+  [[gnu::always_inline]] void prefetch(std::uint64_t at) const { prefetch_line(slots_ + at); }
+
+  /// From `at`, skips the slots with other tags, but not the last of the bucket. It reads them in vectors
+  /// while other threads write. That is safe on every processor that reads an aligned 32-bit lane whole:
+  /// another tag is there for good, and the caller reads the slot where it stops again, atomically.
+  [[nodiscard]] __attribute__((no_sanitize("thread"))) std::uint64_t skip_others(std::uint64_t at,
+                                                                                 Slot tag) const {
+    constexpr int high = 8 * sizeof(Slot) - 32;
+    const std::uint64_t bucket = at / bucket_slots * bucket_slots;
+    const auto* const lanes = reinterpret_cast<const volatile Lanes*>(slots_ + bucket);
+    Lanes first = lanes[0];
+    Lanes second = lanes[1];
+    if constexpr (high != 0) {
+      const Lanes third = lanes[2];
+      const Lanes fourth = lanes[3];
+      first = __builtin_shufflevector(first, second, 1, 3, 5, 7);
+      second = __builtin_shufflevector(third, fourth, 1, 3, 5, 7);
+    }
+    const auto stops = [&](Lanes tops) {
+      const Lanes tags = tops & static_cast<std::int32_t>(~id_mask_ >> high);
+      return true_lanes((tags == static_cast<std::int32_t>(tag >> high)) | (tops == 0));
+    };
+    const unsigned found = stops(first) | stops(second) << 4 | 1U << (bucket_slots - 1);
+    return at + static_cast<unsigned>(std::countr_zero(found >> (at % bucket_slots)));
+  }
+
+ private:
+  Slot* slots_;
+  std::uint64_t count_;
+  Slot id_mask_;
+};
+
+/// Looks up many keys, in stages that each run over a list of them. Whether a key is new is a toss-up, so
+/// nothing branches on it: a key is written to all lists that it might join, and only one of them grows.
+/// Those that a round of the stages leaves unsettled go round again.
+template <class Slot, class Words>
+class KeyTable::Batch {
+ public:
+  Batch(const KeyTable& table, Index<Slot> index, Words words, const KeyWord* keys, std::size_t count,
+        StateId* ids)
+      : index_(index), words_(words), log_(table.log_.data<KeyWord>()), keys_(keys), ids_(ids) {
+    assert(count <= largest_batch);
+    const KeyHasher hasher = table.hasher_;
+    for (std::size_t i = 0; i < count; ++i) {
+      const std::uint64_t hash = hasher(keys + i * words, words);
+      at_[i] = index.home(hash);
+      tags_[i] = index.tag(hash);
+      unsettled_.members[i] = static_cast<Member>(i);
+    }
+    unsettled_.count = count;
+  }
+
+  void find() {
+    while (unsettled_.count > 0) {
+      survey();
+      for (std::size_t k = 0; k < vacant_.count; ++k) ids_[vacant_.members[k]] = no_state;
+      compare();
+    }
+  }
+
+  void insert(Block& block, std::atomic<std::uint64_t>& taken) {
+    while (unsettled_.count > 0) {
+      survey();
+      for (std::size_t done = 0; done < vacant_.count;) {
+        if (block.next == block.end) {
+          block.next = taken.fetch_add(places_per_block, std::memory_order_relaxed);
+          block.end = block.next + places_per_block;
+        }
+        const std::size_t count = std::min(vacant_.count - done, block.end - block.next);
+        block.next = claim(done, done + count, block.next);
+        done += count;
+      }
+      compare();
+    }
+  }
+
+ private:
+  using Member = std::uint16_t;
+  struct List {
+    std::array<Member, largest_batch + fetches_ahead> members;
+    std::size_t count = 0;
+
+    /// Lets a loop fetch ahead without a test for the end.
+    void pad() { std::fill_n(members.data() + count, fetches_ahead, count > 0 ? members[count - 1] : 0); }
+  };
+
+  /// Sorts the unsettled keys by the next slot that could be theirs.
+  [[gnu::noinline]] void survey() {
+    const Index<Slot> index = index_;
+    const std::size_t count = unsettled_.count;
+    unsettled_.pad();
+    for (std::size_t k = 0; k < std::min(count, fetches_ahead); ++k)
+      index.prefetch(at_[unsettled_.members[k]]);
+    std::size_t vacant = 0;
+    std::size_t matched = 0;
+    std::size_t passed = 0;
+    for (std::size_t k = 0; k < count; ++k) {
+      index.prefetch(at_[unsettled_.members[k + fetches_ahead]]);
+      const Member i = unsettled_.members[k];
+      const std::uint64_t at = index.skip_others(at_[i], tags_[i]);
+      // Acquire pairs with the release in claim(), so that the key behind the number can be read.
+      const Slot held = index[at].load(std::memory_order_acquire);
+      at_[i] = at;
+      ids_[i] = index.id_in(held);
+      const std::size_t is_vacant = held == 0 ? 1 : 0;
+      const std::size_t is_match = (index.has_tag(held, tags_[i]) ? 1 : 0) & (1 - is_vacant);
+      vacant_.members[vacant] = matched_.members[matched] = passed_.members[passed] = i;
+      vacant += is_vacant;
+      matched += is_match;
+      passed += 1 - is_vacant - is_match;
+    }
+    vacant_.count = vacant;
+    matched_.count = matched;
+    passed_.count = passed;
+    unsettled_.count = 0;
+    matched_.pad();
+    for (std::size_t k = 0; k < std::min(matched, fetches_ahead); ++k)
+      prefetch_line(log_ + ids_[matched_.members[k]] * words_);
+  }
+
+  /// Tries to put some of the vacant keys into the places from `place` on. Returns the first place left.
+  [[gnu::noinline]] StateId claim(std::size_t begin, std::size_t end, StateId place) {
+    const Index<Slot> index = index_;
+    const Words words = words_;
+    KeyWord* const log = log_;
+    const KeyWord* const keys = keys_;
+    std::size_t lost = unsettled_.count;
+    for (std::size_t k = begin; k < end; ++k) {
+      const Member i = vacant_.members[k];
+      copy_key(log + place * words, keys + i * words, words);
+      Slot empty = 0;
+      // Release publishes the key. A loser reads the slot again in the next survey.
+      const bool won = index[at_[i]].compare_exchange_strong(
+          empty, index.content(tags_[i], place), std::memory_order_release, std::memory_order_relaxed);
+      ids_[i] = place;
+      unsettled_.members[lost] = i;
+      place += won ? 1 : 0;
+      lost += won ? 0 : 1;
+    }
+    unsettled_.count = lost;
+    return place;
+  }
+
+  /// Settles the keys whose tag told the truth, and moves the others on.
+  [[gnu::noinline]] void compare() {
+    const Words words = words_;
+    const KeyWord* const log = log_;
+    const KeyWord* const keys = keys_;
+    std::size_t passed = passed_.count;
+    for (std::size_t k = 0, count = matched_.count; k < count; ++k) {
+      prefetch_line(log + ids_[matched_.members[k + fetches_ahead]] * words);
+      const Member i = matched_.members[k];
+      passed_.members[passed] = i;
+      passed += same_key(log + ids_[i] * words, keys + i * words, words) ? 0 : 1;
+    }
+    for (std::size_t k = 0; k < passed; ++k) {
+      const Member i = passed_.members[k];
+      at_[i] = index_.next(at_[i]);
+      unsettled_.members[unsettled_.count + k] = i;
+    }
+    unsettled_.count += passed;
+  }
+
+  const Index<Slot> index_;
+  const Words words_;
+  KeyWord* const log_;
+  const KeyWord* const keys_;
+  StateId* const ids_;
+  /// By key: where its probe has got to. An index of narrow slots has fewer than 2^32.
+  std::array<Slot, largest_batch> at_;
+  std::array<Slot, largest_batch> tags_;
+  List unsettled_;
+  List vacant_;
+  List matched_;
+  List passed_;  ///< their slot holds another key
+};
+
+KeyTable::KeyTable(MemoryBudget& budget, std::size_t words, const Options& options)
+    : budget_(budget),
+      options_(options),
+      hasher_(options.hash_bits),
+      headroom_(options.threads * (largest_batch + places_per_block)),
+      log_(budget, budget.total()),
+      index_(budget, budget.total()),
+      resize_lock_(options.threads),
+      blocks_(options.threads),
+      words_(words) {}
+
+template <class Body>
+void KeyTable::with_index(Body body) const {
+  with_key_words(words_, [&](auto words) {
+    if (slots_ <= options_.most_narrow_slots) return body(Index(index_.data<std::uint32_t>(), slots_), words);
+    return body(Index(index_.data<std::uint64_t>(), slots_), words);
+  });
+}
+
+bool KeyTable::insert(unsigned thread, const KeyWord* keys, std::size_t count, StateId* ids) {
+  for (;;) {
+    {
+      const ResizeLock::Shared shared(resize_lock_, thread);
+      if (size() + headroom_ <= limit_) {
+        with_index([&](auto index, auto words) {
+          Batch(*this, index, words, keys, count, ids).insert(blocks_[thread], taken_);
+        });
+        return true;
+      }
+    }
+    bool full = false;
+    resize_lock_.alone([&] { full = size() + headroom_ > limit_ && !reserve(0); });
+    if (full) return false;
+  }
+}
+
+void KeyTable::find(const KeyWord* keys, std::size_t count, StateId* ids) const {
+  if (slots_ == 0) return static_cast<void>(std::fill_n(ids, count, no_state));
+  with_index([&](auto index, auto words) { Batch(*this, index, words, keys, count, ids).find(); });
+}
+
+void KeyTable::close_gaps() {
+  std::vector<IdRange> gaps;
+  StateId end = size();
+  StateId keys = end;
+  for (Block& block : blocks_) {
+    keys -= block.end - block.next;
+    // A lone thread's gap is at the end, which needs no list.
+    if (block.end == end && gaps.empty()) {
+      end = block.next;
+    } else if (block.next != block.end) {
+      gaps.push_back({block.next, block.end});
+    }
+    block = {};
+  }
+  taken_.store(keys, std::memory_order_relaxed);
+  if (gaps.empty()) return;
+  std::ranges::sort(gaps, {}, &IdRange::begin);
+  with_index([&](auto index, auto words) {
+    KeyWord* const log = log_.data<KeyWord>();
+    auto last_gap = gaps.rbegin();
+    for (const IdRange gap : gaps) {
+      for (StateId place = gap.begin; place < std::min(gap.end, keys); ++place) {
+        for (; last_gap != gaps.rend() && last_gap->end == end; ++last_gap) end = last_gap->begin;
+        --end;
+        assert(end >= keys && "there are as many keys past the new end as gaps before it");
+        copy_key(log + place * words, log + end * words, words);
+        const std::uint64_t hash = hasher_(log + place * words, words);
+        std::uint64_t at = index.home(hash);
+        while (index.id_in(index[at].load(std::memory_order_relaxed)) != end) at = index.next(at);
+        index[at].store(index.content(index.tag(hash), place), std::memory_order_relaxed);
+      }
+    }
+  });
+}
+
+bool KeyTable::reserve(std::uint64_t more) {
+  close_gaps();
+  const std::uint64_t keys = size() + headroom_ + more;
+  const std::size_t key_bytes = words_ * sizeof(KeyWord);
+  // Each step of the log's growth stops all threads, so it takes more than it needs if it can.
+  const bool fits = (log_.grow_to((keys + keys / 32) * key_bytes) || log_.grow_to(keys * key_bytes)) &&
+                    (keys <= index_limit_ || grow_index(keys));
+  limit_ = std::min(index_limit_, log_.size() / key_bytes);
+  return fits;
+}
+
+bool KeyTable::grow_index(std::uint64_t keys) {
+  const std::uint64_t growth = slots_ < small_index_slots ? small_index_growth : large_index_growth;
+  const std::uint64_t wanted = std::max(growth * slots_, std::bit_ceil(2 * keys));
+  const std::uint64_t spendable = budget_.left() + index_.size();
+  const auto affordable = [&](std::uint64_t slot_bytes) {
+    // With more slots than this, the log could not afford the keys to fill them.
+    const double useful =
+        static_cast<double>(spendable + log_.size()) /
+        (static_cast<double>(words_ * sizeof(KeyWord)) * highest_key_load + static_cast<double>(slot_bytes));
+    const std::uint64_t bytes =
+        std::min({wanted * slot_bytes, static_cast<std::uint64_t>(useful) * slot_bytes, spendable});
+    return Region::largest_within(std::max(bytes, std::min(Region::smallest_size, spendable))) / slot_bytes;
+  };
+  const bool wide = affordable(8) > options_.most_narrow_slots;
+  const std::uint64_t slots =
+      wide ? affordable(8)
+           : std::min(affordable(4), options_.most_narrow_slots / bucket_slots * bucket_slots);
+
+  const bool can_fill = keys_at_load(slots_, highest_key_load) >= keys;
+  const bool worth_it = slots > slots_ + slots_ / (can_fill ? 8 : 64);
+  if (worth_it && keys_at_load(slots, highest_key_load) >= keys) {
+    const std::size_t old_bytes = index_.size();
+    if (!index_.grow_to(slots * (wide ? 8 : 4))) return false;
+    resize_lock_.share((old_bytes + bytes_per_clearing_task - 1) / bytes_per_clearing_task, [&](auto task) {
+      const std::size_t begin = task * bytes_per_clearing_task;
+      std::memset(index_.data() + begin, 0, std::min(bytes_per_clearing_task, old_bytes - begin));
+    });
+    rebuild_index(slots);
+    index_limit_ = std::max(keys, keys_at_load(slots, usual_key_load));
+  } else if (can_fill) {
+    index_limit_ = keys_at_load(slots_, highest_key_load);
+  }
+  return index_limit_ >= keys;
+}
+
+void KeyTable::rebuild_index(std::uint64_t slots) {
+  slots_ = slots;
+  const StateId keys = size();
+  const bool alone = options_.threads == 1;
+  resize_lock_.share((keys + keys_per_rebuild_task - 1) / keys_per_rebuild_task, [&](std::uint64_t task) {
+    with_index([&]<class Slot>(const Index<Slot> index, auto words) {
+      const KeyHasher hasher = hasher_;
+      const KeyWord* const log = key(0);
+      const StateId begin = task * keys_per_rebuild_task;
+      const StateId end = std::min(keys, begin + keys_per_rebuild_task);
+      for (StateId id = begin; id < end; ++id) {
+        index.prefetch(index.home(hasher(log + std::min(id + fetches_ahead, end - 1) * words, words)));
+        const std::uint64_t hash = hasher(log + id * words, words);
+        const Slot content = index.content(index.tag(hash), id);
+        // Relaxed: the lock orders all of this before any use of the index.
+        for (std::uint64_t at = index.home(hash);; at = index.next(at)) {
+          at = index.skip_others(at, 0);
+          Slot held = index[at].load(std::memory_order_relaxed);
+          if (held != 0) continue;
+          if (alone) index[at].store(content, std::memory_order_relaxed);
+          if (alone || index[at].compare_exchange_strong(held, content, std::memory_order_relaxed)) break;
+        }
+      }
+    });
+  });
+}
+
+bool KeyTable::reserve_words(std::size_t words) { return log_.grow_to(size() * words * sizeof(KeyWord)); }
+
+void KeyTable::widen(std::size_t words) {
+  if (words == words_) return;
+  KeyWord* const log = log_.data<KeyWord>();
+  // From the back, so that no key is overwritten before it has moved.
+  for (StateId id = size(); id-- > 0;) {
+    std::memmove(log + id * words, log + id * words_, words_ * sizeof(KeyWord));
+    std::fill(log + id * words + words_, log + (id + 1) * words, 0);
+  }
+  words_ = words;
+  limit_ = std::min(index_limit_, log_.size() / (words * sizeof(KeyWord)));
+}
+
+}  // namespace trawl::engine

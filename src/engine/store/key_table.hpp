@@ -1,0 +1,99 @@
+// A lock-free set of keys that numbers them.
+//
+// The keys lie in a log, which is also the queue of the search. An index with linear probing has a slot for
+// each key, with the key's number and some bits of its hash, the *tag*. A thread first writes a new key to a
+// place in the log that is its own, and then puts the number into an empty slot by compare-and-swap. That one
+// instruction inserts the key: there is no state between absent and present for another thread to wait on.
+// A thread that loses the race uses the place for its next key.
+//
+// Threads take their places from the log in blocks, so there are gaps while they work. close_gaps() fills
+// them with the last keys. Only growth is cooperative: it waits until all threads have finished their batch,
+// and they then rebuild the index together, in place, from the log.
+
+#pragma once
+
+#include <atomic>
+#include <cstdint>
+#include <vector>
+
+#include "engine/common/memory.hpp"
+#include "engine/common/state_id.hpp"
+#include "engine/keys/key.hpp"
+#include "engine/store/resize_lock.hpp"
+
+namespace trawl::engine {
+
+class KeyTable {
+ public:
+  /// Enough for the waits for memory to overlap, and few enough for the work lists to stay in the first
+  /// cache.
+  static constexpr std::size_t largest_batch = 1024;
+
+  struct Options {
+    unsigned threads = 1;
+    unsigned hash_bits = 64;
+    /// A larger index has slots of 64 bits. With 32, its tags would be too short to spare reads of the log.
+    std::uint64_t most_narrow_slots = (std::uint64_t{1} << 29) - 1;
+  };
+
+  KeyTable(MemoryBudget& budget, std::size_t words, const Options& options);
+
+  [[nodiscard]] std::size_t words() const noexcept { return words_; }
+  /// With the gaps, if there are any.
+  [[nodiscard]] std::uint64_t size() const noexcept { return taken_.load(std::memory_order_relaxed); }
+  /// For a key that was there at the last close_gaps(). Consecutive numbers have consecutive keys.
+  [[nodiscard]] const KeyWord* key(StateId id) const noexcept { return log_.data<KeyWord>() + id * words_; }
+
+  /// Adds the keys that are new, and writes each key's number. The numbers of keys that came after the last
+  /// close_gaps() may yet change among themselves. False if memory ran out, and then nothing was added.
+  [[nodiscard]] bool insert(unsigned thread, const KeyWord* keys, std::size_t count, StateId* ids);
+  /// Writes each key's number, or no_state. It may run beside insertions that need no growth.
+  void find(const KeyWord* keys, std::size_t count, StateId* ids) const;
+
+  // These are only for times when no thread inserts.
+
+  void close_gaps();
+  /// Makes room for so many more keys. False without memory.
+  [[nodiscard]] bool reserve(std::uint64_t more);
+  /// The memory for widen(). False if there is none.
+  [[nodiscard]] bool reserve_words(std::size_t words);
+  /// Appends words of zero to all keys.
+  void widen(std::size_t words);
+
+ private:
+  /// The places in the log that one thread has taken and not yet filled.
+  struct alignas(64) Block {
+    StateId next = 0;
+    StateId end = 0;
+  };
+  template <class Slot>
+  class Index;
+  template <class Slot, class Words>
+  class Batch;
+
+  template <class Body>
+  void with_index(Body body) const;
+  [[nodiscard]] bool grow_index(std::uint64_t keys);
+  void rebuild_index(std::uint64_t slots);
+
+  MemoryBudget& budget_;
+  const Options options_;
+  const KeyHasher hasher_;
+  /// All threads together take no more places than this, once each has seen that there is room.
+  const std::uint64_t headroom_;
+  Region log_;
+  Region index_;
+  ResizeLock resize_lock_;
+  std::vector<Block> blocks_;
+
+  // These change only while the lock is held alone.
+  std::size_t words_;
+  std::uint64_t slots_ = 0;
+  std::uint64_t index_limit_ = 0;
+  std::uint64_t limit_ = 0;  ///< the keys for which both the index and the log have room
+
+  /// Relaxed: it only hands out places. The slots publish what is written there.
+  alignas(64) std::atomic<std::uint64_t> taken_ = 0;
+};
+
+}  // namespace trawl::engine
