@@ -40,6 +40,17 @@ class Copies(ServiceTest):
         self.assertEqual(self.replies(invoke, order(), answer), {"uninitializedVariable"})
         self.check(executable(answering(copy("1", "$n") + invoke + when("$k * 2 = 86")), VARIABLES), code=10)
 
+    def test_a_partners_fault_brings_its_data(self):
+        catch = f'<catch faultName="t:no" faultVariable="f" faultElement="t:why">{copy("$f", "$log")}</catch>'
+        invoke = f'<invoke partnerLink="other" operation="go" inputVariable="in" outputVariable="out">{catch}</invoke>'
+        answer = '--partner=go!no=<message><p><why xmlns="urn:t">closed</why></p></message>'
+        self.assertEqual(self.replies(invoke, order(), answer), {"closed"})
+        self.check(executable(answering(invoke)))
+        self.check(executable(answering(invoke + when("$log = 'closed'"))), code=10)
+
+    def test_a_number_in_any_spelling_of_its_type(self):
+        self.assertEqual(self.replies(copy("$in.p/a", "$n") + copy("$n + 1", "$log"), order(a="+05")), {"6"})
+
     def test_validation(self):
         into_month = copy("$in.p/a", "$month")
         validating = into_month.replace("<assign>", '<assign validate="yes">')
@@ -48,6 +59,7 @@ class Copies(ServiceTest):
             (into_month + VALIDATE.format("in month"), 13, "invalidVariables"),
             (validating + note("v"), 12, "v"),
             (validating, 13, "invalidVariables"),
+            (into_month + VALIDATE.format("in month") + note("v"), "\n 3\n ", "v"),
             (VALIDATE.format("in"), "one", "invalidVariables"),
             (
                 copy("<literal><x><b>1</b></x></literal>", "$copy") + VALIDATE.format("copy"),
@@ -142,7 +154,9 @@ class Copies(ServiceTest):
         activity = '<extensionActivity><t:beep><sources><source linkName="l"/></sources></t:beep></extensionActivity>'
         after = note("a", '<t:colour/><targets><target linkName="l"/></targets>')
         text = executable(answering(f'<flow><links><link name="l"/></links>{after}{activity}</flow>'))
-        self.assertIn("<colour> is not supported", self.trawl("check", self.write("p.bpel", text), code=2).err)
+        self.assertIn(
+            "<colour> is not supported", self.trawl("check", self.write("p.bpel", text), code=2).err
+        )
         leave = '<extensions><extension namespace="urn:t" mustUnderstand="no"/></extensions>'
         self.assertEqual(self.outcomes(text.replace(IMPORT, leave + IMPORT)), {"a"})
         self.assertEqual(

@@ -81,6 +81,10 @@ TO_PARTS = group("toPart", 'part="x" fromVariable="n"', 'part="y" fromVariable="
 FROM_PARTS = group("fromPart", 'part="x" toVariable="n"')
 UNDO = f"<compensationHandler>{EMPTY}</compensationHandler>"
 ASK, ANSWER = messaging("receive", "ask", 'variable="in"'), messaging("reply", "ask", 'variable="out"')
+NAMED = 'variable="in" messageExchange="x"'
+PAIRS = (
+    ASK + messaging("receive", "ask", NAMED) + messaging("reply", "ask", NAMED.replace("in", "out")) + ANSWER
+)
 COUNTED = '<forEach counterName="i" parallel="no"><startCounterValue>1</startCounterValue><finalCounterValue>2</finalCounterValue>{}</forEach>'
 
 # What stands between the first request and its reply, on line 6.
@@ -100,6 +104,12 @@ BODIES = [
     (17, scope(group("partnerLink", f'{LINK} myRole="server" initializePartnerRole="no"'))),
     (18, scope(group("partnerLink", *[f'{LINK} myRole="server"'] * 2))),
     (21, copy("b:getVariableProperty('pair', 't:id')", "$n")),
+    (
+        21,
+        scope(
+            group("variable", 'name="v" element="t:order"'), copy("b:getVariableProperty('v', 't:id')", "$n")
+        ),
+    ),
     (23, scope(group("variable", *['name="v" type="xs:int"'] * 2))),
     (24, scope(group("variable", 'name="v.w" type="xs:int"'))),
     (25, scope(group("variable", 'name="v"'))),
@@ -113,6 +123,8 @@ BODIES = [
     (32, assign('<from variable="in" part="p" property="t:id"/>', '<to variable="n"/>')),
     (32, assign('<from partnerLink="other"/>', '<to variable="n"/>')),
     (32, assign("<from>1</from>", '<to part="p"/>')),
+    (32, assign('<from variable="n" colour="red"/>', '<to variable="n"/>')),
+    (32, assign('<from variable="n"><empty/></from>', '<to variable="n"/>')),
     (33, copy("1", "concat($n, $n)")),
     (34, assign('<from variable="n" part="p"/>', '<to variable="n"/>')),
     (35, assign('<from partnerLink="other" endpointReference="myRole"/>', '<to partnerLink="other"/>')),
@@ -151,6 +163,7 @@ BODIES = [
     (58, messaging("reply", "go", 'variable="out" faultName="t:no"')),
     (59, messaging("reply", "swap", 'variable="pair"', TO_PARTS)),
     (60, ASK * 2 + ANSWER * 2),
+    (60, scope(group("messageExchange", 'name="x"'), f"<sequence>{PAIRS}</sequence>")),
     (61, messaging("reply", "go", 'variable="out" messageExchange="x"')),
     (63, "<pick>" + messaging("onMessage", "swap", 'variable="pair"', FROM_PARTS + EMPTY) + "</pick>"),
     (64, flow(source("l") + target("l"), "l", "l")),

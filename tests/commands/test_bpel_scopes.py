@@ -1,5 +1,6 @@
 """BPEL: handlers, parallel loops, isolation and exchanges, in every interleaving, from WS-BPEL 2.0."""
 
+import random
 import unittest
 
 from processes import copy, note
@@ -272,6 +273,36 @@ class Scopes(ServiceTest):
         )
 
 
+def random_activity(draw, depth, may_undo=True):
+    """It takes no message, so it always ends. A handler's outermost scope may not have a compensation handler."""
+    if depth == 0:
+        return draw.choice(["<empty/>", copy("'x'", "$log"), wait(1), THROW])
+
+    def inner(undoes=may_undo):
+        return random_activity(draw, draw.randrange(depth), undoes)
+
+    def recovery():
+        return inner(False) + draw.choice(["", "<compensate/>"])
+
+    handlers = "".join(
+        make()
+        for make in (
+            lambda: catching(recovery()),
+            lambda: handler("termination", recovery()),
+            lambda: handler("compensation", recovery()) if may_undo else "",
+            lambda: events(alarm(after(1), inner(True))),
+        )
+        if draw.random() < 0.4
+    )
+    kind = draw.randrange(5)
+    if kind == 0:
+        return f"<flow>{inner()}{inner()}</flow>"
+    if kind == 1:
+        return each(inner(True), 2, draw.choice(["yes", "no"]), draw.choice(["", "1", "2"]), handlers)
+    body = inner(True) + inner(True)
+    return scope(body, handlers, ISOLATED if kind == 2 and ISOLATED not in body + handlers else "")
+
+
 class Verdicts(ServiceTest):
     NUMBER = '<variable name="n" type="xs:int"><from>0</from></variable>'
 
@@ -299,6 +330,13 @@ class Verdicts(ServiceTest):
         text = executable(answering(each("<empty/>", "$in.p/b")))
         self.assertIn("<forEach>", self.check(text, "--domain=b=17", code=11).property("faults")["reason"])
         self.check(text, "--domain=b=3")
+
+    def test_random_nests_of_handlers_always_come_to_an_end(self):
+        for seed in range(20):
+            draw = random.Random(seed)
+            body = f"<flow>{random_activity(draw, 3)}{random_activity(draw, 2)}</flow>"
+            with self.subTest(seed):
+                self.check(executable(answering(scope(scope(body), catching("<empty/>")))))
 
     def test_a_race_between_branches(self):
         own = '<variables><variable name="v" type="xs:int"/></variables>'

@@ -8,6 +8,8 @@
 #include <mutex>
 #include <set>
 
+#include "base/xml/path.hpp"
+
 namespace trawl::xml {
 namespace {
 
@@ -96,10 +98,28 @@ std::map<std::string, std::string> schema_texts(const std::vector<Element>& sche
   return texts;
 }
 
-constexpr auto keep_first_error = [](void* kept, auto* error) {
-  auto& message = *static_cast<std::string*>(kept);
-  if (message.empty() && error->level >= XML_ERR_ERROR) message = trimmed(error->message);
+struct Errors {
+  std::string first;
+  /// Elements whose text is no value of their built-in type.
+  std::vector<xmlNode*> misspelled;
 };
+
+constexpr auto keep_error = [](void* kept, auto* error) {
+  auto& errors = *static_cast<Errors*>(kept);
+  if (errors.first.empty() && error->level >= XML_ERR_ERROR) errors.first = trimmed(error->message);
+  if (error->code == XML_SCHEMAV_CVC_DATATYPE_VALID_1_2_1 && error->node != nullptr)
+    errors.misspelled.push_back(static_cast<xmlNode*>(error->node));
+};
+
+Errors errors_in(xmlSchema* schema, xmlDoc* document) {
+  const std::unique_ptr<xmlSchemaValidCtxt, decltype(&xmlSchemaFreeValidCtxt)> validator(
+      xmlSchemaNewValidCtxt(schema), xmlSchemaFreeValidCtxt);
+  Errors errors;
+  xmlSchemaSetValidStructuredErrors(validator.get(), keep_error, &errors);
+  if (xmlSchemaValidateDoc(validator.get(), document) != 0 && errors.first.empty())
+    errors.first = "it is not valid";
+  return errors;
+}
 
 }  // namespace
 
@@ -108,10 +128,10 @@ Schema::Schema(const std::vector<Element>& schemas) {
   const OwnLoader loader(texts);
   const std::unique_ptr<xmlSchemaParserCtxt, decltype(&xmlSchemaFreeParserCtxt)> parser(
       xmlSchemaNewParserCtxt(own_space), xmlSchemaFreeParserCtxt);
-  std::string error;
-  xmlSchemaSetParserStructuredErrors(parser.get(), keep_first_error, &error);
+  Errors errors;
+  xmlSchemaSetParserStructuredErrors(parser.get(), keep_error, &errors);
   schema_.reset(xmlSchemaParse(parser.get()), xmlSchemaFree);
-  if (!schema_) throw InputError(error);
+  if (!schema_) throw InputError(errors.first);
 }
 
 std::optional<std::string> Schema::fault_in(const std::string& element, const QualifiedName& type) const {
@@ -126,11 +146,11 @@ std::optional<std::string> Schema::fault_in(const std::string& element, const Qu
     xmlSetNsProp(root, xmlNewNs(root, xml_chars(instance_space), xml_chars("xsi")), xml_chars("type"),
                  xml_chars(((type.space.empty() ? "" : "of:") + type.local).c_str()));
   }
-  const std::unique_ptr<xmlSchemaValidCtxt, decltype(&xmlSchemaFreeValidCtxt)> validator(
-      xmlSchemaNewValidCtxt(schema_.get()), xmlSchemaFreeValidCtxt);
-  std::string error;
-  xmlSchemaSetValidStructuredErrors(validator.get(), keep_first_error, &error);
-  if (xmlSchemaValidateDoc(validator.get(), root->doc) == 0) return {};
+  // Space around a number or a date does not count, but libxml2 2.9 refuses it.
+  for (xmlNode* const node : errors_in(schema_.get(), root->doc).misspelled)
+    if (xmlFirstElementChild(node) == nullptr) set_text(node, std::string(trimmed(Element(node).text())));
+  const std::string error = errors_in(schema_.get(), root->doc).first;
+  if (error.empty()) return {};
   const std::string own_name = fmt::format("Element '{{{}}}value': ", own_space);
   return error.starts_with(own_name) ? error.substr(own_name.size()) : error;
 }

@@ -80,7 +80,7 @@ const Language& language() {
       },
       {{"--wsdl", "FILE", "BPEL: definitions that a process does not import"},
        {"--send", "OPERATION=XML", "BPEL: a request from outside; then there are no others"},
-       {"--partner", "OPERATION=XML", "BPEL: the answer from outside, or with OPERATION!FAULT a fault"},
+       {"--partner", "OPERATION=XML", "BPEL: the answer from outside, or with OPERATION!FAULT[=XML] a fault"},
        {"--no-faults", "", "BPEL: partners outside never answer with a fault"},
        {"--wire", "P.LINK=Q.LINK", "BPEL: connect these two partner links"},
        {"--domain", "NAME=A,B", "BPEL: the values to try for an open variable, part or element"},

@@ -1,7 +1,6 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <numeric>
 
 #include "lang/bpel/rules/rules.hpp"
 
@@ -105,19 +104,27 @@ class ControlRules {
   }
 
   void check_exchanges() const {
-    for (const Activity& sequence : process_.activities) {
-      if (sequence.kind != ActivityKind::sequence) continue;
-      std::map<std::string, ActivityId> open;
-      for (const ActivityId id : sequence.children) {
-        if (at(id).kind == ActivityKind::receive && at(id).is_two_way && at(id).exchange.empty() &&
-            !open.emplace(at(id).request_key, id).second &&
-            replies_to(at(id).request_key, id, sequence.end) > 1)
-          refuse(at(id).place, 60,
-                 fmt::format("an earlier request for {} is still open here", at(id).operation),
+    // By partner link and operation, the requests whose reply the text has not come to.
+    std::multimap<std::pair<std::string, std::string>, ActivityId> open;
+    std::map<std::string, std::size_t> replies_left;
+    for (const Activity& one : process_.activities)
+      replies_left[one.request_key] += one.kind == ActivityKind::reply ? 1 : 0;
+    for (ActivityId id = 0; id < process_.activities.size(); ++id) {
+      const Activity& one = at(id);
+      if (!one.is_two_way || one.kind == ActivityKind::invoke || is_in_handler(id)) continue;
+      auto [earlier, last] = open.equal_range({one.partner_link, one.operation});
+      while (earlier != last) {
+        const Activity& first = at(earlier->second);
+        const bool is_same = first.request_key == one.request_key;
+        if (one.takes_request() && (first.exchange.empty() || one.exchange.empty()) &&
+            !has_own_default(one) && follows(earlier->second, id) &&
+            std::min(replies_left[first.request_key], replies_left[one.request_key]) > (is_same ? 1U : 0U))
+          refuse(one.place, 60, fmt::format("an earlier request for {} is still open here", one.operation),
                  "pair each with its reply by a messageExchange");
-        for (ActivityId inner = id; inner < at(id).end; ++inner)
-          if (at(inner).kind == ActivityKind::reply) open.erase(at(inner).request_key);
+        earlier = one.kind == ActivityKind::reply && is_same ? open.erase(earlier) : std::next(earlier);
       }
+      if (one.takes_request()) open.emplace(std::pair(one.partner_link, one.operation), id);
+      if (one.kind == ActivityKind::reply) --replies_left[one.request_key];
     }
   }
 
@@ -126,10 +133,16 @@ class ControlRules {
   static std::uint32_t start_of(ActivityId id) { return 2 * id; }
   static std::uint32_t end_of(ActivityId id) { return 2 * id + 1; }
 
-  std::ptrdiff_t replies_to(const std::string& key, ActivityId first, ActivityId end) const {
-    return std::count_if(
-        process_.activities.begin() + first, process_.activities.begin() + end,
-        [&](const Activity& one) { return one.kind == ActivityKind::reply && one.request_key == key; });
+  /// Whether the second can only begin after the first, which comes earlier in the text.
+  bool follows(ActivityId first, ActivityId second) const {
+    while (!process_.contains(first, second)) first = at(first).parent;
+    return at(first).kind == ActivityKind::sequence || at(first).kind == ActivityKind::on_message;
+  }
+
+  /// Each branch of a parallel loop has a default exchange of its own.
+  bool has_own_default(const Activity& one) const {
+    return one.exchange.empty() && one.request_scope != 0 &&
+           at(at(one.request_scope).parent).kind == ActivityKind::for_each;
   }
 
   bool is_handler(ActivityId id) const {

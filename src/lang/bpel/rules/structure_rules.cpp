@@ -133,7 +133,24 @@ class StructureRules {
     }
   }
 
-  static void check_copy_end(xml::Element end) {
+  static bool has_stranger(xml::Element element, std::initializer_list<std::string_view> attributes) {
+    return std::ranges::any_of(element.attribute_names(), [&](const QualifiedName& name) {
+      return name.space.empty() && std::ranges::count(attributes, name.local) == 0;
+    });
+  }
+
+  /// Version 1.1's `query` and `expression` are let through, since engines take them.
+  static bool has_strangers(xml::Element end) {
+    const auto is_stranger = [&end](xml::Element child) {
+      if (child.name() == "query") return has_stranger(child, {"queryLanguage"}) || !child.children().empty();
+      return child.name() == "literal" ? has_stranger(child, {}) : child.space() == end.space();
+    };
+    return std::ranges::any_of(end.children(), is_stranger) ||
+           has_stranger(end, {"variable", "part", "property", "partnerLink", "endpointReference",
+                              "expressionLanguage", "query", "expression"});
+  }
+
+  void check_copy_end(xml::Element end) const {
     const bool is_from = end.name() == "from";
     const bool has_text = !xml::trimmed(end.own_text()).empty();
     const auto has = [&end](const char* attribute) { return end.attribute(attribute).has_value(); };
@@ -141,9 +158,10 @@ class StructureRules {
                          static_cast<int>(has_text || has("expressionLanguage")) +
                          static_cast<int>(end.children("literal").size());
     const bool selects_within = has("part") || end.child("query");
-    if (variants > 1 || (!has("variable") && (selects_within || has("property"))) ||
-        (has("property") && selects_within) || end.children("query").size() > 1 ||
-        has("endpointReference") != (is_from && has("partnerLink")) || (!is_from && end.child("literal")))
+    if (variants > 1 || (dialect_.is_strict && has_strangers(end)) ||
+        (!has("variable") && (selects_within || has("property"))) || (has("property") && selects_within) ||
+        end.children("query").size() > 1 || has("endpointReference") != (is_from && has("partnerLink")) ||
+        (!is_from && end.child("literal")))
       refuse(
           end, 32, fmt::format("this <{}> is none of the forms that the standard allows", end.name()),
           "it takes a variable with a part and a query or with a property, a partner link, or an expression");

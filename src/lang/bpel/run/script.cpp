@@ -28,13 +28,24 @@ Value message_from(const OutsideText& setting, std::string_view text, const Proc
   return message;
 }
 
-ScriptedAnswer scripted_fault(const Process& process, const Activity& invoke, const std::string& name) {
+/// From "NAME", whose data is open, or "NAME=XML".
+ScriptedAnswer scripted_fault(const OutsideText& setting, const std::string& text, const Process& process,
+                              const Activity& invoke) {
+  const std::string name = text.substr(0, text.find('='));
   ScriptedAnswer scripted{{{"", name}}};
   for (const Activity& activity : process.activities)
     for (const FaultKind& kind : activity.faults)
       if (kind.name.local == name && kind.variable != nothing &&
           (&activity == &invoke || (kind.handler != nothing && scripted.fault_data == nothing)))
         scripted.fault_data = kind.variable;
+  if (name == text) return scripted;
+  if (scripted.fault_data == nothing)
+    throw InputError(fmt::format("neither the operation nor a catch gives the fault {} any data", name));
+  const VariableId data = std::exchange(scripted.fault_data, nothing);
+  const Variable& variable = process.variables[data];
+  if (!variable.is_message) throw InputError(fmt::format("the data of the fault {} is no message", name));
+  scripted.answer.type = variable.type;
+  scripted.answer.data = message_from(setting, text.substr(name.size() + 1), process, {data});
   return scripted;
 }
 
@@ -64,7 +75,7 @@ void add_to_script(System& system, const OutsideText& setting) {
         system.answers.emplace(
             std::pair(index, id),
             setting.text[mark] == '!'
-                ? scripted_fault(process, activity, rest)
+                ? scripted_fault(setting, rest, process, activity)
                 : ScriptedAnswer{{.data = message_from(setting, rest, process, activity.received)}});
     }
   }

@@ -180,8 +180,16 @@ Selection DataReader::property(xml::Element at, VariableId variable, const Quali
   const std::string type = process_.variables[variable].type_name.local;
   const std::optional<xml::Element> alias = definitions_.alias(name, process_.variables[variable]);
   const Variable& holder = process_.variables[variable];
-  if (!alias ||
-      (dialect_.is_strict && holder.is_message && name_in(*alias, "messageType") != holder.type_name))
+  const auto is_exact = [&] {
+    const bool is_element = !holder.is_message && !holder.parts[0].element.local.empty();
+    // A correlation is about the message for which an element stands.
+    return name_in(*alias, "propertyName") == name &&
+           ((is_element && at.name() == "correlation") ||
+            name_in(*alias, holder.is_message ? "messageType"
+                            : is_element      ? "element"
+                                              : "type") == holder.type_name);
+  };
+  if (!alias || (dialect_.is_strict && !is_exact()))
     refuse(at, 21, fmt::format("the property {} has no alias for {}", name.local, type),
            "import the WSDL file that defines it, or name it with --wsdl");
   Selection selection =

@@ -215,7 +215,7 @@ void Writes::add_answer(Moment at, const Activity& activity) {
     if (is_open) add_open(at, fault.variable);
   std::set<VariableId> fault_data;
   for (auto [found, last] = system_.answers.equal_range(key); found != last; ++found) {
-    add_message(at, payload.variable, found->second.answer.data);
+    if (found->second.answer.name.local.empty()) add_message(at, payload.variable, found->second.answer.data);
     fault_data.insert(found->second.fault_data);
   }
   for (const VariableId variable : fault_data) add_open(at, variable);
@@ -243,8 +243,11 @@ void Writes::add_caught(Moment at, VariableId variable) {
   for (const Activity& activity : processes[at.process].activities)
     for (const FaultKind& declared : activity.faults)
       if (declared.handler == nothing) offer({at.process}, declared.variable);
-  for (const auto& [key, scripted] : system_.answers)
+  for (const auto& [key, scripted] : system_.answers) {
     if (key.first == at.process) offer({at.process}, scripted.fault_data);
+    if (key.first == at.process && system_.fit_of(caught, scripted.answer.type) != Fit::none)
+      add_message(at, variable, scripted.answer.data);
+  }
 }
 
 void Writes::add_correlations(Moment at, const Payload& payload, bool is_from_outside) {
