@@ -43,7 +43,7 @@ set(CPACK_STRIP_FILES ON)
 set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
 set(CPACK_DEBIAN_PACKAGE_SECTION science)
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
-# Models are preprocessed and compiled by the system's C compiler. Z3 is loaded on demand, so no tool sees the need.
-set(CPACK_DEBIAN_PACKAGE_DEPENDS "gcc | c-compiler, libc6-dev, libz3-4")
+# Models are preprocessed and compiled by the system's C compiler. libxslt and Z3 are loaded late, unseen by shlibdeps.
+set(CPACK_DEBIAN_PACKAGE_DEPENDS "gcc | c-compiler, libc6-dev, libxslt1.1, libz3-4")
 set(CPACK_DEBIAN_PACKAGE_RECOMMENDS openmpi-bin)
 include(CPack)

@@ -213,6 +213,19 @@ class Checks(ProcessTest):
         )
         self.trawl("check", "p.bpel", "q.bpel", "r.bpel", "--wire", "p.other=r.client", code=10)
 
+    def test_a_short_queue_hides_no_fault(self):
+        tell = '<invoke partnerLink="other" operation="{}" inputVariable="m"/>'
+        take = '<receive partnerLink="client" operation="{}" variable="m"/>'
+        branch = (
+            '<onMessage partnerLink="client" operation="{}" variable="m"><sequence>{}</sequence></onMessage>'
+        )
+        self.write("p.bpel", process(serving("".join(tell.format(one) for one in "aab"))))
+        usual = branch.format("a", take.format("a") + take.format("b"))
+        self.write("q.bpel", process(f"<pick>{usual}{branch.format('b', THROW)}</pick>", "q"))
+        self.assertIn("--queue N", self.trawl("check", "p.bpel", "q.bpel", code=11).out)
+        self.trawl("check", "p.bpel", "q.bpel", "--queue=1")
+        self.trawl("check", "p.bpel", "q.bpel", "--queue=2", code=10)
+
     def test_the_citizen_and_an_agency(self):
         agency = self.example("sanitary/agency.bpel")
         formula = "[] (sent(oRequest) -> <> (received(oResponse) && <> done(citizen)))"

@@ -112,8 +112,8 @@ class Copies(ServiceTest):
     def test_a_style_sheet_touches_no_other_file(self):
         self.write("private.xml", "<a>private words</a>")
         self.write("s.xsl", sheet("<r><xsl:value-of select=\"document('private.xml')\"/></r>"))
-        run = self.check(executable(answering(transformed())), order(), code=10)
-        self.assertIn("may not", run.property("errors")["message"])
+        run = self.check(executable(answering(transformed())), order(), code=11)
+        self.assertIn("reads another file", run.property("faults")["reason"])
         self.assertNotIn("private words", run.out)
         self.write(
             "s.xsl",
@@ -149,6 +149,15 @@ class Copies(ServiceTest):
         for name in "qr":
             body = endpoint(f"<from>'urn:trawl:{name}.client'</from>") + ask + copy("$out.text", "$log")
             self.assertEqual(self.replies(body, "q.bpel", "r.bpel", order()), {name})
+
+    def test_an_endpoint_that_names_no_partner_is_an_error(self):
+        for name in "qr":
+            self.write(f"{name}.bpel", executable(answering("").replace('"go"', '"ask"'), name=name))
+        ask = '<invoke partnerLink="other" operation="ask" inputVariable="in" outputVariable="out"/>'
+        run = self.check(
+            executable(answering(endpoint("<from>'urn:far'</from>") + ask)), "q.bpel", "r.bpel", code=10
+        )
+        self.assertIn("--wire", run.property("errors")["message"])
 
     def test_extensions_are_ignored_only_with_leave(self):
         activity = '<extensionActivity><t:beep><sources><source linkName="l"/></sources></t:beep></extensionActivity>'

@@ -12,6 +12,7 @@
 #include <cmath>
 #include <filesystem>
 
+#include "base/late_library.hpp"
 #include "base/xml/silence.hpp"
 
 namespace trawl::xml {
@@ -21,13 +22,18 @@ constexpr unsigned long most_operations = 20'000'000;
 
 using OwnedDocument = std::unique_ptr<xmlDoc, decltype(&xmlFreeDoc)>;
 
+const LateLibrary& xslt() {
+  static const LateLibrary library(TRAWL_XSLT_LIBRARY);
+  return library;
+}
+
 const xmlChar* as_xml(const std::string& text) { return reinterpret_cast<const xmlChar*>(text.c_str()); }
 
 /// What the transformation of this thread may read.
 struct Readable {
   const StyleSheets& sheets;
   StyleSheets parameters;
-  std::string refused;
+  bool has_refused = false;
 };
 thread_local Readable* readable = nullptr;
 
@@ -35,7 +41,7 @@ thread_local Readable* readable = nullptr;
 xmlDoc* document_named(const std::string& name) {
   const StyleSheets& texts = readable->parameters.contains(name) ? readable->parameters : readable->sheets;
   if (!texts.contains(name)) {
-    readable->refused = name;
+    readable->has_refused = true;
     return nullptr;
   }
   try {
@@ -58,13 +64,13 @@ xmlDoc* load_document(const xmlChar* address, xmlDict* /*names*/, int /*options*
 }
 
 xsltSecurityPrefs* prepare_library() {
-  xsltInit();
-  xsltSetLoaderFunc(load_document);
-  xsltSetGenericErrorFunc(nullptr, Silence::ignore);
-  xsltSecurityPrefs* const rules = xsltNewSecurityPrefs();
+  TRAWL_LATE(xslt(), xsltInit)();
+  TRAWL_LATE(xslt(), xsltSetLoaderFunc)(load_document);
+  TRAWL_LATE(xslt(), xsltSetGenericErrorFunc)(nullptr, Silence::ignore);
+  xsltSecurityPrefs* const rules = TRAWL_LATE(xslt(), xsltNewSecurityPrefs)();
   for (const xsltSecurityOption writing :
        {XSLT_SECPREF_WRITE_FILE, XSLT_SECPREF_CREATE_DIRECTORY, XSLT_SECPREF_WRITE_NETWORK})
-    xsltSetSecurityPrefs(rules, writing, xsltSecurityForbid);
+    TRAWL_LATE(xslt(), xsltSetSecurityPrefs)(rules, writing, TRAWL_LATE(xslt(), xsltSecurityForbid));
   return rules;
 }
 
@@ -102,14 +108,16 @@ std::optional<Transformed> applied(xsltStylesheet* sheet, Element source,
   pointers.push_back(nullptr);
 
   const std::unique_ptr<xsltTransformContext, decltype(&xsltFreeTransformContext)> context(
-      xsltNewTransformContext(sheet, input.root().node()->doc), xsltFreeTransformContext);
-  xsltSetCtxtSecurityPrefs(rules, context.get());
+      TRAWL_LATE(xslt(), xsltNewTransformContext)(sheet, input.root().node()->doc),
+      TRAWL_LATE(xslt(), xsltFreeTransformContext));
+  TRAWL_LATE(xslt(), xsltSetCtxtSecurityPrefs)(rules, context.get());
   context->opLimit = context->xpathCtxt->opLimit = most_operations;
-  const OwnedDocument output(xsltApplyStylesheetUser(sheet, input.root().node()->doc, pointers.data(),
-                                                     nullptr, nullptr, context.get()),
-                             xmlFreeDoc);
+  const OwnedDocument output(
+      TRAWL_LATE(xslt(), xsltApplyStylesheetUser)(sheet, input.root().node()->doc, pointers.data(), nullptr,
+                                                  nullptr, context.get()),
+      xmlFreeDoc);
   if (context->opCount >= most_operations || context->xpathCtxt->opCount >= most_operations)
-    throw EndlessTransform();
+    throw Unfinished();
   if (!output || context->state != XSLT_STATE_OK) return {};
   xmlNode* const root = xmlDocGetRootElement(output.get());
   if (root != nullptr && (sheet->method == nullptr || xmlStrEqual(sheet->method, as_xml("xml")) != 0))
@@ -118,7 +126,7 @@ std::optional<Transformed> applied(xsltStylesheet* sheet, Element source,
   xmlChar* text = nullptr;
   int size = 0;
   if (sheet->method != nullptr && xmlStrEqual(sheet->method, as_xml("html")) != 0)
-    xsltSaveResultToString(&text, &size, output.get(), sheet);
+    TRAWL_LATE(xslt(), xsltSaveResultToString)(&text, &size, output.get(), sheet);
   else
     text = xmlNodeGetContent(reinterpret_cast<xmlNode*>(output.get()));
   const std::unique_ptr<xmlChar, xmlFreeFunc> owned(text, xmlFree);
@@ -138,16 +146,14 @@ Transformed transform(const StyleSheets& sheets, const std::string& name, Elemen
   if (!text) throw PathError(name + " is no XML");
   const std::string version = Element(xmlDocGetRootElement(text.get())).attribute("version").value_or("1.0");
   const std::unique_ptr<xsltStylesheet, decltype(&xsltFreeStylesheet)> sheet(
-      xsltParseStylesheetDoc(text.get()), xsltFreeStylesheet);
+      TRAWL_LATE(xslt(), xsltParseStylesheetDoc)(text.get()), TRAWL_LATE(xslt(), xsltFreeStylesheet));
   // A style sheet owns its document.
   if (sheet) static_cast<void>(text.release());
   std::optional<Transformed> result;
   // libxslt only warns of an instruction that XSLT 1.0 lacks.
   if (sheet && sheet->errors == 0 && (sheet->warnings == 0 || version != "1.0"))
     result = applied(sheet.get(), source, parameters, rules);
-  if (!own.refused.empty())
-    throw Unsupported(fmt::format("{} reads {}, which it may not", name, own.refused));
-  if (!result && number_value(version) >= 2) throw Unsupported(name + " needs more than XSLT 1.0");
+  if (own.has_refused || (!result && number_value(version) >= 2)) throw Unfinished();
   if (!result)
     throw PathError(fmt::format("the style sheet {} {}", name, sheet ? "fails" : "cannot be compiled"));
   return std::move(*result);

@@ -36,16 +36,23 @@ class ProcessSpecification : public Specification {
     return system->properties.named_atom(name);
   }
   CheckTerms terms() const override {
-    std::string causes = "a value grew past its limit, or a message has too many forms";
-    std::string advice = "Name the values that matter with --domain, or raise --growth.";
-    if (const Activity* const crowded = first_with_lanes(*system)) {
-      causes.insert(0, fmt::format("the <{}> at {}:{} can have more runs at once than were tried; or ",
-                                   crowded->element, crowded->place.file, crowded->place.line));
-      advice += " --copies N allows N runs at once, and makes further events wait.";
-    }
-    if (const std::string& sample = system->domains->first_sample(); !sample.empty())
-      causes.insert(0, sample + "; or ");
-    return {"faults", causes, advice, true};
+    CheckTerms terms{"faults", "", "Name the values that matter with --domain, or raise --growth.", true};
+    const auto add_cause = [&terms](const std::string& cause, const char* advice = "") {
+      terms.gave_up += cause + "; or ";
+      terms.gave_up_advice += advice;
+    };
+    if (const std::string& sample = system->domains->first_sample(); !sample.empty()) add_cause(sample);
+    if (const Activity* const crowded = first_with_lanes(*system))
+      add_cause(fmt::format("the <{}> at {}:{} can have more runs at once than were tried", crowded->element,
+                            crowded->place.file, crowded->place.line),
+                " --copies N allows N runs at once, and makes further events wait.");
+    if (!system->is_capacity_enough && system->project.processes.size() > 1)
+      add_cause("a full queue held a sender back", " --queue N states how many messages may wait.");
+    if (!system->project.style_sheets.empty())
+      add_cause("a style sheet needs XSLT 2.0, reads another file, or does not end");
+    if (system->project.schema) add_cause("a schema for validation is missing");
+    terms.gave_up += "a value grew past its limit, or a message has too many forms";
+    return terms;
   }
 
   std::shared_ptr<const System> system;

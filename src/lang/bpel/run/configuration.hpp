@@ -108,7 +108,7 @@ struct Configuration {
 [[nodiscard]] State packed(Configuration& configuration);
 [[nodiscard]] Configuration unpacked(StateView state);
 
-/// A value has passed the limit that keeps the model finite.
+/// A value has passed the limit that keeps the model finite, or cannot be worked out.
 struct Outgrown {};
 inline constexpr std::size_t largest_part = std::size_t{1} << 18;
 

@@ -116,7 +116,9 @@ bool Execution::invoke(ActivityId id) {
   if (const std::optional<std::uint32_t> port = port_for(id)) {
     std::vector<Letter>& queue = all_.queues[*port];
     effects_.met_full_queue = queue.size() >= system_.capacity;
-    if (effects_.met_full_queue) return false;
+    // One that awaits an answer would do nothing else with more room either.
+    if (effects_.met_full_queue)
+      return activity.is_two_way || system_.is_capacity_enough ? false : leave_out();
     queue.push_back({message, activity.is_two_way ? Caller{slot_, id} : Caller()});
   }
   effects_.transfer = {true, message};

@@ -191,7 +191,7 @@ class ProcessStepper : public Stepper, public Describer {
       if (step.effects.met_full_queue) coverage_.back() = 1;
       if (moves) visit(step);
       is_possible = is_possible || moves;
-      if (step.effects.is_left_out) coverage_[coverage_.size() - 2] = 1;
+      if (step.effects.is_left_out && !step.effects.met_full_queue) coverage_[coverage_.size() - 2] = 1;
       is_sample = is_sample || (moves && step.effects.is_sample) || step.effects.is_left_out;
       if (ways > most_ways_of_a_step || !choices.advance()) break;
     }

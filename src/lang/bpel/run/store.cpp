@@ -1,7 +1,5 @@
 #include "lang/bpel/run/store.hpp"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <cmath>
 
@@ -40,9 +38,7 @@ void Store::validate(const std::vector<VariableId>& variables, bool needs_all_pa
       const bool is_element = part != nullptr && !part->element.local.empty();
       if (part == nullptr || (!is_element && part->type.local.empty())) continue;
       const QualifiedName& declared = is_element ? part->element : part->type;
-      if (system_.project.definitions.is_missing(declared.space))
-        throw xml::Unsupported(
-            fmt::format("{} cannot be validated without the schema of {}", variable.name, declared.space));
+      if (system_.project.definitions.is_missing(declared.space)) throw Outgrown();
       if (const std::optional<std::string> fault =
               system_.project.schema.value().fault_in(text, is_element ? QualifiedName() : declared)) {
         effects_.cause = variable.name + ": " + *fault;

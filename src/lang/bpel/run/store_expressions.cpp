@@ -65,7 +65,7 @@ xml::PathValue Store::transformed(const std::vector<xml::PathResult>& arguments)
     const xml::Transformed result =
         xml::transform(sheets, arguments[0].text, xml::Element(source[0]), parameters);
     return result.is_element ? xml::PathValue(parsed(result.text).node()) : result.text;
-  } catch (const xml::EndlessTransform&) {
+  } catch (const xml::Unfinished&) {
     throw Outgrown();
   }
 }

@@ -62,6 +62,21 @@ double largest_constant(const Project& project) {
   return largest;
 }
 
+/// Whether nothing can see when a message arrives. Longer queues then only remove deadlocks (Manohar and
+/// Martin 1998, slack elasticity).
+bool is_slack_elastic(const System& system) {
+  std::map<std::uint32_t, std::uint32_t> sender_to;
+  for (const auto& [key, port] : system.port_of)
+    if (system.project.processes[key.first].activities[key.second].kind == Activity::Kind::invoke &&
+        sender_to.try_emplace(port, key.first).first->second != key.first)
+      return false;
+  for (const Process& process : system.project.processes)
+    for (const Activity& one : process.activities)
+      if (one.is_concurrent || (one.kind == Activity::Kind::pick && one.children.size() > 1)) return false;
+  return system.bound == 1 &&
+         std::ranges::all_of(system.tests, [](const Test& test) { return test.kind == Test::Kind::unread; });
+}
+
 Lanes lanes_in(const std::vector<OutsideText>& outside) {
   Lanes lanes;
   for (const OutsideText& setting : outside) {
@@ -82,6 +97,7 @@ System::System(const Sources& sources)
     if (setting.kind != OutsideText::Kind::setting) continue;
     if (setting.name == "--bound") bound = count_in(setting, 100);
     if (setting.name == "--queue") capacity = count_in(setting, 1'000);
+    if (setting.name == "--queue") is_capacity_enough = true;
     if (setting.name == "--growth") largest_number = count_in(setting, 1'000'000'000);
     if (setting.name == "--no-faults") partners_fail = false;
     if (setting.name == "--wire") wires.push_back(setting.text);
@@ -99,6 +115,7 @@ System::System(const Sources& sources)
   for (const Process& process : project.processes)
     for (const Variable& variable : process.variables) by_type_.emplace(variable.type, &variable);
   read_properties(*this, sources.options.outside);
+  is_capacity_enough = is_capacity_enough || is_slack_elastic(*this);
   domains.emplace(*this, chosen);
   largest_number += std::max(domains->largest_number(), largest_constant(project));
 }

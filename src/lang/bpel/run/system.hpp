@@ -59,6 +59,8 @@ class System {
   std::uint32_t bound = 1;
   std::size_t capacity = 1;
   double largest_number = 1'000;
+  /// The user has chosen the capacity, or more room could change no verdict.
+  bool is_capacity_enough = false;
   bool partners_fail = true;
   bool has_deadlines = false;
 

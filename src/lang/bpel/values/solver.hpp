@@ -1,12 +1,10 @@
 #pragma once
 
-#include <memory>
 #include <string>
 
 namespace trawl::bpel {
 
-/// Z3, spoken to in SMT-LIB. Its library is loaded by the first Solver, because linking it would slow the
-/// start of every run. The constructor throws std::runtime_error if it is not installed.
+/// Z3, spoken to in SMT-LIB. The first Solver loads its library, and throws std::runtime_error if it cannot.
 class Solver {
  public:
   Solver();

@@ -161,6 +161,7 @@ Terms Tracer::compute(const Write& write, const Route& route, Demand demand) {
 }
 
 Terms Tracer::found(const Access& access, Demand demand) {
+  if (demand == Demand::presence && access.route.empty()) return {};
   Route route = access.route;
   // Nothing follows a hop that may lead anywhere, and a loop must not make routes longer for ever.
   if (route.size() > longest_route) route[longest_route].pick = Hop::Pick::anywhere;
