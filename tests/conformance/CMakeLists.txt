@@ -11,5 +11,5 @@ foreach(table promela/expected probes/expected promela/properties probes/propert
 endforeach()
 trawl_script_test(conformance.aut run_conformance.py aut/expected)
 trawl_script_test(conformance.aut.ranks run_conformance.py aut/expected --ranks 3 -- --every 6 "--with=--threads 1")
-trawl_script_test(conformance.faults run_cases.py faults/cases "^(verdict|files|limits)-")
+trawl_script_test(conformance.faults run_cases.py faults/cases "^(verdict|files|limits|bpel)-")
 set_tests_properties(conformance.faults PROPERTIES COST 100)
