@@ -34,6 +34,7 @@ struct Statement {
   std::uint32_t pid = 0;
   Place place;
   std::string text;
+  std::string label = {};  ///< the name that its author gave it, if any
 };
 
 /// A message that is sent or received.

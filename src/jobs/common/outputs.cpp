@@ -26,7 +26,7 @@ struct OutputFormat {
 };
 
 /// In the order of OutputKind.
-constexpr std::array<OutputFormat, 14> output_formats{{
+constexpr std::array<OutputFormat, 15> output_formats{{
     {"a JSON result", R"({"format":1,"command":")"},
     {"a JUnit report", R"(<?xmlversion="1.0"encoding="UTF-8"?><testsuites)"},
     {"an HTML report", "<!DOCTYPEhtml>", "<title>trawl</title>"},
@@ -41,6 +41,7 @@ constexpr std::array<OutputFormat, 14> output_formats{{
     {.content = "a skeleton", .comment_start = "<!-- ", .comment_end = " -->"},
     {.content = "a skeleton's WSDL", .comment_start = "<!-- ", .comment_end = " -->"},
     {"a state graph"},
+    {"a trail"},
 }};
 
 const OutputFormat& format_of(OutputKind kind) { return output_formats.at(static_cast<std::size_t>(kind)); }
@@ -92,6 +93,9 @@ bool is_earlier_output(const std::string& path, OutputKind kind) {
   }
   std::string start = first_bytes(path, std::size_t{1} << 16);
   if (kind == OutputKind::json && is_object_with_verdict(start)) return true;
+  if (kind == OutputKind::trail)
+    return start.find_first_not_of("0123456789-:\r\n") == std::string::npos &&
+           start.find(':') != std::string::npos;
   if (kind == OutputKind::csv) start.resize(std::min(start.size(), start.find('\n')));
   std::erase_if(start, [](char c) { return c == ' ' || c == '\t' || c == '\r' || c == '\n'; });
   return start.starts_with(format.opening) && start.find(format.mark) != std::string::npos;

@@ -25,6 +25,8 @@ enum class OutputKind : std::uint8_t {
   wsdl,
   // This format has no comments: see keep_receipt().
   aut,
+  // SPIN's format, which is nothing but numbers.
+  trail,
   // Folders.
   checkpoint,
   suite,

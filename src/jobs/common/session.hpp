@@ -24,6 +24,7 @@ struct RunOptions {
   Backend backend = Backend::automatic;
 
   bool quiet = false;
+  bool warnings_are_errors = false;
   std::string json;  ///< a file name, or "-" for standard output
   std::string junit;
   std::string report;
