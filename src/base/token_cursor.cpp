@@ -70,7 +70,8 @@ TokenCursor TokenCursor::branch(std::span<const Token> tokens) const {
 
 TokenCursor::Nested::Nested(TokenCursor& cursor) : cursor_(cursor) {
   if (cursor.depth_ == deepest_nesting)
-    cursor.fail(cursor.peek(), fmt::format("this is nested more than {} deep", deepest_nesting));
+    throw PastLimit(cursor.sources_->diagnostic(
+        cursor.peek().where, fmt::format("this is nested more than {} deep", deepest_nesting)));
   ++cursor.depth_;
 }
 

@@ -42,6 +42,8 @@ class TokenCursor {
   [[noreturn]] void fail(const Token& token, std::string message, std::string hint = {}) const;
 
   [[nodiscard]] std::size_t position() const noexcept { return next_; }
+  /// All of them, read or not.
+  [[nodiscard]] std::span<const Token> tokens() const noexcept { return tokens_; }
   [[nodiscard]] std::span<const Token> since(std::size_t start) const {
     return tokens_.subspan(start, next_ - start);
   }

@@ -70,6 +70,7 @@ struct Step {
   std::uint16_t flags = 0;
   StepStory story;
   std::vector<Variable> changes;
+  std::vector<std::string> removed;  ///< variables that exist no more, such as the locals of an ended process
 };
 
 /// A Walker that can tell what it does.

@@ -76,7 +76,8 @@ struct Result {
   std::vector<Diagnostic> warnings;
   /// With an error there is no verdict.
   std::optional<Diagnostic> error;
-  int error_code = 0;  ///< the exit code that goes with `error`
+  std::vector<Diagnostic> further_errors;  ///< found in the same reading as `error`
+  int error_code = 0;                      ///< the exit code that goes with `error`
   /// For a command whose verdict does not come from `properties` alone.
   Verdict at_best = Verdict::holds;
   /// False if the command read the model or ran it once, and so has no verdict.
@@ -85,6 +86,8 @@ struct Result {
   std::vector<JunitSuite> test_suites;
   /// For `--report`: the name and text of each file of the model.
   std::vector<std::pair<std::string, std::string>> sources;
+  /// For `--report`: what else the page shows that the JSON does not hold.
+  Json::Object page_data;
   Json::Object extra;
 
   /// The worst of the properties' verdicts and `at_best`.
