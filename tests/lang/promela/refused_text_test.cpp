@@ -37,7 +37,7 @@ TEST(RefusedText, PointsAtTheMistake) {
       {"init { assert(pc_value(0) $< pc_value(1)) }", "SPIN's numbers"},
       {"init { byte x; x $+= 1 }", "no '+='"},
       {"init { byte x; x == 0\n  $&& x < 3 }", "move the operator"},
-      {"init { if :: skip $}", "expected 'fi'"},
+      {"init { $if :: skip }", "expected 'fi'"},
       {"init { goto $dnoe; done: skip }", "did you mean 'done'?"},
       {"init { skip } $/* open", "never closed"},
       {"init { printf($\"open) }", "not closed"},

@@ -22,8 +22,10 @@ class AutomatonBuilder {
         landings_(nodes_.size()) {}
 
   void build() {
+    const std::size_t failures = context_.mistakes.failures();
     link_jumps();
     const std::vector<std::pair<std::size_t, Id>> watched = watched_labels();
+    if (graph_.is_damaged || context_.mistakes.failures() != failures) return;
     for (FlowNode& node : nodes_) node.is_step = node.is_step || node.marks != 0;
     for (Id node = 0; node < nodes_.size(); ++node) land(node);
 
@@ -55,20 +57,23 @@ class AutomatonBuilder {
   void link_jumps() {
     for (FlowNode& node : nodes_) {
       if (node.label.empty()) continue;
-      node.next = label_node({node.label, node.where}, node.around.scope);
-      if (nodes_[node.next].around.d_step != node.around.d_step)
-        context_.fail(node.where, "a goto cannot enter or leave a d_step");
+      if (!context_.attempt([&] { node.next = label_node({node.label, node.where}, node.around.scope); }))
+        continue;
+      if (!graph_.is_damaged && nodes_[node.next].around.d_step != node.around.d_step)
+        context_.complain(node.where, "a goto cannot enter or leave a d_step");
     }
   }
 
   Id label_node(const syntax::Name& label, Id scope) const {
     const Id node = graph_.find_label(label.text, scope);
     if (node != none) return node;
-    std::vector<std::string_view> known;
-    for (const auto& entry : graph_.labels) known.push_back(entry.first.first);
-    context_.fail(label.where,
-                  fmt::format("'{}' has no label '{}'", program_.proctypes[graph_.proctype].name, label.text),
-                  spelling_hint(label.text, known));
+    context_.fail_on_unknown(
+        label, fmt::format("'{}' has no label '{}'", program_.proctypes[graph_.proctype].name, label.text),
+        [&] {
+          std::vector<std::string_view> known;
+          for (const auto& entry : graph_.labels) known.push_back(entry.first.first);
+          return known;
+        });
   }
 
   /// A jump with such a label is a step, so that a process can be seen to stand there.
@@ -77,8 +82,8 @@ class AutomatonBuilder {
     for (std::size_t i = 0; i < context_.label_references.size(); ++i) {
       const LabelReference& reference = context_.label_references[i];
       if (reference.proctype != graph_.proctype) continue;
-      watched.emplace_back(i, label_node(reference.label, 0));
-      nodes_[watched.back().second].is_step = true;
+      if (context_.attempt([&] { watched.emplace_back(i, label_node(reference.label, 0)); }))
+        nodes_[watched.back().second].is_step = true;
     }
     return watched;
   }
@@ -191,8 +196,8 @@ class AutomatonBuilder {
       has_else = false;
     }
     if ((option_count_ += options.size()) > most_options)
-      context_.fail(nodes_[node].where,
-                    fmt::format("the proctype has more than {} transitions", most_options));
+      context_.give_up(nodes_[node].where,
+                       fmt::format("the proctype has more than {} transitions", most_options));
     program_.points[points_[node]].options = std::move(options);
   }
 

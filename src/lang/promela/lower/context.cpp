@@ -25,25 +25,41 @@ const Symbol* Names::find(std::string_view name) const {
   return entry == table_.end() ? nullptr : &entry->second;
 }
 
-std::string Names::hint_for(std::string_view unknown) const { return spelling_hint(unknown, order_); }
-
 Names::Scope::~Scope() {
   for (; names_.order_.size() > outer_; names_.order_.pop_back()) names_.table_.erase(names_.order_.back());
 }
 
-void LowerContext::warn(Location where, std::string message, std::string hint) {
-  constexpr std::size_t most_warnings = 100;
+void LowerContext::note(Diagnostic mistake) {
+  if (has_lost_shape)
+    mistakes.note_consequence();
+  else
+    mistakes.note(std::move(mistake));
+}
+
+void LowerContext::fail_on_unknown(const syntax::Name& name, std::string message,
+                                   const std::function<std::vector<std::string_view>()>& known) {
+  if (!mistakes.excuses(name.text) && !refused_names.contains(name.text) &&
+      !mistakes.add_use_of_unknown(name.text, sources.place(name.where)))
+    mistakes.note_unknown(
+        name.text, sources.diagnostic(name.where, std::move(message), spelling_hint(name.text, known())));
+  throw Consequence();
+}
+
+void LowerContext::warn(Location where, std::string message, std::string hint, std::uint32_t length) {
+  if (has_lost_shape) return;
   Diagnostic warning = sources.diagnostic(where, std::move(message), std::move(hint));
+  warning.length = length;
   const bool repeated = std::ranges::any_of(result.warnings, [&](const Diagnostic& earlier) {
     return earlier.place == warning.place && earlier.message == warning.message;
   });
   if (!repeated && result.warnings.size() < most_warnings) result.warnings.push_back(std::move(warning));
 }
 
-void LowerContext::permit_c(Location where) const {
-  if (!allow_c)
-    fail(where, "this model has embedded C, which checking it would run on this machine",
-         "if you trust the model, add --allow-c");
+void LowerContext::permit_c(Location where) {
+  if (!allow_c && !std::exchange(has_refused_c, true))
+    mistakes.note(sources.diagnostic(where,
+                                     "this model has embedded C, which checking it would run on this machine",
+                                     "if you trust the model, add --allow-c"));
 }
 
 Id LowerContext::add_c_snippet(const syntax::CText& text, bool is_expression) {

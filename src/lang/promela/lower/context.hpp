@@ -1,9 +1,11 @@
 #pragma once
 
+#include <functional>
 #include <map>
 #include <optional>
 #include <string_view>
 #include <unordered_map>
+#include <unordered_set>
 #include <vector>
 
 #include "lang/promela/lower/lower.hpp"
@@ -26,7 +28,7 @@ class Names {
 
   void declare(const syntax::Name& name, Symbol symbol);
   [[nodiscard]] const Symbol* find(std::string_view name) const;
-  [[nodiscard]] std::string hint_for(std::string_view unknown) const;
+  [[nodiscard]] const std::vector<std::string_view>& all() const { return order_; }
 
   /// Forgets, when it ends, the names declared while it lived.
   class Scope {
@@ -70,6 +72,17 @@ struct RemoteReference {
   Location where;
 };
 
+/// A send or receive, to be checked once all channels are known.
+struct Transfer {
+  struct Text {
+    Location where;
+    std::uint32_t length = 0;
+  };
+  Id variable = none;
+  std::size_t fields = 0;
+  Text stmt;
+};
+
 /// What the parts of lowering share.
 struct LowerContext {
   LowerContext(const SourceMap& source_map, bool c_allowed)
@@ -96,14 +109,47 @@ struct LowerContext {
   std::optional<Location> first_enabled;
   std::size_t widest_send = 0;
   Location widest_send_at;
+  std::vector<Transfer> transfers;
+
+  Mistakes mistakes;
+  /// Names whose declaration was refused, so that nothing can be said about their uses.
+  std::unordered_set<std::string_view> refused_names;
+  /// The blocks of the current proctype may not be nested as they were meant. Only unknown names count.
+  bool has_lost_shape = false;
+  bool has_refused_c = false;
+
+  /// Runs a part of the lowering, and notes the mistake that stops it. False if one does.
+  template <class Work>
+  bool attempt(const Work& work) {
+    try {
+      std::optional<Diagnostic> mistake = mistake_in(work);
+      if (mistake) note(std::move(*mistake));
+      return !mistake;
+    } catch (const Consequence&) {
+      mistakes.note_consequence();
+      return false;
+    }
+  }
+  void note(Diagnostic mistake);
+  /// fail(), for a mistake that does not stop the work.
+  void complain(Location where, std::string message, std::string hint = {}) {
+    note(sources.diagnostic(where, std::move(message), std::move(hint)));
+  }
+  /// fail(), for a name that does not exist. It is reported once, with a hint from the `known` ones.
+  [[noreturn]] void fail_on_unknown(const syntax::Name& name, std::string message,
+                                    const std::function<std::vector<std::string_view>()>& known);
+  /// fail(), for a limit that all that follows would pass too.
+  [[noreturn]] void give_up(Location where, std::string message) const {
+    throw PastLimit(sources.diagnostic(where, std::move(message)));
+  }
 
   [[noreturn]] void fail(Location where, std::string message, std::string hint = {}) const {
     sources.fail(where, std::move(message), std::move(hint));
   }
   /// Once per place, however often an inline repeats it.
-  void warn(Location where, std::string message, std::string hint = {});
+  void warn(Location where, std::string message, std::string hint = {}, std::uint32_t length = 0);
   /// Refuses embedded C unless the user allowed it.
-  void permit_c(Location where) const;
+  void permit_c(Location where);
   Id add_c_snippet(const syntax::CText& text, bool is_expression);
   void use_priorities(Location where);
 };

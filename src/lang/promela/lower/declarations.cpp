@@ -25,7 +25,7 @@ Id find_mtype_set(const Program& program, std::string_view name) {
 Id mtype_set(LowerContext& context, std::string_view name, Location where) {
   std::vector<MtypeSet>& sets = context.program.mtypes;
   if (find_mtype_set(context.program, name) == none) sets.push_back({std::string(name)});
-  if (sets.size() > 255) context.fail(where, "there are more than 255 named mtypes");
+  if (sets.size() > 255) context.give_up(where, "there are more than 255 named mtypes");
   return find_mtype_set(context.program, name);
 }
 
@@ -40,7 +40,10 @@ Type base_type(LowerContext& context, const syntax::Type& written) {
     const Id set = mtype_set(context, written.mtype_set, written.name.where);
     return {{8, false, Scalar::Meaning::mtype, static_cast<std::uint8_t>(set)}};
   }
-  return {.structure = context.names.find(word)->id};
+  // The parser takes a name for a type only after its typedef, which must then have been refused.
+  const Symbol* const symbol = context.names.find(word);
+  if (symbol == nullptr || symbol->kind != Symbol::Kind::structure) throw Consequence();
+  return {.structure = symbol->id};
 }
 
 Type declared_type(LowerContext& context, const syntax::Declaration& declaration) {
@@ -68,9 +71,9 @@ Type declared_type(LowerContext& context, const syntax::Declaration& declaration
 
 void take_storage(LowerContext& context, std::uint64_t bytes, Location where) {
   if ((context.storage[context.proctype] += bytes) > largest_storage)
-    context.fail(where, fmt::format("with this, the {} take more than {} KiB",
-                                    context.proctype == none ? "globals" : "variables of one process",
-                                    largest_storage >> 10));
+    context.give_up(where, fmt::format("with this, the {} take more than {} KiB",
+                                       context.proctype == none ? "globals" : "variables of one process",
+                                       largest_storage >> 10));
 }
 
 Id add_variable(LowerContext& context, std::string_view name, const Type& type, Location where) {
@@ -158,7 +161,7 @@ class Initialiser {
     std::vector<Channel>& channels =
         global ? program.channels : program.proctypes[context_.proctype].channels;
     if (channels.size() == most_channels)
-      context_.fail(declaration.name.where, fmt::format("there are more than {} channels", most_channels));
+      context_.give_up(declaration.name.where, fmt::format("there are more than {} channels", most_channels));
     channels.push_back({name, channel_type(context_, *declaration.buffer)});
     take_storage(context_, program.channel_types[channels.back().type].size(), declaration.name.where);
     const auto count = static_cast<std::int32_t>(channels.size());
@@ -261,8 +264,8 @@ void declare_structure(LowerContext& context, const syntax::Typedef& definition)
       context.fail(field.name.where,
                    fmt::format("with this, the structure takes more than {} KiB", largest_storage >> 10));
     if (structure.nesting > deepest_structure)
-      context.fail(field.name.where,
-                   fmt::format("structures are nested more than {} deep", deepest_structure));
+      context.give_up(field.name.where,
+                      fmt::format("structures are nested more than {} deep", deepest_structure));
   }
   context.names.declare(definition.name, {Symbol::Kind::structure, static_cast<Id>(context.typedefs.size())});
   context.program.structures.push_back(std::move(structure));
@@ -275,12 +278,15 @@ void declare_mtypes(LowerContext& context, const syntax::MtypeNames& list) {
   // Within one declaration the last name is the lowest.
   const std::size_t highest = values.size() + list.names.size();
   if (highest > most_mtype_values)
-    context.fail(list.names.back().where, fmt::format("an mtype has more than {} names", most_mtype_values));
+    context.give_up(list.names.back().where,
+                    fmt::format("an mtype has more than {} names", most_mtype_values));
   values.resize(highest);
   for (std::size_t i = 0; i < list.names.size(); ++i) {
     values[highest - i - 1] = list.names[i].text;
-    context.names.declare(list.names[i],
-                          {Symbol::Kind::mtype_value, set, static_cast<std::int32_t>(highest - i)});
+    attempt_declaration(context, list.names[i], [&] {
+      context.names.declare(list.names[i],
+                            {Symbol::Kind::mtype_value, set, static_cast<std::int32_t>(highest - i)});
+    });
   }
 }
 

@@ -4,6 +4,14 @@
 
 namespace trawl::promela {
 
+/// LowerContext::attempt(). If it fails, nothing is said about the uses of the name.
+template <class Work>
+bool attempt_declaration(LowerContext& context, const syntax::Name& name, const Work& work) {
+  const bool succeeded = context.attempt(work);
+  if (!succeeded) context.refused_names.insert(name.text);
+  return succeeded;
+}
+
 /// Declares a global, or a local of the current proctype, with the value that it has from the start.
 /// Returns the variable.
 Id declare_initialised(LowerContext& context, const syntax::Declaration& declaration);

@@ -235,20 +235,15 @@ Expr ExpressionLowerer::run(const Written& expr) {
   if (setting_ != Setting::statement ||
       context_.program.proctypes[context_.proctype].kind != Proctype::Kind::process)
     context_.fail(expr.where, "'run' can only be part of a process's statement");
-  const auto proctype = context_.proctype_ids.find(expr.text);
-  if (proctype == context_.proctype_ids.end() || expr.text == "init") {
-    std::vector<std::string_view> known;
-    for (const Proctype& candidate : context_.program.proctypes) known.push_back(candidate.name);
-    context_.fail(expr.where, fmt::format("there is no proctype '{}'", expr.text),
-                  spelling_hint(expr.text, known));
-  }
+  if (expr.text == "init") context_.fail(expr.where, "there is no proctype 'init'");
+  const Id proctype = proctype_named(expr);
   Spawn started{
-      .proctype = proctype->second, .arguments = fields(expr.operands), .priority = std::max(expr.value, 1)};
+      .proctype = proctype, .arguments = fields(expr.operands), .priority = std::max(expr.value, 1)};
   if (spawn) context_.fail(expr.where, "a statement can hold only one 'run'");
   spawn = std::move(started);
   if (expr.value != 0) context_.use_priorities(expr.where);
 
-  Call& made = context_.calls.emplace_back(Call{proctype->second, expr.where});
+  Call& made = context_.calls.emplace_back(Call{proctype, expr.where});
   for (const Written& argument : expr.operands) {
     const bool named = is_variable(argument);
     made.arguments.push_back(
@@ -258,21 +253,17 @@ Expr ExpressionLowerer::run(const Written& expr) {
 }
 
 Expr ExpressionLowerer::remote(const Written& expr) {
-  const auto proctype = context_.proctype_ids.find(expr.text);
-  if (proctype == context_.proctype_ids.end())
-    context_.fail(expr.where, fmt::format("there is no proctype '{}'", expr.text),
-                  context_.names.hint_for(expr.text));
-  Expr pid = expr.operands.size() > 1 ? value(expr.operands[1])
-                                      : Expr{.op = Op::first_process, .ref = proctype->second};
-  if (expr.operands.size() == 1)
-    context_.remote_references[proctype->second].push_back({.where = expr.where});
-  if (pid.is_constant()) context_.remote_references[proctype->second].push_back({pid.value, expr.where});
+  const Id proctype = proctype_named(expr);
+  Expr pid =
+      expr.operands.size() > 1 ? value(expr.operands[1]) : Expr{.op = Op::first_process, .ref = proctype};
+  if (expr.operands.size() == 1) context_.remote_references[proctype].push_back({.where = expr.where});
+  if (pid.is_constant()) context_.remote_references[proctype].push_back({pid.value, expr.where});
   const Written& part = expr.operands[0];
   Expr made{.op = Op::at_label, .ref = static_cast<Id>(context_.label_references.size())};
   if (expr.kind == Written::Kind::remote_label) {
-    context_.label_references.push_back({proctype->second, {part.text, part.where}});
+    context_.label_references.push_back({proctype, {part.text, part.where}});
   } else {
-    made = scalar(select(part, proctype->second), part);
+    made = scalar(select(part, proctype), part);
     made.op = Op::remote_load;
   }
   made.operands.insert(made.operands.begin(), std::move(pid));
@@ -289,13 +280,21 @@ Reference ExpressionLowerer::reference(const Written& expr) { return select(expr
 
 Reference ExpressionLowerer::variable(const Written& expr, Id remote_proctype) {
   const std::vector<Var>& variables = context_.program.variables;
+  if (context_.refused_names.contains(expr.text)) throw Consequence();
   Id id = none;
   if (remote_proctype != none) {
     const auto found = std::ranges::find_if(
         variables, [&](const Var& var) { return var.owner == remote_proctype && var.name == expr.text; });
     if (found == variables.end())
-      context_.fail(expr.where, fmt::format("the proctype '{}' has no variable '{}' before this point",
-                                            context_.program.proctypes[remote_proctype].name, expr.text));
+      context_.fail_on_unknown({expr.text, expr.where},
+                               fmt::format("the proctype '{}' has no variable '{}' before this point",
+                                           context_.program.proctypes[remote_proctype].name, expr.text),
+                               [&] {
+                                 std::vector<std::string_view> known;
+                                 for (const Var& var : variables)
+                                   if (var.owner == remote_proctype) known.push_back(var.name);
+                                 return known;
+                               });
     id = static_cast<Id>(found - variables.begin());
   } else if (is_variable(expr)) {
     id = context_.names.find(expr.text)->id;
@@ -305,8 +304,11 @@ Reference ExpressionLowerer::variable(const Written& expr, Id remote_proctype) {
              expr.text == "_nr_pr") {
     context_.fail(expr.where, fmt::format("'{}' is not a variable", expr.text));
   } else {
-    context_.fail(expr.where, fmt::format("'{}' is not declared", expr.text),
-                  context_.names.hint_for(expr.text));
+    context_.fail_on_unknown({expr.text, expr.where}, fmt::format("'{}' is not declared", expr.text), [&] {
+      std::vector<std::string_view> known = context_.names.all();
+      known.insert(known.end(), {"skip", "break", "else", "true", "false", "timeout", "_pid"});
+      return known;
+    });
   }
   return {{.op = Op::load, .ref = id}, variables[id].type};
 }
@@ -342,12 +344,14 @@ Reference ExpressionLowerer::select(const Written& expr, Id remote_proctype) {
   if (outer.type.structure == none) context_.fail(expr.where, fmt::format("'{}' is not a structure", whole));
   const Structure& structure = context_.program.structures[outer.type.structure];
   const auto field = std::ranges::find(structure.fields, expr.text, &Structure::Field::name);
-  if (field == structure.fields.end()) {
-    std::vector<std::string_view> known;
-    for (const Structure::Field& candidate : structure.fields) known.push_back(candidate.name);
-    context_.fail(expr.where, fmt::format("'{}' has no field '{}'", structure.name, expr.text),
-                  spelling_hint(expr.text, known));
-  }
+  if (field == structure.fields.end())
+    context_.fail_on_unknown({expr.text, expr.where},
+                             fmt::format("'{}' has no field '{}'", structure.name, expr.text), [&] {
+                               std::vector<std::string_view> known;
+                               for (const Structure::Field& candidate : structure.fields)
+                                 known.push_back(candidate.name);
+                               return known;
+                             });
   outer.load.value += static_cast<std::int32_t>(field->offset);
   outer.type = field->type;
   return outer;

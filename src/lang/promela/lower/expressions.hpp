@@ -40,11 +40,16 @@ class ExpressionLowerer {
   /// The set that `expr` belongs to if it is an mtype's name, else none.
   [[nodiscard]] Id mtype_set_of(const syntax::Expr& expr) const;
 
+  /// For an expression that has been refused: notes the mistakes in its other names.
+  void check_names(const syntax::Expr& expr);
+
   /// The `run` met so far. The expression has in its place the pid that the new process has before it starts;
   /// see after_spawn().
   std::optional<Spawn> spawn;
 
  private:
+  void check_subscripts(const syntax::Expr& expr);
+  Id proctype_named(const syntax::Expr& expr);
   Expr name(const syntax::Expr& expr);
   Expr unary(const syntax::Expr& expr);
   Expr binary(const syntax::Expr& expr, bool probes_allowed);

@@ -51,6 +51,7 @@ struct FlowGraph {
   Id proctype = none;
   Id start = none;
   Id end = none;
+  bool is_damaged = false;  ///< a mistake has left gaps in it
   std::vector<FlowNode> nodes;
   std::vector<Escape> escapes;
   std::vector<Id> outer_scopes{none};
@@ -65,6 +66,7 @@ struct FlowGraph {
 [[nodiscard]] FlowGraph lower_body(LowerContext& context, const syntax::Proctype& proctype);
 
 /// Adds the proctype's Points, completes its Steps, and fills in the remote references to its labels.
+/// Of a damaged graph it only checks the labels.
 void build_automaton(LowerContext& context, FlowGraph& graph);
 
 }  // namespace trawl::promela

@@ -111,14 +111,14 @@ void add_named_atom(LowerContext& context, const std::string& name, std::string 
 void lower_formulas(LowerContext& context, const std::vector<syntax::Formula>& formulas) {
   FormulaLowerer lowerer(context);
   std::size_t unnamed = 0;
-  for (const syntax::Formula& written : formulas) {
+  const auto lower_one = [&](const syntax::Formula& written) {
     Property property{
         .name = written.name.text.empty() ? fmt::format("ltl_{}", unnamed++) : std::string(written.name.text),
         .text = written.text,
         .from_outside = written.from_outside};
     if (written.kind == OutsideText::Kind::condition) {
       add_named_atom(context, property.name, written.text, lowerer.value(written.body));
-      continue;
+      return;
     }
     if (written.kind == OutsideText::Kind::invariant) {
       const AtomId atom = lowerer.atom_id(written.text, lowerer.value(written.body));
@@ -128,7 +128,10 @@ void lower_formulas(LowerContext& context, const std::vector<syntax::Formula>& f
       property.formula = lowerer.formula(written.body);
     }
     add_property(context, std::move(property), written.name.where);
-  }
+  };
+  for (const syntax::Formula& written : formulas)
+    if (!context.attempt([&] { lower_one(written); }))
+      ExpressionLowerer(context, ExpressionLowerer::Setting::formula).check_names(written.body);
 }
 
 }  // namespace trawl::promela

@@ -8,6 +8,7 @@
 #include "lang/promela/lower/expressions.hpp"
 #include "lang/promela/lower/flow.hpp"
 #include "lang/promela/lower/formulas.hpp"
+#include "lang/promela/lower/message_sizes.hpp"
 #include "lang/promela/lower/remote_references.hpp"
 
 namespace trawl::promela {
@@ -33,23 +34,27 @@ class ModelLowerer {
 
   void lower() {
     context_.result.warnings = tree_.warnings;
+    context_.mistakes = tree_.mistakes;
     for (const syntax::Unit& unit : tree_.units)
       if (const auto* const proctype = std::get_if<syntax::Proctype>(&unit)) announce(*proctype);
     context_.parameter_types.resize(written_.size());
 
-    for (const syntax::Unit& unit : tree_.units) std::visit([&](const auto& part) { add(part); }, unit);
+    for (const syntax::Unit& unit : tree_.units)
+      context_.attempt([&] { std::visit([&](const auto& part) { add(part); }, unit); });
     // A claim may look at all of the model, wherever it stands.
     for (Id id = 0; id < written_.size(); ++id)
       if (program_.proctypes[id].kind != Proctype::Kind::process) lower_proctype(id);
     lower_formulas(context_, tree_.formulas);
 
     program_.labels.resize(context_.label_references.size(), none);
-    for (FlowGraph& graph : graphs_) build_automaton(context_, graph);
+    for (FlowGraph& graph : graphs_) context_.attempt([&] { build_automaton(context_, graph); });
     add_claims();
     add_standard_atoms();
-    for (const Call& call : context_.calls) check_call(call);
+    for (const Call& call : context_.calls)
+      if (!unknown_signatures_.contains(call.proctype)) context_.attempt([&] { check_call(call); });
     check_whole_model();
-    warn_of_remote_references(context_);
+    warn_of_message_sizes(context_);
+    if (context_.mistakes.empty()) warn_of_remote_references(context_);
   }
 
  private:
@@ -62,26 +67,30 @@ class ModelLowerer {
                   .deterministic = proctype.deterministic};
     if (made.kind == Proctype::Kind::process) {
       if (!context_.proctype_ids.emplace(proctype.name.text, id).second)
-        context_.fail(proctype.name.where, fmt::format("there is already a proctype '{}'", made.name));
+        context_.complain(proctype.name.where, fmt::format("there is already a proctype '{}'", made.name));
     } else if (made.kind == Proctype::Kind::claim) {
       if (made.name.empty()) made.name = fmt::format("never_{}", unnamed_claims_++);
     } else {
       if (std::exchange(program_.trace, id) != none)
-        context_.fail(proctype.name.where, "a model has at most one trace or notrace block");
+        context_.complain(proctype.name.where, "a model has at most one trace or notrace block");
       made.name = made.kind == Proctype::Kind::trace ? "trace" : "notrace";
     }
     program_.proctypes.push_back(std::move(made));
     written_.push_back(&proctype);
   }
 
-  void add(const syntax::Declaration& declaration) { declare_initialised(context_, declaration); }
-  void add(const syntax::Typedef& definition) { declare_structure(context_, definition); }
+  void add(const syntax::Declaration& declaration) {
+    attempt_declaration(context_, declaration.name, [&] { declare_initialised(context_, declaration); });
+  }
+  void add(const syntax::Typedef& definition) {
+    attempt_declaration(context_, definition.name, [&] { declare_structure(context_, definition); });
+  }
   void add(const syntax::MtypeNames& list) { declare_mtypes(context_, list); }
 
   void add(const syntax::Proctype& proctype) {
     const Id id = proctypes_met_++;
     if (program_.proctypes[id].kind != Proctype::Kind::process) return;
-    context_.names.declare(proctype.name, {Symbol::Kind::proctype, id});
+    context_.attempt([&] { context_.names.declare(proctype.name, {Symbol::Kind::proctype, id}); });
     lower_proctype(id);
   }
 
@@ -124,12 +133,14 @@ class ModelLowerer {
     const syntax::Proctype& written = *written_[id];
     Proctype& made = program_.proctypes[id];
     ExpressionLowerer expressions(context_, ExpressionLowerer::Setting::passive);
-    if (written.instances)
-      made.instances = static_cast<std::uint32_t>(
-          expressions.size(*written.instances, 0, most_processes, "the number of instances"));
+    if (written.instances && !context_.attempt([&] {
+          made.instances = static_cast<std::uint32_t>(
+              expressions.size(*written.instances, 0, most_processes, "the number of instances"));
+        }))
+      made.instances = 1;
     if ((initial_processes_ += made.instances) > most_processes)
-      context_.fail(written.name.where,
-                    fmt::format("with this, more than {} processes are active", most_processes));
+      context_.give_up(written.name.where,
+                       fmt::format("with this, more than {} processes are active", most_processes));
     if (written.priority != 0) {
       made.priority = written.priority;
       context_.use_priorities(written.name.where);
@@ -137,11 +148,17 @@ class ModelLowerer {
 
     const Names::Scope scope(context_.names);
     context_.proctype = id;
-    for (const syntax::Declaration& parameter : written.parameters) declare_parameter(context_, parameter);
+    const std::size_t failures = context_.mistakes.failures();
+    for (const syntax::Declaration& parameter : written.parameters)
+      attempt_declaration(context_, parameter.name, [&] { declare_parameter(context_, parameter); });
+    if (written.has_damaged_head || context_.mistakes.failures() != failures) unknown_signatures_.insert(id);
+    context_.has_lost_shape = written.has_lost_shape;
     graphs_.push_back(lower_body(context_, written));
-    if (written.provided) made.provided = expressions.truth(*written.provided);
+    context_.has_lost_shape = false;
+    graphs_.back().is_damaged = written.is_damaged || context_.mistakes.failures() != failures;
+    if (written.provided) context_.attempt([&] { made.provided = expressions.truth(*written.provided); });
     if (made.kind != Proctype::Kind::process && !made.channels.empty())
-      context_.fail(written.name.where, "a claim or trace block cannot have channels of its own");
+      context_.complain(written.name.where, "a claim or trace block cannot have channels of its own");
     context_.proctype = none;
   }
 
@@ -155,13 +172,15 @@ class ModelLowerer {
   void add_claims() {
     for (Id id = 0; id < written_.size(); ++id) {
       if (program_.proctypes[id].kind != Proctype::Kind::claim) continue;
-      add_property(context_,
-                   {.kind = Property::Kind::claim,
-                    .name = program_.proctypes[id].name,
-                    .text = "never { ... }",
-                    .has_accepting_states = has_mark(mark::accept, id),
-                    .from_outside = written_[id]->from_outside},
-                   written_[id]->name.where);
+      context_.attempt([&] {
+        add_property(context_,
+                     {.kind = Property::Kind::claim,
+                      .name = program_.proctypes[id].name,
+                      .text = "never { ... }",
+                      .has_accepting_states = has_mark(mark::accept, id),
+                      .from_outside = written_[id]->from_outside},
+                     written_[id]->name.where);
+      });
     }
   }
 
@@ -196,18 +215,18 @@ class ModelLowerer {
   }
 
   void check_whole_model() const {
-    if (initial_processes_ == 0)
-      context_.fail(tree_.end, "the model starts no process", "add an init, or write 'active proctype'");
+    if (initial_processes_ == 0 && context_.mistakes.empty())
+      context_.complain(tree_.end, "the model starts no process", "add an init, or write 'active proctype'");
     if (program_.has_rendezvous() && context_.first_priority)
-      context_.fail(*context_.first_priority, "priorities cannot be combined with rendezvous channels");
+      context_.complain(*context_.first_priority, "priorities cannot be combined with rendezvous channels");
     if (program_.has_rendezvous() && context_.first_enabled)
-      context_.fail(*context_.first_enabled, "enabled() cannot be combined with rendezvous channels");
+      context_.complain(*context_.first_enabled, "enabled() cannot be combined with rendezvous channels");
     const bool fits = std::ranges::any_of(program_.channel_types, [&](const ChannelType& type) {
       return type.fields.size() >= context_.widest_send;
     });
-    if (context_.widest_send != 0 && !fits)
-      context_.fail(context_.widest_send_at,
-                    fmt::format("no channel has messages of {} field(s)", context_.widest_send));
+    if (context_.widest_send != 0 && !fits && tree_.is_whole && context_.refused_names.empty())
+      context_.complain(context_.widest_send_at,
+                        fmt::format("no channel has messages of {} field(s)", context_.widest_send));
   }
 
   const syntax::Tree& tree_;
@@ -215,6 +234,7 @@ class ModelLowerer {
   Program& program_;
   std::vector<const syntax::Proctype*> written_;
   std::vector<FlowGraph> graphs_;
+  std::unordered_set<Id> unknown_signatures_;
   Id proctypes_met_ = 0;
   std::size_t unnamed_claims_ = 0;
   std::uint32_t initial_processes_ = 0;
@@ -224,7 +244,12 @@ class ModelLowerer {
 
 Lowered lower(const syntax::Tree& tree, const SourceMap& sources, bool allow_c) {
   LowerContext context(sources, allow_c);
-  ModelLowerer(tree, context).lower();
+  try {
+    ModelLowerer(tree, context).lower();
+  } catch (const PastLimit& limit) {
+    context.mistakes.refuse(sources, context.result.warnings, &limit);
+  }
+  if (!context.mistakes.empty()) context.mistakes.refuse(sources, context.result.warnings);
   context.program.all_atoms =
       std::make_shared<const std::vector<Expr>>(std::exchange(context.program.atoms, {}));
   return std::move(context.result);

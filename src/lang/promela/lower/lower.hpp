@@ -19,7 +19,8 @@ struct Lowered {
   std::vector<Diagnostic> warnings;
 };
 
-/// Resolves names, checks the model, and builds its automata as SPIN does.
+/// Resolves names, checks the model, and builds its automata as SPIN does. Throws one InputError with all
+/// the mistakes, those of the tree included.
 [[nodiscard]] Lowered lower(const syntax::Tree& tree, const SourceMap& sources, bool allow_c);
 
 }  // namespace trawl::promela

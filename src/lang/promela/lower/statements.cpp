@@ -1,6 +1,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <tuple>
 
 #include "lang/promela/lower/declarations.hpp"
 #include "lang/promela/lower/expressions.hpp"
@@ -45,7 +46,7 @@ class BodyLowerer {
     for (; !body.empty() && is_declaration(body.front()); body = body.subspan(1)) {
       check_exclusive(body.front());
       for (const syntax::Declaration& declaration : body.front().declarations)
-        declare_initialised(context_, declaration);
+        attempt_declaration(context_, declaration.name, [&] { declare_initialised(context_, declaration); });
     }
     const Id end = graph_.end = new_node();
     graph_.start = sequence(body, end, false);
@@ -63,7 +64,8 @@ class BodyLowerer {
   ExpressionLowerer expressions() { return {context_, ExpressionLowerer::Setting::passive}; }
 
   void check_exclusive(const Stmt& stmt) {
-    for (const syntax::Expr& channel : stmt.operands) expressions().reference(channel);
+    for (const syntax::Expr& channel : stmt.operands)
+      context_.attempt([&] { expressions().reference(channel); });
   }
 
   Id new_node() {
@@ -131,7 +133,7 @@ class BodyLowerer {
   }
 
   void statement(const Stmt& stmt, Id self, Id next) {
-    for (const syntax::Name& label : stmt.labels) add_label(label, self);
+    for (const syntax::Name& label : stmt.labels) context_.attempt([&] { add_label(label, self); });
     const bool ends_atomic = around_.atomic && next == atomic_exit_;
     if (branches(stmt) && around_.atomic && around_.d_step == none) {
       // Where the ways meet again. A process that loses control inside an atomic can come to rest here.
@@ -142,9 +144,21 @@ class BodyLowerer {
                        stmt.where, next);
       graph_.nodes[next].ends_atomic = ends_atomic;
     }
-    lower_statement(stmt, self, next);
+    attempt_statement(stmt, self, next);
     if ((stmt.sequences.empty() && !branches(stmt)) || stmt.kind == Stmt::Kind::d_step)
       graph_.nodes[self].ends_atomic = ends_atomic;
+  }
+
+  /// After a mistake the graph has nodes that are not filled in, and serves only to check the labels.
+  void attempt_statement(const Stmt& stmt, Id self, Id next) {
+    const auto outer = std::tuple(around_, loop_exit_, loop_d_step_);
+    const std::size_t scopes = graph_.outer_scopes.size();
+    if (context_.attempt([&] { lower_statement(stmt, self, next); })) return;
+    std::tie(around_, loop_exit_, loop_d_step_) = outer;
+    for (const syntax::Expr& operand : stmt.operands) expressions().check_names(operand);
+    const bool is_for = stmt.kind == Stmt::Kind::for_range || stmt.kind == Stmt::Kind::for_in;
+    if (is_for && graph_.outer_scopes.size() == scopes)
+      in_loop(next, [&] { in_braces([&] { return sequence(stmt.sequences[0], next, false); }); });
   }
 
   void lower_statement(const Stmt& stmt, Id self, Id next) {
@@ -217,9 +231,9 @@ class BodyLowerer {
   void declarations(const Stmt& stmt, Id self, Id next) {
     for (const syntax::Declaration& declaration : stmt.declarations) {
       const Id following = &declaration == &stmt.declarations.back() ? next : new_node();
-      Step step{.kind = Step::Kind::assignment,
-                .stores = declare_in_body(context_, declaration),
-                .text = declaration.text};
+      Step step{.kind = Step::Kind::assignment, .text = declaration.text};
+      attempt_declaration(context_, declaration.name,
+                          [&] { step.stores = declare_in_body(context_, declaration); });
       step_node(self, std::move(step), declaration.name.where, following);
       self = following;
     }
@@ -260,7 +274,7 @@ class BodyLowerer {
       if (guard.kind != Stmt::Kind::otherwise) {
         options.push_back(first);
       } else if (std::exchange(otherwise, first) != none) {
-        context_.fail(guard.where, "this choice already has an 'else'");
+        context_.complain(guard.where, "this choice already has an 'else'");
       }
     }
     if (otherwise != none) options.push_back(otherwise);
@@ -275,8 +289,8 @@ class BodyLowerer {
   void block(const Stmt& stmt, Id self, Id next) {
     const syntax::Sequence& inside = stmt.sequences[0];
     if (!inside.front().labels.empty() && !stmt.is_inline)
-      context_.fail(inside.front().labels[0].where, "a label cannot open a block, atomic or d_step",
-                    "put it in front of the block");
+      context_.complain(inside.front().labels[0].where, "a label cannot open a block, atomic or d_step",
+                        "put it in front of the block");
     const bool opens_d_step = stmt.kind == Stmt::Kind::d_step && around_.d_step == none;
     if (!around_.atomic) atomic_exit_ = next;
     const Id first = in_braces([&] {

@@ -94,13 +94,26 @@ class StepLowerer {
     // In a trace block a send is a pattern too.
     if (!sends || owner_kind() != Proctype::Kind::process) {
       step_.pattern = expressions_.pattern(fields);
+      if (owner_kind() == Proctype::Kind::process) note_transfer(step_.pattern.size());
       return;
     }
     step_.values = expressions_.fields(fields);
+    note_transfer(step_.values.size());
     if (step_.values.size() > context_.widest_send) {
       context_.widest_send = step_.values.size();
       context_.widest_send_at = stmt_.where;
     }
+  }
+
+  void note_transfer(std::size_t fields) {
+    // With a macro in it, the statement's text is not what the line holds.
+    const std::string_view line = context_.sources.line(stmt_.where);
+    const bool is_as_written =
+        line.substr(std::min<std::size_t>(stmt_.where.column - 1, line.size())).starts_with(stmt_.text);
+    context_.transfers.push_back(
+        {step_.channel.ref,
+         fields,
+         {stmt_.where, is_as_written ? static_cast<std::uint32_t>(stmt_.text.size()) : 0}});
   }
 
   void print() {

@@ -4,6 +4,7 @@
 #include <array>
 #include <limits>
 
+#include "lang/promela/text/brackets.hpp"
 #include "lang/promela/text/parser.hpp"
 
 namespace trawl::promela {
@@ -66,18 +67,6 @@ const Infix* find_infix(std::span<const Infix> table, const Token& token) {
 
 bool is_one_of(std::string_view word, std::initializer_list<std::string_view> words) {
   return std::ranges::find(words, word) != words.end();
-}
-
-bool can_end_statement(const Token& token) {
-  switch (token.kind) {
-    case Token::Kind::symbol:
-      return is_one_of(token.text, {")", "]", "}", "++", "--"});
-    case Token::Kind::name:
-      return !is_keyword(token.text) ||
-             is_one_of(token.text, {"fi", "od", "else", "break", "timeout", "skip", "true", "false", "np_"});
-    default:
-      return token.kind != Token::Kind::string;
-  }
 }
 
 /// Tells the operator in `X p` from the variable in `X == 1`.

@@ -65,6 +65,12 @@ void Parser::inline_call(syntax::Stmt& stmt, const syntax::Expr* result) {
   const Token& name = in_.take();
   const Inline& definition = context_.inlines.at(name.text);
   const auto given = inline_arguments();
+  if (definition.body.empty()) {
+    context_.mistakes.note_consequence();
+    context_.is_damaged = true;
+    stmt.kind = syntax::Stmt::Kind::declaration;
+    return;
+  }
   if (given.size() != definition.parameters.size())
     in_.fail(name, fmt::format("'{}' takes {} argument(s), not {}", name.text, definition.parameters.size(),
                                given.size()));
@@ -74,14 +80,15 @@ void Parser::inline_call(syntax::Stmt& stmt, const syntax::Expr* result) {
   const std::vector<Token> expansion = substitute(definition, given);
   context_.expanded_tokens += expansion.size();
   if (context_.expanded_tokens > most_expanded_tokens)
-    in_.fail(name, fmt::format("the inlines expand to more than {} tokens", most_expanded_tokens));
+    throw PastLimit(context_.sources.diagnostic(
+        name.where, fmt::format("the inlines expand to more than {} tokens", most_expanded_tokens)));
 
   context_.expanding.push_back(name.text);
   Parser inner(in_.branch(expansion), context_, Mode::body);
   inner.result_ = result == nullptr ? result_ : result;
   stmt.kind = syntax::Stmt::Kind::block;
   stmt.is_inline = true;
-  stmt.sequences.push_back(inner.braced_sequence());
+  stmt.sequences.push_back(inner.outermost_sequence());
   context_.expanding.pop_back();
 }
 

@@ -9,7 +9,8 @@ namespace trawl::promela {
 using syntax::Stmt;
 
 bool Parser::at_sequence_end() const {
-  return in_.at("}") || in_.at("::") || in_.at("fi") || in_.at("od") || in_.at_end();
+  return in_.at("}") || in_.at("::") || in_.at("fi") || in_.at("od") || in_.at_end() ||
+         in_.position() >= body_end_;
 }
 
 bool Parser::separators() {
@@ -22,27 +23,31 @@ bool Parser::separators() {
 syntax::Sequence Parser::sequence() {
   const TokenCursor::Nested nested(in_);
   syntax::Sequence steps;
-  if (at_sequence_end()) in_.expected("a statement", "where nothing is to happen, write skip");
   for (;;) {
+    const std::size_t start = in_.position();
     steps.push_back(step());
     const Token& last = in_.previous();
     const bool implied = last.is("}") || last.is("else") || last.kind == Token::Kind::verbatim ||
-                         steps.back().is_inline || at_line_break() ||
+                         steps.back().is_inline || steps.back().is_damaged() || at_line_break() ||
                          (last.is(">") && in_.peek().starts_line);
     const bool written = separators();
     if (at_sequence_end()) return steps;
-    if (!written && !implied) in_.expected("';' between two statements");
-    if (!written && in_.at("-"))
+    if (!written && !implied) {
+      mend_missing_separator(start, steps.back());
+      separators();
+      if (at_sequence_end()) return steps;
+    } else if (!written && in_.at("-")) {
       context_.warnings.push_back(context_.sources.diagnostic(
           in_.peek().where, "this line is a statement of its own, and does not continue the one before",
           "to subtract, put the '-' at the end of that line"));
+    }
   }
 }
 
 syntax::Sequence Parser::braced_sequence() {
-  in_.expect("{");
+  const Token& opener = in_.expect("{");
   syntax::Sequence steps = sequence();
-  in_.expect("}");
+  close_block(opener, "}");
   return steps;
 }
 
@@ -53,6 +58,16 @@ bool Parser::at_label() const {
 }
 
 Stmt Parser::step() {
+  const std::size_t start = in_.position();
+  Stmt stmt;
+  if (std::optional<Diagnostic> error = mistake_in([&] { stmt = sound_step(); }))
+    return damaged_step(start, std::move(*error));
+  if (stmt.text == in_.previous().text) remember_slip(in_.previous());
+  return stmt;
+}
+
+Stmt Parser::sound_step() {
+  if (at_sequence_end()) in_.expected("a statement", "where nothing is to happen, write skip");
   std::vector<syntax::Name> labels;
   while (at_label()) {
     labels.push_back(new_name("a label"));
@@ -148,10 +163,14 @@ void Parser::expression_statement(Stmt& stmt) {
   if (in_.peek(2).is("=") && binding(in_.peek(1)).level > 0 && !in_.peek(2).spaced)
     in_.fail(in_.peek(1), fmt::format("Promela has no '{}='", in_.peek(1).text),
              fmt::format("write {0} = {0} {1} ...", in_.peek().text, in_.peek(1).text));
+  const std::size_t start = in_.position();
   stmt.operands.push_back(expression());
   if (at_line_break()) return;
   const Token& mark = in_.peek();
   if (in_.accept("=")) {
+    if (const syntax::Expr& left = stmt.operands[0];
+        left.kind == syntax::Expr::Kind::binary || left.kind == syntax::Expr::Kind::unary)
+      in_.fail(mark, "'=' assigns, and cannot stand in a condition", "to compare, write '=='");
     if (at_inline_call()) {
       const syntax::Expr result = std::move(stmt.operands.front());
       stmt.operands.clear();
@@ -161,6 +180,7 @@ void Parser::expression_statement(Stmt& stmt) {
     stmt.kind = Stmt::Kind::assignment;
     stmt.operands.push_back(expression());
     if (in_.at("?")) in_.expected("';'", "a conditional expression is written (a -> b : c)");
+    warn_of_assigning_guard(start, mark, stmt.operands[1]);
   } else if (in_.accept("++") || in_.accept("--")) {
     stmt.kind = Stmt::Kind::assignment;
     syntax::Expr change =
@@ -188,11 +208,37 @@ void Parser::expression_statement(Stmt& stmt) {
   }
 }
 
+/// `:: x = 1 -> ...` is Promela, and nearly always a slip. `:: x = x + 1 -> ...` is meant as it stands.
+void Parser::warn_of_assigning_guard(std::size_t start, const Token& mark, const syntax::Expr& value) {
+  using Kind = syntax::Expr::Kind;
+  const std::span<const Token> tokens = in_.tokens();
+  while (start >= 2 && tokens[start - 1].is("{") &&
+         (tokens[start - 2].is("atomic") || tokens[start - 2].is("d_step")))
+    start -= 2;
+  if (start == 0 || !tokens[start - 1].is("::") || !in_.at("->") || value.kind == Kind::run) return;
+  if (value.kind == Kind::binary && value.text != "&&" && value.text != "||") return;
+  const Diagnostic warning = context_.sources.diagnostic(
+      mark.where, "this guard assigns, so the option is always open",
+      "to compare, write '=='; if the assignment is meant, write ';' for the '->'");
+  if (std::ranges::count(context_.warnings, warning.place, &Diagnostic::place) == 0 &&
+      context_.warnings.size() < most_warnings)
+    context_.warnings.push_back(warning);
+}
+
 void Parser::options(Stmt& stmt, std::string_view closer) {
+  const Token& opener = in_.previous();
   if (!in_.at("::")) in_.expected("'::' and an option");
-  while (in_.accept("::")) stmt.sequences.push_back(sequence());
-  if (!in_.accept(closer))
-    in_.expected(fmt::format("'{}'", closer), fmt::format("the choice starts on line {}", stmt.where.line));
+  awaited_closers_.push_back(closer);
+  const Token& first = in_.peek();
+  while (in_.position() < body_end_ && in_.at("::")) {
+    const Token& mark = in_.take();
+    if (overindented_ == nullptr && first.starts_line && mark.starts_line &&
+        mark.where.column < first.where.column)
+      overindented_ = &opener;
+    stmt.sequences.push_back(sequence());
+  }
+  awaited_closers_.pop_back();
+  close_block(opener, closer);
 }
 
 void Parser::for_loop(Stmt& stmt) {

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 
+#include "lang/promela/text/brackets.hpp"
 #include "lang/promela/text/parse.hpp"
 #include "lang/promela/text/parser.hpp"
 #include "lang/promela/text/preprocess.hpp"
@@ -13,10 +14,6 @@ namespace {
 constexpr std::array<std::string_view, 9> type_keywords = {"bit", "bool",     "byte",  "pid", "short",
                                                            "int", "unsigned", "mtype", "chan"};
 
-bool is_type_keyword(std::string_view word) {
-  return std::ranges::find(type_keywords, word) != type_keywords.end();
-}
-
 std::vector<Token> terminated(std::span<const Token> tokens, Location fallback) {
   std::vector<Token> copy(tokens.begin(), tokens.end());
   copy.push_back({.where = tokens.empty() ? fallback : tokens.back().where});
@@ -26,9 +23,19 @@ std::vector<Token> terminated(std::span<const Token> tokens, Location fallback) 
 class TreeBuilder {
  public:
   TreeBuilder(const SourceMap& sources, const ReadOptions& options)
-      : options_(options), context_{sources, tree_.warnings} {}
+      : options_(options), context_{sources, tree_.warnings, tree_.mistakes, tree_.is_whole} {}
 
   syntax::Tree build(std::span<const Token> tokens) {
+    try {
+      add_pieces(tokens);
+    } catch (const PastLimit& limit) {
+      tree_.mistakes.refuse(context_.sources, tree_.warnings, &limit);
+    }
+    return std::move(tree_);
+  }
+
+ private:
+  void add_pieces(std::span<const Token> tokens) {
     const auto next_piece = [](std::span<const Token> rest) {
       return rest.first(static_cast<std::size_t>(
           std::find_if(rest.begin(), rest.end() - 1,
@@ -48,10 +55,8 @@ class TreeBuilder {
       add_outside(outside, terminated(piece, keyword.where));
       rest = rest.subspan(2 + piece.size());
     }
-    return std::move(tree_);
   }
 
- private:
   Parser parser(const std::vector<Token>& tokens, Parser::Mode mode) {
     return {TokenCursor(tokens, context_.sources), context_, mode};
   }
@@ -61,12 +66,15 @@ class TreeBuilder {
     std::vector<std::span<const Token>> formulas;
     parser(tokens, Parser::Mode::top_level).units(tree_, formulas);
     for (const std::span<const Token> block : formulas)
-      tree_.formulas.push_back(parser(terminated(block, {}), Parser::Mode::formula).ltl_block());
+      if (auto formula = parser(terminated(block, {}), Parser::Mode::formula).ltl_block())
+        tree_.formulas.push_back(std::move(*formula));
   }
 
   void add_outside(const OutsideText& outside, const std::vector<Token>& tokens) {
     if (outside.kind != OutsideText::Kind::claim) {
-      syntax::Formula formula = parser(tokens, Parser::Mode::formula).whole_formula();
+      std::optional<syntax::Formula> read = parser(tokens, Parser::Mode::formula).whole_formula();
+      if (!read) return;
+      syntax::Formula& formula = *read;
       formula.kind = outside.kind;
       formula.name = {outside.name, tokens.front().where};
       formula.from_outside = true;
@@ -75,11 +83,17 @@ class TreeBuilder {
     }
     const std::size_t units = tree_.units.size();
     const std::size_t formulas = tree_.formulas.size();
+    const std::size_t failures = tree_.mistakes.failures();
     add_units(tokens);
     auto* const claim =
         tree_.units.size() == units + 1 ? std::get_if<syntax::Proctype>(&tree_.units.back()) : nullptr;
-    if (claim == nullptr || claim->kind != syntax::Proctype::Kind::never || tree_.formulas.size() != formulas)
-      context_.sources.fail(tokens.front().where, "expected one never claim, and nothing else");
+    if (claim == nullptr || claim->kind != syntax::Proctype::Kind::never ||
+        tree_.formulas.size() != formulas) {
+      if (failures == tree_.mistakes.failures())
+        tree_.mistakes.note(
+            context_.sources.diagnostic(tokens.front().where, "expected one never claim, and nothing else"));
+      return;
+    }
     claim->name.text = outside.name;
     claim->from_outside = true;
   }
@@ -91,53 +105,75 @@ class TreeBuilder {
 
 }  // namespace
 
-bool is_keyword(std::string_view word) {
-  static const std::unordered_set<std::string_view> keywords = {
-      "active",  "assert",       "atomic",     "break",  "c_code",   "c_decl",   "c_expr",
-      "c_state", "c_track",      "D_proctype", "do",     "d_step",   "else",     "empty",
-      "enabled", "eval",         "false",      "fi",     "for",      "full",     "goto",
-      "hidden",  "get_priority", "if",         "init",   "inline",   "len",      "local",
-      "ltl",     "nempty",       "never",      "nfull",  "notrace",  "np_",      "od",
-      "of",      "pc_value",     "printf",     "printm", "priority", "proctype", "provided",
-      "return",  "run",          "select",     "show",   "skip",     "timeout",  "trace",
-      "true",    "set_priority", "typedef",    "unless", "xr",       "xs"};
-  return keywords.contains(word) || is_type_keyword(word);
+bool is_type_keyword(std::string_view word) {
+  return std::ranges::find(type_keywords, word) != type_keywords.end();
 }
+
+const std::unordered_set<std::string_view>& keywords() {
+  static const std::unordered_set<std::string_view> all = [] {
+    std::unordered_set<std::string_view> words = {
+        "active",  "assert",       "atomic",     "break",  "c_code",   "c_decl",   "c_expr",
+        "c_state", "c_track",      "D_proctype", "do",     "d_step",   "else",     "empty",
+        "enabled", "eval",         "false",      "fi",     "for",      "full",     "goto",
+        "hidden",  "get_priority", "if",         "init",   "inline",   "len",      "local",
+        "ltl",     "nempty",       "never",      "nfull",  "notrace",  "np_",      "od",
+        "of",      "pc_value",     "printf",     "printm", "priority", "proctype", "provided",
+        "return",  "run",          "select",     "show",   "skip",     "timeout",  "trace",
+        "true",    "set_priority", "typedef",    "unless", "xr",       "xs"};
+    words.insert(type_keywords.begin(), type_keywords.end());
+    return words;
+  }();
+  return all;
+}
+
+bool is_keyword(std::string_view word) { return keywords().contains(word); }
 
 syntax::Tree parse(std::span<const Token> tokens, const SourceMap& sources, const ReadOptions& options) {
   return TreeBuilder(sources, options).build(tokens);
 }
 
 void Parser::units(syntax::Tree& tree, std::vector<std::span<const Token>>& formulas) {
+  bool follows_damage = false;
   for (separators(); !in_.at_end(); separators()) {
-    const bool names_set = in_.peek(1).is(":");
-    const Token& after_mtype = in_.peek(names_set ? 3 : 1);
-    if (in_.at("active") || in_.at("proctype") || in_.at("D_proctype") || in_.at("init")) {
-      tree.units.emplace_back(proctype());
-    } else if (in_.at("never") || in_.at("trace") || in_.at("notrace")) {
-      tree.units.emplace_back(claim());
-    } else if (in_.at("typedef")) {
-      tree.units.emplace_back(type_definition());
-    } else if (in_.at("mtype") && (after_mtype.is("=") || after_mtype.is("{"))) {
-      tree.units.emplace_back(mtype_names());
-    } else if (in_.at("c_decl") || in_.at("c_code") || in_.at("c_state") || in_.at("c_track")) {
-      tree.units.emplace_back(c_declaration());
-    } else if (in_.at("inline")) {
-      inline_definition();
-    } else if (in_.at("ltl")) {
-      const std::size_t start = in_.position();
-      in_.take();
-      if (!in_.at("{")) new_name("the formula's name");
-      braced_tokens();
-      formulas.push_back(in_.since(start));
-    } else if (at_declaration()) {
-      for (syntax::Declaration& declaration : declarations()) tree.units.emplace_back(std::move(declaration));
-    } else {
-      std::vector<std::string_view> known = {"active", "proctype", "typedef", "inline",
-                                             "init",   "never",    "hidden"};
-      known.insert(known.end(), type_keywords.begin(), type_keywords.end());
-      in_.expected("a declaration or a proctype", spelling_hint(in_.peek().text, known));
-    }
+    const std::size_t start = in_.position();
+    context_.is_damaged = context_.has_lost_shape = false;
+    std::optional<Diagnostic> error = mistake_in([&] { unit(tree, formulas); });
+    if (error) skip_damaged_unit(start, std::move(*error), follows_damage);
+    follows_damage = context_.is_damaged;
+  }
+}
+
+void Parser::unit(syntax::Tree& tree, std::vector<std::span<const Token>>& formulas) {
+  const bool names_set = in_.peek(1).is(":");
+  const Token& after_mtype = in_.peek(names_set ? 3 : 1);
+  if (in_.at("active") || in_.at("proctype") || in_.at("D_proctype") || in_.at("init")) {
+    tree.units.emplace_back(proctype());
+  } else if (in_.at("never") || in_.at("trace") || in_.at("notrace")) {
+    tree.units.emplace_back(claim());
+  } else if (in_.at("typedef")) {
+    if (auto definition = type_definition()) tree.units.emplace_back(std::move(*definition));
+  } else if (in_.at("mtype") && (after_mtype.is("=") || after_mtype.is("{"))) {
+    tree.units.emplace_back(mtype_names());
+  } else if (in_.at("c_decl") || in_.at("c_code") || in_.at("c_state") || in_.at("c_track")) {
+    tree.units.emplace_back(c_declaration());
+  } else if (in_.at("inline")) {
+    inline_definition();
+  } else if (in_.at("ltl")) {
+    const std::size_t start = in_.position();
+    in_.take();
+    if (!in_.at("{")) new_name("the formula's name");
+    if (braced_tokens()) formulas.push_back(in_.since(start));
+  } else if (at_declaration()) {
+    std::vector<syntax::Declaration> list = declarations();
+    // No separator is needed, but a declaration that stops short in its line is not what was meant.
+    const bool starts_next = at_declaration() || (is_keyword(in_.peek().text) && !in_.at("of"));
+    if (!in_.peek().starts_line && !starts_next && !in_.at_end() && !separators()) in_.expected("';'");
+    for (syntax::Declaration& declaration : list) tree.units.emplace_back(std::move(declaration));
+  } else {
+    std::vector<std::string_view> known = {"active", "proctype", "typedef", "inline",
+                                           "init",   "never",    "hidden",  "ltl"};
+    known.insert(known.end(), type_keywords.begin(), type_keywords.end());
+    in_.expected("a declaration or a proctype", spelling_hint(in_.peek().text, known));
   }
 }
 
@@ -145,31 +181,51 @@ syntax::Name Parser::new_name(std::string_view what) {
   if (in_.at(Token::Kind::name) && is_keyword(in_.peek().text))
     in_.expected(what, fmt::format("'{}' is a keyword of Promela", in_.peek().text));
   const Token& token = in_.expect(Token::Kind::name, what);
+  context_.declared.insert(token.text);
   return {token.text, token.where};
 }
 
-syntax::Formula Parser::ltl_block() {
+std::optional<syntax::Formula> Parser::ltl_block() {
   syntax::Formula formula{.name = {"", in_.take().where}};
   if (!in_.at("{")) formula.name = new_name("the formula's name");
   in_.expect("{");
   const std::size_t start = in_.position();
-  formula.body = expression();
-  formula.text = spell(in_.since(start));
-  while (in_.accept(";")) {
-  }
-  in_.expect("}");
-  return formula;
+  std::optional<Diagnostic> error = mistake_in([&] {
+    formula.body = expression();
+    formula.text = spell(in_.since(start));
+    while (in_.accept(";")) {
+    }
+    in_.expect("}");
+  });
+  if (!error) return formula;
+  note_syntax_error(start, std::move(*error));
+  return std::nullopt;
 }
 
-syntax::Formula Parser::whole_formula() {
-  syntax::Formula formula{.body = expression()};
-  if (!in_.at_end()) in_.expected("an operator");
-  formula.text = spell(in_.since(0));
-  return formula;
+std::optional<syntax::Formula> Parser::whole_formula() {
+  syntax::Formula formula;
+  std::optional<Diagnostic> error = mistake_in([&] {
+    formula.body = expression();
+    if (!in_.at_end()) in_.expected("an operator");
+    formula.text = spell(in_.since(0));
+  });
+  if (!error) return formula;
+  note_syntax_error(0, std::move(*error));
+  return std::nullopt;
 }
 
 syntax::Proctype Parser::proctype() {
+  const std::size_t start = in_.position();
   syntax::Proctype made;
+  if (const std::optional<Diagnostic> error = mistake_in([&] { proctype_head(made); })) {
+    if (made.name.text.empty() || !skip_to_body(start, *error)) throw InputError(*error);
+    made.has_damaged_head = true;
+  }
+  body(made);
+  return made;
+}
+
+void Parser::proctype_head(syntax::Proctype& made) {
   const Token& first = in_.peek();
   const syntax::Expr one{.where = first.where, .value = 1};
   if (in_.accept("init")) {
@@ -189,8 +245,6 @@ syntax::Proctype Parser::proctype() {
   }
   if (in_.accept("priority")) made.priority = static_cast<std::int32_t>(in_.expect_number(255));
   if (in_.accept("provided")) made.provided = enclosed_expression("(", ")");
-  body(made);
-  return made;
 }
 
 syntax::Proctype Parser::claim() {
@@ -207,25 +261,45 @@ syntax::Proctype Parser::claim() {
 
 void Parser::body(syntax::Proctype& proctype) {
   mode_ = Mode::body;
-  proctype.body = braced_sequence();
+  proctype.body = outermost_sequence();
+  proctype.is_damaged = context_.is_damaged;
+  proctype.has_lost_shape = context_.has_lost_shape;
   proctype.end = in_.previous().where;
   mode_ = Mode::top_level;
 }
 
-syntax::Typedef Parser::type_definition() {
+std::optional<syntax::Typedef> Parser::type_definition() {
+  const std::size_t start = in_.position();
   in_.take();
   syntax::Typedef made{.name = new_name("the structure's name")};
-  in_.expect("{");
+  if (!in_.at("{")) in_.expected("'{'");
+  BlockExtent extent = block_extent(in_.tokens(), in_.position(), context_.sources);
+  in_.take();
   mode_ = Mode::body;
-  do {
-    if (!at_declaration()) in_.expected("a field's type");
-    for (syntax::Declaration& field : declarations()) made.fields.push_back(std::move(field));
-    const bool implied = at_line_break() || in_.previous().is("}");
-    if (!separators() && !implied && !in_.at("}")) in_.expected("';' or '}'");
-  } while (!in_.accept("}"));
+  if (extent.mistake) context_.mistakes.note(*extent.mistake);
+  while (!extent.mistake) {
+    const std::size_t field_start = in_.position();
+    std::optional<Diagnostic> error = mistake_in([&] {
+      if (!at_declaration()) in_.expected("a field's type");
+      for (syntax::Declaration& field : declarations()) made.fields.push_back(std::move(field));
+      const bool implied = at_line_break() || in_.previous().is("}");
+      if (!separators() && !implied && !in_.at("}")) in_.expected("';' or '}'");
+    });
+    if (error) {
+      damaged_step(field_start, std::move(*error));
+      separators();
+    }
+    if (at_sequence_end() || in_.position() >= extent.end) break;
+  }
   mode_ = Mode::top_level;
   context_.typedefs.insert(made.name.text);
-  return made;
+  if (!extent.mistake && !context_.is_damaged) {
+    in_.expect("}");
+    return made;
+  }
+  skip_to(start, extent.end);
+  context_.is_whole = false;
+  return std::nullopt;
 }
 
 syntax::MtypeNames Parser::mtype_names() {
@@ -255,6 +329,8 @@ syntax::CDeclaration Parser::c_declaration() {
 void Parser::inline_definition() {
   in_.take();
   const syntax::Name name = new_name("the inline's name");
+  // If the head is damaged, the calls are to be taken for those of a lost name.
+  context_.declared.erase(name.text);
   Inline definition;
   in_.expect("(");
   if (!in_.at(")")) {
@@ -262,20 +338,10 @@ void Parser::inline_definition() {
     while (in_.accept(","));
   }
   in_.expect(")");
-  definition.body = braced_tokens();
+  definition.body = braced_tokens().value_or(std::span<const Token>());
   if (!context_.inlines.emplace(name.text, std::move(definition)).second)
-    context_.sources.fail(name.where, fmt::format("there is already an inline '{}'", name.text));
-}
-
-std::span<const Token> Parser::braced_tokens() {
-  const std::size_t start = in_.position();
-  const Token& opener = in_.expect("{");
-  for (std::size_t depth = 1; depth > 0; in_.take()) {
-    if (in_.at_end()) in_.fail(opener, "this '{' is never closed");
-    if (in_.at("{")) ++depth;
-    if (in_.at("}")) --depth;
-  }
-  return in_.since(start);
+    context_.mistakes.note(
+        context_.sources.diagnostic(name.where, fmt::format("there is already an inline '{}'", name.text)));
 }
 
 bool Parser::at_declaration() const {

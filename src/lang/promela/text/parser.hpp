@@ -13,13 +13,19 @@ namespace trawl::promela {
 
 struct Inline {
   std::vector<std::string_view> parameters;
-  std::span<const Token> body;  ///< with its braces
+  std::span<const Token> body;  ///< with its braces; empty if they do not match
 };
 
 /// What the text so far has declared, where that changes how the rest is read.
 struct ParseContext {
   const SourceMap& sources;
   std::vector<Diagnostic>& warnings;
+  Mistakes& mistakes;
+  bool& is_whole;
+  /// Of the current unit; see syntax::Proctype.
+  bool is_damaged = false;
+  bool has_lost_shape = false;
+  std::unordered_set<std::string_view> declared;
   std::unordered_set<std::string_view> typedefs;
   std::unordered_set<std::string_view> proctypes;
   std::unordered_map<std::string_view, Inline> inlines;
@@ -27,7 +33,9 @@ struct ParseContext {
   std::size_t expanded_tokens = 0;
 };
 
+[[nodiscard]] const std::unordered_set<std::string_view>& keywords();
 [[nodiscard]] bool is_keyword(std::string_view word);
+[[nodiscard]] bool is_type_keyword(std::string_view word);
 
 /// Recursive descent over the model's tokens, or over one expansion of an inline.
 class Parser {
@@ -40,8 +48,9 @@ class Parser {
 
   // parse_unit.cpp
   void units(syntax::Tree& tree, std::vector<std::span<const Token>>& formulas);
-  syntax::Formula ltl_block();
-  syntax::Formula whole_formula();
+  /// These two give nothing after a mistake.
+  std::optional<syntax::Formula> ltl_block();
+  std::optional<syntax::Formula> whole_formula();
 
   // For parse_infix().
   syntax::Expr operand();
@@ -50,14 +59,15 @@ class Parser {
 
  private:
   // parse_unit.cpp
+  void unit(syntax::Tree& tree, std::vector<std::span<const Token>>& formulas);
   syntax::Proctype proctype();
+  void proctype_head(syntax::Proctype& made);
   syntax::Proctype claim();
   void body(syntax::Proctype& proctype);
-  syntax::Typedef type_definition();
+  std::optional<syntax::Typedef> type_definition();
   syntax::MtypeNames mtype_names();
   syntax::CDeclaration c_declaration();
   void inline_definition();
-  std::span<const Token> braced_tokens();
   [[nodiscard]] bool at_declaration() const;
   std::vector<syntax::Declaration> declarations();
   syntax::Declaration declarator(const syntax::Type& type);
@@ -71,13 +81,35 @@ class Parser {
   [[nodiscard]] bool at_sequence_end() const;
   [[nodiscard]] bool at_label() const;
   syntax::Stmt step();
+  syntax::Stmt sound_step();
   syntax::Stmt statement();
   void keyword_statement(syntax::Stmt& stmt);
   void expression_statement(syntax::Stmt& stmt);
+  void warn_of_assigning_guard(std::size_t start, const Token& mark, const syntax::Expr& value);
   void options(syntax::Stmt& stmt, std::string_view closer);
   void for_loop(syntax::Stmt& stmt);
   void select(syntax::Stmt& stmt);
   void print(syntax::Stmt& stmt);
+
+  // parse_recovery.cpp. Each `start` is the position of the statement or unit that is being read.
+  /// A body with its braces. It ends where block_extent() says, whatever is inside.
+  syntax::Sequence outermost_sequence();
+  /// A block, unread. Nothing if its braces do not match.
+  std::optional<std::span<const Token>> braced_tokens();
+  /// Takes the closer, or notes that it is missing.
+  void close_block(const Token& opener, std::string_view closer);
+  syntax::Stmt damaged_step(std::size_t start, Diagnostic error);
+  void mend_missing_separator(std::size_t start, syntax::Stmt& last);
+  void skip_damaged_unit(std::size_t start, Diagnostic error, bool follows_damage);
+  /// Passes over the rest of a proctype's head. False, with nothing done, if no body follows.
+  bool skip_to_body(std::size_t start, Diagnostic error);
+  void skip_to(std::size_t start, std::size_t end);
+  void note_syntax_error(std::size_t start, Diagnostic error);
+  void note_wrong_nesting(Diagnostic error);
+  void lose_shape();
+  /// Called for a statement of one word, which may be a misspelt if, fi, do or od.
+  void remember_slip(const Token& word);
+  [[nodiscard]] bool is_new_word(const Token& token) const;
 
   // parse_inline.cpp
   [[nodiscard]] bool at_inline_call() const;
@@ -114,6 +146,13 @@ class Parser {
   std::size_t open_brackets_ = 0;
   /// In `v = f()`, the `v` that `return` assigns to.
   const syntax::Expr* result_ = nullptr;
+
+  // Of the current body, to find the cause when its nesting is wrong.
+  std::size_t body_end_ = SIZE_MAX;
+  bool has_lost_shape_ = false;
+  std::vector<std::string_view> awaited_closers_;
+  const Token* slip_ = nullptr;
+  const Token* overindented_ = nullptr;  ///< the first opener with an option or closer too far to the left
 };
 
 }  // namespace trawl::promela

@@ -10,6 +10,7 @@
 #include <span>
 
 #include "base/files.hpp"
+#include "base/lexer.hpp"
 #include "base/process.hpp"
 #include "base/source.hpp"
 #include "lang/promela/text/c_headers.hpp"
@@ -23,6 +24,7 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr auto preprocessor_time_limit = std::chrono::seconds(30);
+constexpr std::size_t most_preprocessor_errors = 100;
 /// The output ends with a rule for make with this target. Unlike the line markers, it names only what was
 /// read.
 constexpr const char* dependency_target = "_trawl_read";
@@ -71,7 +73,7 @@ class Preprocessor {
 
   void run(std::string input) {
     // Trigraphs stay off under gnu99: `??<` is Promela. `linux` and `unix` are names like any other.
-    std::vector<std::string> options = {"-std=gnu99", "-Ulinux", "-Uunix"};
+    std::vector<std::string> options = {"-std=gnu99", "-Ulinux", "-Uunix", "-dI"};
     for (const std::string& define : sources_.options.defines) options.push_back("-D" + define);
     const CommandResult result = output_of(std::move(input), std::move(options));
     LineMarker next;
@@ -171,7 +173,8 @@ class Preprocessor {
         warning.hint = fmt::format("put '#ifndef {}' before this line and '#endif' after it", *name);
         sources_.warnings.push_back(std::move(warning));
       }
-      if (!line.starts_with('#')) sources_.prepared += line;
+      // A directive leaves a blank, by which left_out_lines() knows that it was obeyed.
+      sources_.prepared += line.starts_with('#') ? " " : line;
       sources_.prepared += '\n';
     }
     ++next.line;
@@ -197,13 +200,16 @@ class Preprocessor {
         throw InputError(
             Diagnostic{model, fmt::format("the macros expand to over {} MiB", largest_source_file >> 20)});
       default:
-        for_each_line(result.errors, [&](std::string_view line) { throw_if_error(line); });
+        std::vector<Diagnostic> errors;
+        for_each_line(result.errors, [&](std::string_view line) { add_if_error(line, errors); });
+        if (!errors.empty()) throw InputError(std::move(errors), {});
         throw std::runtime_error("the C preprocessor failed: " + result.errors);
     }
   }
 
   /// Reads "file:line[:column]: [fatal ]error: message".
-  void throw_if_error(std::string_view line) {
+  void add_if_error(std::string_view line, std::vector<Diagnostic>& errors) {
+    if (errors.size() == most_preprocessor_errors) return;
     for (const std::string_view mark : {": fatal error: ", ": error: "}) {
       const std::size_t split = line.find(mark);
       if (split == std::string_view::npos) continue;
@@ -222,8 +228,29 @@ class Preprocessor {
       place.file = user_name(std::string(file));
       if (place.line == 0 || !is_users(place.file)) throw InputError("in the -D or -I options: " + message);
       place.column = std::max(place.column, 1U);
-      throw InputError(diagnostic_at(place, std::move(message)));
+      errors.push_back(diagnostic_at(place, std::move(message)));
+      point_at_open_call(errors.back());
+      return;
     }
+  }
+
+  /// The preprocessor reports a macro's missing `)` at the end of the file.
+  void point_at_open_call(Diagnostic& error) {
+    constexpr std::string_view opening = "unterminated argument list invoking macro \"";
+    const std::string* const text = file_text(error.place.file);
+    if (!error.message.starts_with(opening) || text == nullptr) return;
+    const std::string macro = error.message.substr(opening.size(), error.message.size() - opening.size() - 1);
+    const LexerRules rules{.characters = true};
+    const std::vector<Token> tokens = Lexer(*text, 0, rules).all();
+    std::vector<std::size_t> open;
+    for (std::size_t at = 1; at < tokens.size(); ++at) {
+      if (tokens[at].is("(")) open.push_back(at);
+      if (tokens[at].is(")") && !open.empty()) open.pop_back();
+    }
+    const auto call = std::ranges::find_if(open, [&](std::size_t at) { return tokens[at - 1].is(macro); });
+    if (call == open.end()) return;
+    const Location where = tokens[*call].where;
+    error = diagnostic_at({error.place.file, where.line, where.column}, "this '(' is never closed");
   }
 
   Sources& sources_;

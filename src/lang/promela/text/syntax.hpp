@@ -9,6 +9,7 @@
 
 #include "base/box.hpp"
 #include "base/source.hpp"
+#include "lang/promela/text/mistakes.hpp"
 #include "model/specification.hpp"
 
 /// A model as it was written, with its inlines expanded. Names point into the preprocessed text.
@@ -116,6 +117,9 @@ struct Stmt {
   bool keeps_message = false;  ///< `?<...>`
   bool is_inline = false;      ///< a block that an inline gave, whose labels are its own
   bool literal_range = false;  ///< a select that SPIN turns into one step
+
+  /// It stands in for one that could not be read, as a declaration of nothing.
+  [[nodiscard]] bool is_damaged() const { return kind == Kind::declaration && declarations.empty(); }
 };
 
 struct Proctype {
@@ -130,6 +134,9 @@ struct Proctype {
   Sequence body;
   Location end;
   bool from_outside = false;
+  bool has_damaged_head = false;
+  bool is_damaged = false;      ///< some of its text was skipped
+  bool has_lost_shape = false;  ///< its blocks may not be nested as they were meant
 };
 
 struct Typedef {
@@ -164,6 +171,9 @@ struct Tree {
   std::vector<Formula> formulas;
   std::vector<Diagnostic> warnings;
   Location end;
+  /// With any, the tree is good only for finding more, and lower() refuses it.
+  Mistakes mistakes;
+  bool is_whole = true;  ///< no unit or channel was skipped
 };
 
 /// Promela for the expression, with the parentheses that were written.
