@@ -98,6 +98,10 @@ struct ModelTraits {
   bool single_threaded = false;
   /// Stepper::expand() may answer Expansion::partial.
   bool expands_partially = false;
+  /// If each state stands for its orbit under a group of symmetries, the group's order, or "unknown".
+  std::string symmetry = "1";
+  /// The symmetries change the order of work within a step, and so what it has done before a run-time error.
+  bool reorders_within_steps = false;
   /// The acceptance sets. A cycle is accepting if each of these bits is in the marks of one of its edges.
   /// Zero means that no cycle is.
   std::uint64_t acceptance = 0;

@@ -53,6 +53,8 @@ struct Request {
   /// Only weakly fair cycles count, so reductions must keep who can move.
   bool fair = false;
   Reductions reductions;
+  /// Keep one state of each orbit. A path then means nothing until Model::confirm() has lifted it.
+  bool symmetry = false;
 
   /// Offer Model::native_code() for speed, and not only where the model cannot do without.
   bool native = false;

@@ -18,6 +18,12 @@ Request CheckContext::request() const {
   return request;
 }
 
+bool CheckContext::allows_symmetry() const {
+  // A swarm keeps few states, and would spend most of its time on representatives.
+  return !options.no_reduce && !options.no_symmetry &&
+         session.options().search.strategy != engine::Strategy::swarm;
+}
+
 PropertyResult CheckContext::spurious(std::string kind, std::string name) const {
   if (concrete == nullptr)
     return unconfirmed(std::move(kind), std::move(name), "it is no run of the full model");

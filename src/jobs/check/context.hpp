@@ -26,6 +26,8 @@ struct CheckContext {
   [[nodiscard]] PropertyResult spurious(std::string kind, std::string name) const;
   /// The reductions, back end and memory that the options allow.
   [[nodiscard]] Request request() const;
+  /// For Request::symmetry.
+  [[nodiscard]] bool allows_symmetry() const;
   /// Applies `--shortest` and `--ignore` to a search.
   void configure(engine::SearchOptions& search) const;
 };

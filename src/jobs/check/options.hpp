@@ -39,6 +39,7 @@ struct CheckOptions {
   bool ignore_deadlock = false;
   bool keep_going = false;
   bool no_reduce = false;
+  bool no_symmetry = false;
   bool shortest = false;
   bool syntax_only = false;
   /// The names of the properties that are meant to be violated.
