@@ -24,6 +24,16 @@ function(trawl_library name)
   endif()
 endfunction()
 
+# What the registry of toolkits stands on.
+add_library(trawl_toolkits INTERFACE)
+
+# trawl_toolkit(NAME ...)
+# Like trawl_library, for a folder of src/toolkits: the library trawl_NAME_toolkit.
+function(trawl_toolkit name)
+  trawl_library(${name}_toolkit ${ARGN})
+  target_link_libraries(trawl_toolkits INTERFACE trawl_${name}_toolkit)
+endfunction()
+
 # trawl_test(NAME [SOURCES file...] USES target...)
 # The GoogleTest program bin/test_NAME, from the sources of this folder. Tests run in the checkout's root,
 # and find the trawl program in $TRAWL_PROGRAM.

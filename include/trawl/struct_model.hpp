@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "trawl/program.hpp"
+#include "trawl/stop_token.hpp"
 
 namespace trawl {
 
@@ -26,6 +27,14 @@ class Moves {
     edge.actors = actor_bit(actor);
     out_.add_event({label, actor});
     any_ = true;
+  }
+  /// For a step that may take long. Ask now and then, and return at once if it says yes: the search has been
+  /// interrupted or is out of time, and will not use this state's moves.
+  [[nodiscard]] bool must_stop() {
+    if (!StopToken::stop_requested()) return false;
+    out_.add_blank(0).flags = edge_flag::gave_up;
+    any_ = true;
+    return true;
   }
   [[nodiscard]] bool any() const noexcept { return any_; }
 

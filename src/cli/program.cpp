@@ -9,6 +9,7 @@
 #include "jobs/common/interrupt.hpp"
 #include "jobs/common/own_model.hpp"
 #include "jobs/sweep/sweep.hpp"
+#include "toolkits/registry.hpp"
 
 namespace trawl {
 
@@ -18,6 +19,7 @@ int cli::run_command_line(int argc, char** argv) {
   std::signal(SIGXFSZ, SIG_IGN);
   catch_scheduler_warning();
   start_guarding_files();
+  install_toolkits(registered_toolkits());
   try {
     // A run of a sweep inherits the variables of the sweep's launcher, and must not outlive the sweep.
     const bool in_sweep = !environment_value(sweep_run_variable).empty();

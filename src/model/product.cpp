@@ -8,6 +8,7 @@
 
 #include "model/automaton_reader.hpp"
 #include "model/factored_product.hpp"
+#include "model/full_expansion.hpp"
 
 namespace trawl {
 
@@ -288,7 +289,7 @@ std::optional<Path> Product::confirm(const Path& path) const {
   for (const std::uint32_t choice : path.choices) {
     state.assign(edges.target(edge).begin(), edges.target(edge).end());
     edges.clear();
-    if (stepper.expand(state, edges) == Expansion::partial) stepper.expand_rest(state, edges);
+    expand_fully(stepper, state, edges);
     if (choice >= edges.size()) return std::nullopt;
     edge = edges.edges()[choice];
     const std::optional<std::uint32_t> step = stepper.system_choice(state, choice);

@@ -7,6 +7,8 @@
 #include <unordered_map>
 #include <utility>
 
+#include "model/full_expansion.hpp"
+
 namespace trawl {
 namespace {
 
@@ -47,11 +49,7 @@ Walker::Walker(const Model& model) : stepper_(model.stepper()) { stepper_->initi
 
 const Successors& Walker::successors() {
   if (std::exchange(expanded_, true)) return successors_;
-  expansion_ = stepper_->expand(state_, successors_);
-  if (expansion_ == Expansion::partial) {
-    stepper_->expand_rest(state_, successors_);
-    expansion_ = Expansion::complete;
-  }
+  expansion_ = expand_fully(*stepper_, state_, successors_);
   return successors_;
 }
 

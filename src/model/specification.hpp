@@ -12,17 +12,20 @@
 
 namespace trawl {
 
+namespace iolts {
+struct Automaton;
+}
+
 /// Text from outside the model that is read in the model's terms, and sees its macros.
 struct OutsideText {
   enum class Kind : std::uint8_t {
-    formula,    ///< gives a Property of kind `formula`
-    invariant,  ///< gives a Property of kind `invariant`
-    claim,      ///< a claim in the language's own notation; gives a Property of kind `claim`
-    condition,  ///< gives an atom, which Specification::named_atom() finds
-    automaton,  ///< a claim in the HOA format, which languages pass over; its atoms come as conditions
-    setting,    ///< `name` is an option of Language::settings, and `text` its value
-    audit,      ///< an audit file, which languages pass over; its expressions come as conditions
-    chart,      ///< a file or an option of `--assert`, which languages pass over
+    formula,     ///< gives a Property of kind `formula`
+    invariant,   ///< gives a Property of kind `invariant`
+    claim,       ///< a claim in the language's own notation; gives a Property of kind `claim`
+    condition,   ///< gives an atom, which Specification::named_atom() finds
+    automaton,   ///< a claim in the HOA format, which languages pass over; its atoms come as conditions
+    setting,     ///< `name` is an option of Language::settings, and `text` its value
+    attachment,  ///< a file or option that only its `owner` reads, and that is kept with the model
   };
   Kind kind = Kind::formula;
   std::string name;
@@ -30,10 +33,13 @@ struct OutsideText {
   /// For messages: a file name, or an option such as "<--ltl>", and the line where `text` starts.
   std::string origin;
   std::uint32_t line = 1;
+  std::string owner;  ///< of an attachment: a word that its job or toolkit has chosen, and that results store
 
-  [[nodiscard]] bool is_passed_over() const {
-    return kind == Kind::automaton || kind == Kind::audit || kind == Kind::chart;
+  [[nodiscard]] static OutsideText attach(std::string owner, std::string name, std::string text,
+                                          std::string origin) {
+    return {Kind::attachment, std::move(name), std::move(text), std::move(origin), 1, std::move(owner)};
   }
+  [[nodiscard]] bool is_passed_over() const { return kind == Kind::automaton || kind == Kind::attachment; }
 };
 
 struct ReadOptions {
@@ -103,6 +109,8 @@ class Specification {
   [[nodiscard]] virtual std::optional<AtomId> named_atom(const std::string& /*name*/) const { return {}; }
   [[nodiscard]] virtual std::vector<Diagnostic> warnings() const { return {}; }
   [[nodiscard]] virtual CheckTerms terms() const { return {}; }
+  /// Not null if the text lists its states and transitions, as those of model/lts/ with their resources.
+  [[nodiscard]] virtual std::shared_ptr<const iolts::Automaton> explicit_automaton() const { return nullptr; }
   /// Why a search for this request, in a checkpoint of revision 1, may have missed a violation. It completes
   /// "the search ...", and is empty if that search is sound.
   [[nodiscard]] virtual std::string flaw_of_first_revision(const Request& /*request*/) const { return {}; }
@@ -135,6 +143,8 @@ struct Language {
   std::vector<Setting> settings;
   /// Only then do `-D`, `-I` and `--allow-c` apply.
   bool is_preprocessed = false;
+  /// Its edges have labels of their own. Otherwise they carry only the events that a Request names.
+  bool has_labels = true;
 };
 
 /// Language::read for a model that is one text file.

@@ -14,6 +14,7 @@
 #include "jobs/common/stored.hpp"
 #include "jobs/suite/reader.hpp"
 #include "logic/hoa.hpp"
+#include "toolkits/registry.hpp"
 
 namespace {
 
@@ -23,7 +24,10 @@ using Target = std::function<void(const std::string& bytes)>;
 /// Reading a command line takes far longer than reading a small file, so it is done once.
 void run(const std::vector<std::string>& words) {
   static cli::Invocation invocation;
-  if (!invocation.subcommand) invocation.parse_inner(words);
+  if (!invocation.subcommand) {
+    install_toolkits(registered_toolkits());
+    invocation.parse_inner(words);
+  }
   const std::unique_ptr<engine::Exchange> exchange = engine::single_rank();
   Session session(words[0], invocation.options, *exchange);
   (void)invocation.subcommand->run(session);

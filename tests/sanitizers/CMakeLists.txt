@@ -18,6 +18,7 @@ sanitized_test(tsan thread
 target_compile_options(test_tsan PRIVATE -O1)
 
 sanitized_test(asan address,undefined
-  src/base/*.cpp src/model/successors.cpp src/model/replay.cpp src/lang/promela/*.cpp src/lang/promela/*/*.cpp
+  src/base/*.cpp src/model/successors.cpp src/model/replay.cpp src/model/stop_token.cpp
+  src/lang/promela/*.cpp src/lang/promela/*/*.cpp
   tests/lang/promela/*text_test.cpp)
 set_target_properties(test_asan PROPERTIES UNITY_BUILD_BATCH_SIZE 32)

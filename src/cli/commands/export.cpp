@@ -5,27 +5,23 @@
 #include "cli/shared_options.hpp"
 #include "cli/subcommand.hpp"
 #include "jobs/common/languages.hpp"
+#include "jobs/common/toolkit.hpp"
 #include "jobs/export/state_graph.hpp"
-#include "jobs/export/translations.hpp"
 
 namespace trawl::cli {
 namespace {
 
-struct Exporter {
-  std::string format;
-  std::string language;  ///< Language::name; empty for the state graph, which every model has
-  int (*run)(Session&, const ExportOptions&);
+struct ExportOffer {
+  const Exporter* exporter;
+  const Language* language;  ///< null for the state graph, which every model has
 };
 
-/// The first that fits the format and the language is taken.
-const std::vector<Exporter>& exporters() {
-  static const std::vector<Exporter> all{
-      {"cpp", "msc", export_chart},    {"java", "msc", export_chart},
-      {"svg", "msc", export_chart},    {"mermaid", "msc", export_chart},
-      {"dot", "msc", export_chart},    {"aut", "", export_state_graph},
-      {"dot", "", export_state_graph}, {"promela", "erop", export_contract},
-      {"bpel", "ft", export_skeleton}, {"bpel4ws", "ft", export_skeleton},
-  };
+std::vector<ExportOffer> export_offers() {
+  static const Exporter aut{"aut", OutputKind::aut, export_state_graph};
+  static const Exporter dot{"dot", OutputKind::dot, export_state_graph};
+  std::vector<ExportOffer> all{{&aut, nullptr}, {&dot, nullptr}};
+  for (const Toolkit& toolkit : toolkits())
+    for (const Exporter* const exporter : toolkit.exporters) all.push_back({exporter, toolkit.language});
   return all;
 }
 
@@ -45,8 +41,8 @@ class ExportCommand : public Subcommand {
     arguments_ = &arguments;
     declare_model_path(arguments, options_.model, Files::several);
     std::vector<std::string> formats;
-    for (const Exporter& exporter : exporters())
-      if (std::ranges::count(formats, exporter.format) == 0) formats.push_back(exporter.format);
+    for (const auto& [exporter, language] : export_offers())
+      if (std::ranges::count(formats, exporter->format) == 0) formats.push_back(exporter->format);
     arguments
         .one_of("--to", formats, "The format; aut and dot give a model's state graph",
                 [this, formats](std::size_t index) { options_.format = formats[index]; })
@@ -65,14 +61,16 @@ class ExportCommand : public Subcommand {
 
   int run(Session& session) override {
     session.result().model = options_.model.read.paths.front();
-    const Exporter& exporter = choose();
+    const ExportOffer offer = choose();
+    const Exporter& exporter = *offer.exporter;
+    options_.exporter = &exporter;
     for (const auto& [option, value] : arguments_->given())
-      if (!exporter.language.empty() && option->group == search_options && option->variable.empty())
+      if (offer.language != nullptr && option->group == search_options && option->variable.empty())
         throw InputError(fmt::format("{} is for state graphs, and --to {} searches nothing",
                                      option->long_name(), exporter.format));
     if (options_.output == "-" && session.options().json == "-")
       throw InputError("the export and --json cannot both go to standard output", "name a file with -o");
-    if (!options_.name.empty() && exporter.language != "msc" && exporter.language != "ft")
+    if (!options_.name.empty() && !exporter.takes_name)
       throw InputError("--name is for assertions, scenarios and tasks");
     if ((!options_.tests.empty() || !options_.package.empty()) && options_.format != "cpp" &&
         options_.format != "java")
@@ -85,18 +83,19 @@ class ExportCommand : public Subcommand {
   Limits limits() const override { return Limits::whole_run_with_data; }
 
  private:
-  const Exporter& choose() const {
+  /// A language's own use of a format goes before the state graph.
+  ExportOffer choose() const {
     const ModelOptions& model = options_.model;
-    const std::string& language =
-        (model.language != nullptr ? *model.language : language_of(model.read.paths.front())).name;
-    const Exporter* other = nullptr;
-    for (const Exporter& exporter : exporters()) {
-      if (exporter.format != options_.format) continue;
-      if (exporter.language.empty() || exporter.language == language) return exporter;
-      other = &exporter;
-    }
-    throw InputError(fmt::format("--to {} takes the language {}, and this file's is {}", other->format,
-                                 other->language, language));
+    const Language& language =
+        model.language != nullptr ? *model.language : language_of(model.read.paths.front());
+    std::vector<ExportOffer> offers = export_offers();
+    std::erase_if(offers,
+                  [&](const ExportOffer& offer) { return offer.exporter->format != options_.format; });
+    for (const Language* const wanted : std::initializer_list<const Language*>{&language, nullptr})
+      if (const auto found = std::ranges::find(offers, wanted, &ExportOffer::language); found != offers.end())
+        return *found;
+    throw InputError(fmt::format("--to {} takes the language {}, and this file's is {}", options_.format,
+                                 offers.at(0).language->name, language.name));
   }
 
   ExportOptions options_;

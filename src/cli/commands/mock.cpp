@@ -5,9 +5,7 @@
 #include "cli/shared_options.hpp"
 #include "cli/subcommand.hpp"
 #include "cli/testing_options.hpp"
-#include "jobs/testrun/contract_mock.hpp"
-#include "lang/contract/language.hpp"
-#include "lang/contract/mutants.hpp"
+#include "jobs/common/toolkit.hpp"
 
 namespace trawl::cli {
 namespace {
@@ -34,13 +32,17 @@ class MockCommand : public Subcommand {
 
   int run(Session& session) override {
     const LoadedModel model = load_model(session, model_);
-    if (const auto* const written = contract::as_contract(*model.specification))
-      return play(session, written->contract());
+    if (const auto make_player = toolkit_of(*model.language).player) {
+      refuse_model_options();
+      serve(session, *make_player(*model.specification, mutant_.value_or(0)));
+      return exit_code::holds;
+    }
     if (mutant_) throw InputError("--mutant is for contracts");
     const iolts::System system =
         suite::observe(session, *model.specification, session.result().model, observe_);
     try {
-      serve(session, testrun::Mock(system, seed_));
+      testrun::Mock mock(system, seed_);
+      serve(session, mock);
     } catch (const iolts::ModelFailure& failure) {
       throw suite::model_error(system, failure.what());
     }
@@ -49,24 +51,17 @@ class MockCommand : public Subcommand {
   bool uses_ranks() const override { return false; }
 
  private:
-  template <class Player>
-  static void serve(Session& session, Player&& mock) {
+  static void serve(Session& session, testrun::Player& mock) {
     std::ios::sync_with_stdio(false);
     for (std::string line; !mock.has_quit() && std::getline(std::cin, line);)
       session.console().print_data(mock.answer(line) + '\n');
   }
 
-  int play(Session& session, const contract::Contract& rules) const {
+  void refuse_model_options() const {
     for (const auto& [option, value] : arguments_->given())
       if (option->group == "Events" || !model_.read.outside.empty())
         throw InputError(
             "the mock of a contract is its checker, which has no options for events or for the model");
-    const std::vector<contract::Mutation> mutations = mutations_of(rules);
-    const std::uint64_t number = mutant_.value_or(0);
-    if (number > mutations.size())
-      throw InputError("this contract has " + show_count(mutations.size(), "mutant"));
-    serve(session, testrun::ContractMock(number == 0 ? rules : mutated(rules, mutations[number - 1])));
-    return exit_code::holds;
   }
 
   const Arguments* arguments_ = nullptr;

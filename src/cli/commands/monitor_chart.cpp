@@ -3,7 +3,7 @@
 #include "cli/monitor_language.hpp"
 #include "cli/shared_options.hpp"
 #include "cli/testing_options.hpp"
-#include "jobs/monitor/chart_monitor.hpp"
+#include "toolkits/msc/chart_monitor.hpp"
 
 namespace trawl::cli {
 namespace {

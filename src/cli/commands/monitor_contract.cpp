@@ -1,5 +1,5 @@
 #include "cli/monitor_language.hpp"
-#include "jobs/monitor/contract_monitor.hpp"
+#include "toolkits/contract/contract_monitor.hpp"
 
 namespace trawl::cli {
 namespace {

@@ -2,8 +2,8 @@
 #include "cli/subcommand.hpp"
 #include "cli/testing_options.hpp"
 #include "jobs/common/interrupt.hpp"
-#include "jobs/testrun/mutation.hpp"
 #include "jobs/testrun/online.hpp"
+#include "toolkits/contract/mutation.hpp"
 
 namespace trawl::cli {
 namespace {

@@ -1,4 +1,4 @@
-#include "jobs/monitor/validate.hpp"
+#include "toolkits/msc/validate.hpp"
 
 #include "cli/shared_options.hpp"
 #include "cli/subcommand.hpp"

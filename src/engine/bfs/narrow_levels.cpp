@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "engine/trace/tracer.hpp"
-#include "model/impatience.hpp"
+#include "trawl/stop_token.hpp"
 
 namespace trawl::engine {
 namespace {
@@ -33,7 +33,7 @@ NarrowLevels::Stretch NarrowLevels::run(const Bounds& bounds) {
   StateList frontier = std::move(gather_levels(workers_, levels, depth, depth + 1).front());
   for (std::size_t i = 0; i < frontier.size(); ++i) note(frontier[i], depth, nullptr);
   bool impatient = false;
-  const Impatience impatience([&] { return impatient = workers_.stop_due() != Stop::none; });
+  const StopToken stop_token([&] { return impatient = workers_.stop_due() != Stop::none; });
   while (stretch.steps.size() < std::min(reach_, bounds.levels) && stretch.states.size() < bounds.states &&
          stretch.states.bytes() < most_known_bytes && frontier.size() > 0 &&
          frontier.size() <= widest_frontier) {

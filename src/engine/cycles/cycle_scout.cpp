@@ -13,6 +13,7 @@
 #include <vector>
 
 #include "engine/common/hash.hpp"
+#include "model/full_expansion.hpp"
 
 namespace trawl::engine {
 namespace {
@@ -88,8 +89,8 @@ class CycleScout {
     edges_.clear();
     if (!state) {
       stepper_.initial_states(edges_);
-    } else if (stepper_.expand(*state, edges_) == Expansion::partial) {
-      stepper_.expand_rest(*state, edges_);
+    } else {
+      expand_fully(stepper_, *state, edges_);
     }
   }
 

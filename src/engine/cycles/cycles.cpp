@@ -6,6 +6,7 @@
 #include "engine/cycles/cycle_scout.hpp"
 #include "engine/cycles/lasso.hpp"
 #include "engine/cycles/owcty.hpp"
+#include "model/full_expansion.hpp"
 
 namespace trawl::engine {
 namespace {
@@ -74,7 +75,7 @@ Path with_shorter_start(StateSpace& space, const Path& path) {
       at_each(step, state);
       if (step == steps) return state;
       edges.clear();
-      if (stepper.expand(state, edges) == Expansion::partial) stepper.expand_rest(state, edges);
+      expand_fully(stepper, state, edges);
     }
   };
   if (path.choices.empty()) return path;

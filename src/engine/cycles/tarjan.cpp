@@ -5,6 +5,7 @@
 #include <optional>
 
 #include "base/components.hpp"
+#include "model/full_expansion.hpp"
 
 namespace trawl::engine {
 namespace {
@@ -60,7 +61,7 @@ class ExpandedEdges {
     state.reserve(state.size() + Successors::slack);
     edges_.clear();
     Stepper& stepper = space_.stepper(0);
-    if (stepper.expand(state, edges_) == Expansion::partial) stepper.expand_rest(state, edges_);
+    expand_fully(stepper, state, edges_);
     states_.clear();
     for (const Edge& edge : edges_.edges()) states_.push_back(edges_.target(edge));
     ids_.resize(states_.size());

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <array>
 
-#include "model/impatience.hpp"
+#include "trawl/stop_token.hpp"
 
 namespace trawl::engine {
 namespace {
@@ -39,7 +39,7 @@ ProbeReport send_scouts(WorkerPool& workers, const DfsProbe& first, std::uint64_
     const std::uint64_t index = task * ranks + rank;
     DfsProbe probe = first;
     probe.number += index;
-    const Impatience impatience([&] { return workers.stop_due() != Stop::none; });
+    const StopToken stop_token([&] { return workers.stop_due() != Stop::none; });
     ProbeReport report = run_probe(workers.worker(worker).scanner(), probe, [&] {
       return lowest.load(std::memory_order_relaxed) < (any_hit ? no_probe : index) ||
              workers.stop_due() != Stop::none;

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "model/impatience.hpp"
+#include "trawl/stop_token.hpp"
 
 namespace trawl::engine {
 namespace {
@@ -109,7 +109,7 @@ WorkerPool::Outcome WorkerPool::run(const Round& round) {
 void WorkerPool::work(Worker& worker, const Round& round, ChunkQueue& chunks) try {
   worker.begin(round);
   // A pass must see every edge that the search saw. A level that is halted is done again.
-  const Impatience impatience([this, &round] {
+  const StopToken stop_token([this, &round] {
     const Stop due = round.stores() ? stop_due() : Stop::none;
     if (due != Stop::none) router_.halt(due);
     return due != Stop::none;

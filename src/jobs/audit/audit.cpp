@@ -9,6 +9,7 @@
 #include "jobs/check/check.hpp"
 #include "jobs/check/safety.hpp"
 #include "jobs/common/languages.hpp"
+#include "jobs/common/toolkit.hpp"
 
 namespace trawl::audit {
 namespace {
@@ -17,7 +18,7 @@ constexpr const char* quotient_name = "quotient";
 
 const OutsideText* audit_text(const LoadedModel& model) {
   const std::vector<OutsideText>& outside = model.sources.options.outside;
-  const auto found = std::ranges::find(outside, OutsideText::Kind::audit, &OutsideText::kind);
+  const auto found = std::ranges::find(outside, attachment_owner, &OutsideText::owner);
   return found == outside.end() ? nullptr : &*found;
 }
 
@@ -71,17 +72,18 @@ const LanguageChecks& audit_checks() {
 
 int run_audit(Session& session, CheckOptions options, const std::string& file, bool quotient) {
   const std::string& path = options.model.read.paths.at(0);
-  const std::string& language =
-      (options.model.language != nullptr ? *options.model.language : language_of(path)).name;
+  const Language& language = options.model.language != nullptr ? *options.model.language : language_of(path);
+  const Toolkit& toolkit = toolkit_of(language);
   options.selection.everything = true;
-  if (language == "erop") {
+  if (toolkit.audit == AuditStyle::own_checks) {
     if (!file.empty() || quotient)
-      throw InputError("a contract holds its own declarations, and takes no audit file");
+      throw InputError(toolkit.title + " holds its own declarations, and takes no audit file");
     return run_check(session, options);
   }
-  if (language != "promela")
-    throw InputError(
-        fmt::format("audit takes Promela or a contract, and this file's language is {}", language));
+  if (toolkit.audit == AuditStyle::refused)
+    throw InputError(fmt::format(
+        "audit takes {}, and this file's language is {}",
+        titles_of([](const Toolkit& kit) { return kit.audit != AuditStyle::refused; }), language.name));
   const std::string text =
       session.on_root([&] { return file.empty() ? "" : read_text_file(file, largest_audit_file); });
   const AuditFile declared = parse_audit_file(file, text);
@@ -89,7 +91,7 @@ int run_audit(Session& session, CheckOptions options, const std::string& file, b
     throw InputError("--quotient needs an `abstract` line in the audit file");
   std::vector<OutsideText>& outside = options.model.read.outside;
   outside = declared.outside_texts(options.selection.invariants.size());
-  outside.push_back({OutsideText::Kind::audit, quotient ? quotient_name : "audit", text, file});
+  outside.push_back(OutsideText::attach(attachment_owner, quotient ? quotient_name : "audit", text, file));
   return run_check(session, options);
 }
 

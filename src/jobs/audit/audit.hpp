@@ -4,6 +4,9 @@
 
 namespace trawl::audit {
 
+/// The OutsideText::owner of an audit file. Its expressions come to the language as conditions.
+inline constexpr const char* attachment_owner = "audit";
+
 /// Collective. `check`, with the seven requirements as the model's own checks. `file` may be empty.
 [[nodiscard]] int run_audit(Session& session, CheckOptions options, const std::string& file, bool quotient);
 

@@ -44,10 +44,10 @@ struct AtomPlan {
   std::vector<AtomId> passed_on;
 };
 
-class ObservingStepper final : public WrappingStepper {
+class ObservingStepper final : public ExtendingStepper {
  public:
   ObservingStepper(std::unique_ptr<Stepper> wrapped, const Watch& watch, const AtomPlan& atoms)
-      : WrappingStepper(std::move(wrapped)),
+      : ExtendingStepper(std::move(wrapped)),
         watch_(watch),
         atoms_(atoms),
         values_(logic::words_for(atoms.passed_on.size())) {}
@@ -88,6 +88,8 @@ class ObservingStepper final : public WrappingStepper {
   std::span<std::uint8_t> coverage() override { return notes_; }
 
  private:
+  StateView inner_state(StateView state) const override { return model_part(state); }
+
   [[nodiscard]] bool values_needed(StateView state) const {
     return !atoms_.passed_on.empty() && phase_part(state) != Phase::settled &&
            phase_part(state) != Phase::failed;

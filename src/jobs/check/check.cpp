@@ -5,7 +5,6 @@
 #include <algorithm>
 
 #include "base/process.hpp"
-#include "jobs/check/chart_checks.hpp"
 #include "jobs/check/language_checks.hpp"
 #include "jobs/check/ledger.hpp"
 #include "jobs/check/record.hpp"
@@ -137,7 +136,8 @@ ModelOptions model_to_check(const CheckOptions& options) {
                            .compact();
   model.amend = [selection](ReadOptions& read) {
     for (OutsideText& text : outside_texts(selection)) read.outside.push_back(std::move(text));
-    for (OutsideText& text : msc::chart_texts(selection)) read.outside.push_back(std::move(text));
+    for (const ObserverChecks* const observers : observer_checks())
+      for (OutsideText& text : observers->attachments(selection)) read.outside.push_back(std::move(text));
   };
   return model;
 }

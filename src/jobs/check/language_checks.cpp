@@ -3,11 +3,8 @@
 #include <algorithm>
 #include <map>
 
-#include "jobs/audit/audit.hpp"
-#include "jobs/check/chart_checks.hpp"
-#include "jobs/check/contract_checks.hpp"
-#include "jobs/check/requirement_checks.hpp"
 #include "jobs/check/safety.hpp"
+#include "jobs/common/toolkit.hpp"
 
 namespace trawl {
 namespace {
@@ -46,9 +43,22 @@ void require_distinct_names(const std::vector<TemporalCheck>& checks,
 
 const LanguageChecks& checks_of(const LoadedModel& model) {
   static const LanguageChecks usual;
-  if (audit::is_audited(model)) return audit::audit_checks();
-  if (model.language->name == "ft") return tropos::requirement_checks();
-  return model.language->name == "erop" ? contract_checks() : usual;
+  const Toolkit& toolkit = toolkit_of(*model.language);
+  const LanguageChecks* const own = toolkit.checks != nullptr ? toolkit.checks(model) : nullptr;
+  return own != nullptr ? *own : usual;
+}
+
+std::vector<const ObserverChecks*> observer_checks() {
+  std::vector<const ObserverChecks*> all;
+  for (const Toolkit& toolkit : toolkits())
+    if (toolkit.observers != nullptr) all.push_back(toolkit.observers);
+  return all;
+}
+
+std::optional<PropertyResult> recall_observed(const CheckContext& context, const PropertyResult& stored) {
+  for (const ObserverChecks* const observers : observer_checks())
+    if (std::optional<PropertyResult> recalled = observers->recall(context, stored)) return recalled;
+  return {};
 }
 
 std::vector<PlannedSearch> plan_searches(const CheckContext& context) {
@@ -73,7 +83,8 @@ std::vector<PlannedSearch> plan_searches(const CheckContext& context) {
                     .properties = {{.kind = check.kind, .name = check.name}},
                     .run = [check, &context, &language] { return language.decide_temporal(check, context); },
                     .setting = check.setting});
-  std::ranges::move(msc::plan_assertions(context), std::back_inserter(plan));
+  for (const ObserverChecks* const observers : observer_checks())
+    std::ranges::move(observers->plan(context), std::back_inserter(plan));
   require_distinct_names(temporal, plan);
   return plan;
 }

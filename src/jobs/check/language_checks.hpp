@@ -54,7 +54,27 @@ class LanguageChecks {
   }
 };
 
+/// What a language adds to `check` when its files watch the models of any language.
+class ObserverChecks {
+ public:
+  virtual ~ObserverChecks() = default;
+
+  /// The files and options that the selection brings to the model. It runs on the rank that reads.
+  [[nodiscard]] virtual std::vector<OutsideText> attachments(const Selection& selection) const = 0;
+  /// The searches for the attachments that the model was read with.
+  [[nodiscard]] virtual std::vector<PlannedSearch> plan(const CheckContext& context) const = 0;
+  /// A stored counterexample, with its model and message. Nothing if none of these searches has found it.
+  /// Throws TraceMismatch.
+  [[nodiscard]] virtual std::optional<PropertyResult> recall(const CheckContext& context,
+                                                             PropertyResult stored) const = 0;
+};
+
 [[nodiscard]] const LanguageChecks& checks_of(const LoadedModel& model);
+/// Those of all toolkits.
+[[nodiscard]] std::vector<const ObserverChecks*> observer_checks();
+/// ObserverChecks::recall(), of the first that knows the counterexample.
+[[nodiscard]] std::optional<PropertyResult> recall_observed(const CheckContext& context,
+                                                            const PropertyResult& stored);
 
 /// The searches that the selection stands for. Throws InputError for a name that the model does not have.
 [[nodiscard]] std::vector<PlannedSearch> plan_searches(const CheckContext& context);

@@ -6,7 +6,6 @@
 #include <filesystem>
 
 #include "base/files.hpp"
-#include "jobs/check/chart_checks.hpp"
 #include "jobs/check/first_revision.hpp"
 #include "jobs/check/language_checks.hpp"
 #include "report/envelope.hpp"
@@ -163,7 +162,7 @@ Outcome CheckLedger::recall(const CheckRecord::Search& search) const {
   for (SearchReport& report : outcome.searches) report.resumed_states = report.states;
   for (PropertyResult& property : outcome.properties)
     if (std::optional<Trace>& trace = property.trace) {
-      const std::optional<PropertyResult> asserted = msc::recall_assertion(context_, property);
+      const std::optional<PropertyResult> asserted = recall_observed(context_, property);
       trace->model =
           asserted ? asserted->trace->model : checks_of(context_.model).trace_model(context_, property);
     }

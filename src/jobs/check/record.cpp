@@ -14,18 +14,29 @@
 namespace trawl {
 namespace {
 
-/// In the order of OutsideText::Kind.
-constexpr std::array<std::string_view, 8> outside_kind_names{"formula",   "invariant", "claim", "condition",
-                                                             "automaton", "setting",   "audit", "chart"};
+/// In the order of OutsideText::Kind. An attachment goes by its owner.
+constexpr std::array<std::string_view, 6> outside_kind_names{"formula",   "invariant", "claim",
+                                                             "condition", "automaton", "setting"};
+static_assert(outside_kind_names.size() == static_cast<std::size_t>(OutsideText::Kind::attachment));
+
+std::string_view kind_name(const OutsideText& text) {
+  if (text.kind == OutsideText::Kind::attachment) return text.owner;
+  return outside_kind_names.at(static_cast<std::size_t>(text.kind));
+}
 
 OutsideText outside_text_from(const Json& json) {
-  const auto* const kind = std::ranges::find(outside_kind_names, json["kind"].string());
-  if (kind == outside_kind_names.end()) throw JsonError("expected a kind of property");
+  const std::string& name = json["kind"].string();
+  const auto* const kind = std::ranges::find(outside_kind_names, name);
+  const bool is_attachment = kind == outside_kind_names.end();
+  if (name.empty() ||
+      (is_attachment && std::ranges::count(toolkits(), name, &Toolkit::attachment_owner) == 0))
+    throw JsonError("expected a kind of property");
   return {.kind = static_cast<OutsideText::Kind>(kind - outside_kind_names.begin()),
           .name = json["name"].string(),
           .text = json["text"].string(),
           .origin = json["origin"].string(),
-          .line = static_cast<std::uint32_t>(json["line"].count(UINT32_MAX))};
+          .line = static_cast<std::uint32_t>(json["line"].count(UINT32_MAX)),
+          .owner = is_attachment ? name : ""};
 }
 
 std::string latest_result_name(const std::string& model) {
@@ -39,7 +50,7 @@ Json input_record(const LoadedModel& model) {
   const ReadOptions& read = model.sources.options;
   Json::Array outside;
   for (const OutsideText& text : read.outside)
-    outside.emplace_back(Json::Object{{"kind", outside_kind_names.at(static_cast<std::size_t>(text.kind))},
+    outside.emplace_back(Json::Object{{"kind", kind_name(text)},
                                       {"name", text.name},
                                       {"text", text.text},
                                       {"origin", text.origin},

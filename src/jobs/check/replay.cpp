@@ -6,7 +6,6 @@
 #include <set>
 
 #include "base/files.hpp"
-#include "jobs/check/chart_checks.hpp"
 #include "jobs/check/language_checks.hpp"
 #include "jobs/check/record.hpp"
 #include "jobs/check/safety.hpp"
@@ -78,7 +77,7 @@ int run_replay(Session& session, const ReplayOptions& options) {
   const CheckContext context{session, model, check};
   const LanguageChecks& language = checks_of(model);
   try {
-    std::optional<PropertyResult> own = msc::recall_assertion(context, property);
+    std::optional<PropertyResult> own = recall_observed(context, property);
     if (!own) {
       property.trace->model = language.trace_model(context, property);
       own = language.judge_own_run(context, property);

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <array>
 #include <cereal/archives/portable_binary.hpp>
 #include <cereal/types/common.hpp>
 #include <cereal/types/string.hpp>
@@ -44,7 +45,33 @@ void serialize(Archive& archive, Sources& value) {
 
 namespace {
 
-constexpr std::string_view sources_format = "trawl sources 1";
+constexpr std::string_view sources_format = "trawl sources 2";
+
+/// Format 1 stores no owners. It has two kinds of attachment instead, the last of the enumeration.
+constexpr std::string_view first_sources_format = "trawl sources 1";
+constexpr std::array<const char*, 2> first_format_owners{"audit", "chart"};
+
+/// Both return false if the bytes are damaged.
+bool read_first_format(std::string_view bytes, std::string& language, Sources& sources) {
+  if (!read_portable(bytes, language, sources)) return false;
+  for (OutsideText& text : sources.options.outside) {
+    if (text.kind < OutsideText::Kind::attachment) continue;
+    const auto index =
+        static_cast<std::size_t>(text.kind) - static_cast<std::size_t>(OutsideText::Kind::attachment);
+    if (index >= first_format_owners.size()) return false;
+    text.kind = OutsideText::Kind::attachment;
+    text.owner = first_format_owners[index];
+  }
+  return true;
+}
+
+bool read_present_format(std::string_view bytes, std::string& language, Sources& sources) {
+  std::vector<std::string> owners;
+  std::vector<OutsideText>& outside = sources.options.outside;
+  if (!read_portable(bytes, language, sources, owners) || owners.size() != outside.size()) return false;
+  for (std::size_t i = 0; i < owners.size(); ++i) outside[i].owner = std::move(owners[i]);
+  return true;
+}
 
 /// Without blank lines and the preprocessor's line marks.
 std::string without_places(std::string_view text) {
@@ -90,10 +117,12 @@ void warn_of_changed_files(Sources& sources, const std::string& folder) {
 }  // namespace
 
 std::string pack(const LoadedModel& model) {
+  std::vector<std::string> owners;
+  for (const OutsideText& text : model.sources.options.outside) owners.push_back(text.owner);
   std::ostringstream stream;
   {
     cereal::PortableBinaryOutputArchive archive(stream);
-    archive(model.language->name, model.sources);
+    archive(model.language->name, model.sources, owners);
   }
   return seal(sources_format, stream.view());
 }
@@ -101,8 +130,11 @@ std::string pack(const LoadedModel& model) {
 LoadedModel unpack(std::string_view bytes, const std::string& origin) {
   LoadedModel model;
   std::string language;
-  if (!read_portable(unseal(sources_format, bytes, origin), language, model.sources))
-    throw InputError(Diagnostic{{origin}, "this file is damaged"});
+  const bool is_whole =
+      bytes.starts_with(fmt::format("{} ", first_sources_format))
+          ? read_first_format(unseal(first_sources_format, bytes, origin), language, model.sources)
+          : read_present_format(unseal(sources_format, bytes, origin), language, model.sources);
+  if (!is_whole) throw InputError(Diagnostic{{origin}, "this file is damaged"});
   model.language = &language_named(language);
   return model;
 }

@@ -4,11 +4,7 @@
 #include <cctype>
 
 #include "jobs/common/own_model.hpp"
-#include "lang/bpel/language.hpp"
-#include "lang/contract/language.hpp"
-#include "lang/iolts/languages.hpp"
-#include "lang/msc/text/parse.hpp"
-#include "lang/promela/promela.hpp"
+#include "jobs/common/toolkit.hpp"
 
 namespace trawl {
 namespace {
@@ -20,10 +16,9 @@ std::string in_lower_case(std::string text) {
 
 }  // namespace
 
-const std::vector<const Language*>& languages() {
-  static const std::vector<const Language*> all{
-      &promela::language(), &iolts::aut_language(),         &iolts::uio_language(), &contract::language(),
-      &msc::language(),     &bpel::requirements_language(), &bpel::language()};
+std::vector<const Language*> languages() {
+  std::vector<const Language*> all;
+  for (const Toolkit& toolkit : toolkits()) all.push_back(toolkit.language);
   return all;
 }
 
@@ -34,7 +29,7 @@ const Language& language_of(const std::string& path) {
     if (std::ranges::any_of(language->extensions,
                             [&](const std::string& end) { return name.ends_with(end); }))
       return *language;
-  return language_named("promela");
+  return *toolkits().front().language;
 }
 
 const Language& language_named(const std::string& name) {

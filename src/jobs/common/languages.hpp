@@ -8,9 +8,9 @@
 namespace trawl {
 
 /// Every input language.
-[[nodiscard]] const std::vector<const Language*>& languages();
+[[nodiscard]] std::vector<const Language*> languages();
 
-/// By the path's extension, in any letter case; Promela if no language claims it. Both throw InputError.
+/// By the path's extension, in any letter case; the first language if none claims it. Both throw InputError.
 [[nodiscard]] const Language& language_of(const std::string& path);
 [[nodiscard]] const Language& language_named(const std::string& name);
 

@@ -77,6 +77,9 @@ class ConditionedModel final : public WrappingModel {
     explicit Evaluator(const ConditionedModel& model)
         : WrappingStepper(model.inner().stepper()), model_(model) {}
 
+    // The user's answer is about the model's own marks, and need not fit a formula that is checked on it.
+    bool may_recur(StateView /*state*/) override { return true; }
+
     bool evaluate(StateView state, std::span<std::uint64_t> values) override {
       const std::vector<Condition>& conditions = model_.defined_->definition.conditions;
       const auto leaf_holds = [&conditions, &state](std::uint32_t leaf) {

@@ -5,8 +5,7 @@
 #include "jobs/common/search_run.hpp"
 #include "jobs/suite/ambiguity.hpp"
 #include "jobs/suite/ranks.hpp"
-#include "lang/iolts/conformance.hpp"
-#include "lang/iolts/languages.hpp"
+#include "model/lts/conformance.hpp"
 #include "report/text.hpp"
 
 namespace trawl {
@@ -101,7 +100,7 @@ int run_conform(Session& session, const ConformOptions& options) {
   const iolts::System implementation =
       suite::observe(session, *implementation_text, options.implementation, observe, request, &specification);
   suite::require_same_directions(implementation, specification);
-  if (const auto own = iolts::automaton_of(*implementation_text); own && !own->menu.empty())
+  if (const auto own = implementation_text->explicit_automaton(); own && !own->menu.empty())
     session.warn(
         {.place = {own->file, own->menu.front().line},
          .message = "the implementation's exchanges are ignored: the specification's apply to both"});

@@ -1,1 +1,1 @@
-trawl_library(export USES trawl_jobs trawl_bpel trawl_contract trawl_msc)
+trawl_library(export USES trawl_jobs)

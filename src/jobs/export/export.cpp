@@ -1,7 +1,6 @@
 #include "jobs/export/export.hpp"
 
 #include <filesystem>
-#include <map>
 
 #include "base/files.hpp"
 
@@ -9,16 +8,8 @@ namespace trawl {
 
 bool ExportOptions::is_for_folder() const {
   std::error_code ignored;
-  return (format == "cpp" || format == "java" || format.starts_with("bpel")) &&
+  return exporter->has_several_files &&
          (output.ends_with('/') || std::filesystem::is_directory(output, ignored));
-}
-
-OutputKind ExportOptions::kind() const {
-  using enum OutputKind;
-  const std::map<std::string_view, OutputKind> kinds{{"aut", aut},         {"dot", dot},   {"svg", svg},
-                                                     {"mermaid", mermaid}, {"cpp", cpp},   {"java", java},
-                                                     {"promela", promela}, {"bpel", bpel}, {"bpel4ws", bpel}};
-  return kinds.at(format);
 }
 
 void claim_export(const ExportOptions& options) {

@@ -8,9 +8,22 @@
 
 namespace trawl {
 
+struct ExportOptions;
+
+/// One format of `--to`, for the files of one language or of all.
+struct Exporter {
+  std::string format;
+  OutputKind kind;
+  /// Returns the exit code.
+  int (*run)(Session&, const ExportOptions&);
+  bool takes_name = false;         ///< `--name` applies
+  bool has_several_files = false;  ///< `-o` may name a folder
+};
+
 struct ExportOptions {
   ModelOptions model;
   std::string format;
+  const Exporter* exporter = nullptr;  ///< for the format and the model's language
   std::string output = "-";
   std::string name;  ///< which of the file's assertions, scenarios or tasks
   std::string tests;
@@ -18,7 +31,7 @@ struct ExportOptions {
 
   /// Whether `output` names a folder, for an export of several files.
   [[nodiscard]] bool is_for_folder() const;
-  [[nodiscard]] OutputKind kind() const;
+  [[nodiscard]] OutputKind kind() const { return exporter->kind; }
 };
 
 /// Claims ExportOptions::output, so that a refusal comes before the work. Throws InputError.

@@ -157,7 +157,7 @@ int export_state_graph(Session& session, const ExportOptions& options) {
   engine::SearchResult found = space.explore();
   session.result().searches.push_back(run.finish(found));
 
-  const bool has_labels = loaded.language->name != "promela";
+  const bool has_labels = loaded.language->has_labels;
   if (found.complete) found.stop = GraphWriter(session, options, *model, space, has_labels).write(found);
   if (found.complete && found.stop == engine::Stop::none) {
     if (options.output != "-")

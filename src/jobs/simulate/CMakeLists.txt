@@ -1,1 +1,1 @@
-trawl_library(simulate USES trawl_check trawl_bpel)
+trawl_library(simulate USES trawl_check)

@@ -8,8 +8,9 @@
 #include "jobs/check/replay.hpp"
 #include "jobs/check/safety.hpp"
 #include "jobs/common/interrupt.hpp"
+#include "jobs/common/toolkit.hpp"
 #include "jobs/simulate/prompt.hpp"
-#include "jobs/simulate/replies.hpp"
+#include "jobs/simulate/run_summary.hpp"
 #include "report/envelope.hpp"
 
 namespace trawl {
@@ -128,7 +129,12 @@ int run_simulate(Session& session, const SimulateOptions& options) {
   if (options.all && (options.interactive || options.seed || options.steps != SimulateOptions().steps ||
                       options.show != Show::steps))
     throw InputError("--all makes every run, so --seed, --steps, --show and --interactive do not apply");
-  if (options.all) return report_outcomes(session, *model.specification);
+  const RunSummary* const own_summary = toolkit_of(*model.language).run_summary;
+  if (options.all && (own_summary == nullptr || !own_summary->can_report_all(*model.specification)))
+    throw InputError(fmt::format("--all is for {} with --send",
+                                 titles_of([](const Toolkit& kit) { return kit.run_summary != nullptr; })),
+                     "`check` explores every run of any model");
+  if (options.all) return own_summary->report_all_runs(session, *model.specification);
   const std::uint64_t seed = options.seed ? *options.seed : std::random_device()() % 1'000'000;
   Console& console = session.console();
   Simulation simulation(console, interpreted_model(session, *model.specification), options, seed);
@@ -136,7 +142,7 @@ int run_simulate(Session& session, const SimulateOptions& options) {
   if (!options.interactive) catch_interrupts();
   const std::string_view end = simulation.run();
   simulation.print_last_state();
-  report_replies(session, *model.specification, simulation.last_state());
+  if (own_summary != nullptr) own_summary->report_run(session, *model.specification, simulation.last_state());
 
   Result& result = session.result();
   if (end != "interrupted") warn_along(session, simulation.trace());

@@ -13,7 +13,7 @@ struct SimulateOptions {
   std::optional<std::uint64_t> seed;  ///< a random one if there is none
   std::uint32_t steps = 10'000;
   bool interactive = false;
-  bool all = false;  ///< every run, for what BPEL processes reply
+  bool all = false;  ///< every run, for what its language makes of it
   Show show = Show::steps;
 };
 

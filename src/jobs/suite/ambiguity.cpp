@@ -2,7 +2,7 @@
 
 #include <fmt/core.h>
 
-#include "lang/iolts/set_model.hpp"
+#include "model/lts/set_model.hpp"
 #include "model/replay.hpp"
 
 namespace trawl::suite {

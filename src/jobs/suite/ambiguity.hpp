@@ -4,7 +4,7 @@
 #include <optional>
 
 #include "jobs/common/session.hpp"
-#include "lang/iolts/system.hpp"
+#include "model/lts/system.hpp"
 
 namespace trawl::suite {
 

@@ -7,7 +7,7 @@
 #include <string_view>
 #include <vector>
 
-#include "lang/iolts/system.hpp"
+#include "model/lts/system.hpp"
 #include "report/json.hpp"
 
 struct XXH3_state_s;

@@ -9,9 +9,8 @@
 #include "jobs/common/native.hpp"
 #include "jobs/suite/pattern.hpp"
 #include "jobs/suite/values.hpp"
-#include "lang/iolts/configurations.hpp"
-#include "lang/iolts/languages.hpp"
-#include "lang/iolts/symbol.hpp"
+#include "model/lts/configurations.hpp"
+#include "model/lts/symbol.hpp"
 #include "model/wrapper.hpp"
 
 namespace trawl::suite {
@@ -185,7 +184,7 @@ void list_labels(iolts::System& system, const Lens& lens) {
 iolts::System observe(Session& session, const Specification& specification, const std::string& file,
                       const ObserveOptions& options, Request request, const iolts::System* trading_like) {
   iolts::System system{.file = file,
-                       .automaton = iolts::automaton_of(specification),
+                       .automaton = specification.explicit_automaton(),
                        .tolerates_errors = options.tolerate_errors,
                        .max_closure = options.max_closure,
                        .memory_for_sets = memory_for_sets(session)};

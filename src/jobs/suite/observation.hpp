@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "jobs/common/session.hpp"
-#include "lang/iolts/system.hpp"
+#include "model/lts/system.hpp"
 #include "model/specification.hpp"
 #include "report/json.hpp"
 

@@ -1,6 +1,6 @@
 #include "jobs/suite/ranks.hpp"
 
-#include "lang/iolts/configurations.hpp"
+#include "model/lts/configurations.hpp"
 #include "report/json.hpp"
 
 namespace trawl::suite {

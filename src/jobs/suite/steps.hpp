@@ -6,7 +6,7 @@
 #include <string>
 #include <string_view>
 
-#include "lang/iolts/configurations.hpp"
+#include "model/lts/configurations.hpp"
 
 /// Writes tests as lines of a suite. A trace is a list of encoded iolts::Symbols.
 namespace trawl::suite {

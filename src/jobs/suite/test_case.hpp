@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "lang/iolts/system.hpp"
+#include "model/lts/system.hpp"
 #include "report/json.hpp"
 
 namespace trawl::suite {

@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "lang/iolts/rational.hpp"
+#include "model/lts/rational.hpp"
 #include "report/json.hpp"
 #include "trawl/description.hpp"
 

@@ -5,7 +5,7 @@
 #include <string_view>
 #include <vector>
 
-#include "lang/iolts/symbol.hpp"
+#include "model/lts/symbol.hpp"
 
 namespace trawl::testgen {
 

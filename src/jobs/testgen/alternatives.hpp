@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "jobs/testgen/alphabet.hpp"
-#include "lang/iolts/configurations.hpp"
+#include "model/lts/configurations.hpp"
 
 namespace trawl::testgen {
 

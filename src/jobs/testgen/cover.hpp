@@ -2,7 +2,7 @@
 
 #include "jobs/testgen/candidate.hpp"
 #include "jobs/testgen/testgen.hpp"
-#include "lang/iolts/system.hpp"
+#include "model/lts/system.hpp"
 
 namespace trawl::testgen {
 

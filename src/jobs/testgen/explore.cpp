@@ -10,7 +10,7 @@
 #include "jobs/suite/observation.hpp"
 #include "jobs/suite/ranks.hpp"
 #include "jobs/testgen/graph.hpp"
-#include "lang/iolts/set_model.hpp"
+#include "model/lts/set_model.hpp"
 
 namespace trawl::testgen {
 namespace {

@@ -4,7 +4,7 @@
 
 #include "engine/common/machine.hpp"
 #include "jobs/common/watchdog.hpp"
-#include "lang/iolts/configurations.hpp"
+#include "model/lts/configurations.hpp"
 
 namespace trawl::testgen {
 namespace {

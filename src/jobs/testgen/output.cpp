@@ -53,9 +53,9 @@ void Output::append_line(std::string& out, const Candidate& test, suite::TestId 
   for (const Goal goal : test.goals)
     covers.append(covers.empty() ? "[" : ",").append(Json(goals_.name(goal)).compact());
   if (!covers.empty()) covers += ']';
-  if (source_.contract != nullptr) {
-    const ContractTest timed(*source_.contract, alphabet_, test.trace);
-    return suite::append_test(out, {id, covers, {}, test.loop, timed.start()}, timed.steps());
+  if (source_.concretise) {
+    const std::unique_ptr<ConcreteTest> concrete = source_.concretise(alphabet_, test.trace);
+    return suite::append_test(out, {id, covers, {}, test.loop, concrete->start()}, concrete->steps());
   }
   const std::string_view closing = track(test, source_.track_alternatives ? &steps : nullptr, tools);
   for (std::size_t step = 0; !source_.track_alternatives && step < alphabet_.length(test.trace); ++step)
@@ -65,12 +65,12 @@ void Output::append_line(std::string& out, const Candidate& test, suite::TestId 
 
 void Output::write_file(Candidate& test, suite::TestId id, std::uint64_t number, Tools& tools) {
   const std::string text_name = fmt::format("{}-{}.spn", suite::stem_of(source_.system.file), number);
-  if (source_.contract != nullptr)
-    return ContractTest(*source_.contract, alphabet_, test.trace)
-        .write(writer_, options_.layout,
-               options_.layout == Layout::text
-                   ? text_name
-                   : id.text() + (options_.layout == Layout::log ? ".jsonl" : ""));
+  if (source_.concretise)
+    return source_.concretise(alphabet_, test.trace)
+        ->write(writer_, options_.layout,
+                options_.layout == Layout::text
+                    ? text_name
+                    : id.text() + (options_.layout == Layout::log ? ".jsonl" : ""));
   if (test.run.empty()) {
     if (!tools.graph) {
       tools.graph = std::make_unique<iolts::Configurations>(source_.watched);

@@ -9,7 +9,7 @@
 #include "jobs/suite/writer.hpp"
 #include "jobs/testgen/alternatives.hpp"
 #include "jobs/testgen/candidate.hpp"
-#include "jobs/testgen/contract_tests.hpp"
+#include "jobs/testgen/language_tests.hpp"
 #include "jobs/testgen/testgen.hpp"
 #include "jobs/testgen/trace_models.hpp"
 
@@ -24,8 +24,8 @@ struct Source {
   /// The system, perhaps with watchers, in which runs are looked for; and their ends.
   iolts::System watched;
   std::function<RunFilter()> filter;
-  /// Null for another language.
-  const contract::ContractSpecification* contract = nullptr;
+  /// LanguageTests::concretise() for the model, if its language has tests of its own.
+  std::function<std::unique_ptr<ConcreteTest>(const Alphabet&, std::string_view trace)> concretise;
 };
 
 /// Turns tests into files, on all threads. Its functions are collective.

@@ -6,8 +6,9 @@
 
 #include "base/files.hpp"
 #include "engine/cycles/cycles.hpp"
+#include "jobs/common/toolkit.hpp"
 #include "jobs/testgen/graph.hpp"
-#include "lang/iolts/automaton.hpp"
+#include "model/lts/automaton.hpp"
 #include "model/replay.hpp"
 
 namespace trawl::testgen {
@@ -129,7 +130,8 @@ PurposeGoals::PurposeGoals(Job& job, const LoadedModel& model, const Options& op
   for (std::size_t i = 0; i < given.claim_files.size(); ++i)
     add_trap(given.claim_files[i], property(outside_name("claim", i)));
   for (const OutsideText& text : model.sources.options.outside)
-    if (text.name.starts_with("purpose_")) add_automaton(iolts::read_aut(text.origin, text.text));
+    if (text.name.starts_with("purpose_"))
+      add_automaton(first_offer(&Toolkit::read_purpose)(text.origin, text.text));
   if (options.errors == Errors::goal) purposes_.push_back({"assertion", {Watcher::Kind::assertion}});
 }
 

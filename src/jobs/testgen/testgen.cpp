@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "jobs/check/safety.hpp"
+#include "jobs/common/toolkit.hpp"
 #include "jobs/suite/ambiguity.hpp"
 #include "jobs/testgen/listing.hpp"
 #include "jobs/testgen/output.hpp"
@@ -75,7 +76,11 @@ class Generation {
       return suite::observe(session_, *model_.specification, session_.result().model, observe, request);
     };
     source_.system = source_.watched = system();
-    source_.contract = contract::as_contract(*model_.specification);
+    if (const LanguageTests* const own = toolkit_of(*model_.language).tests)
+      source_.concretise = [own, specification = model_.specification](const Alphabet& alphabet,
+                                                                       std::string_view trace) {
+        return own->concretise(*specification, alphabet, trace);
+      };
     source_.track_alternatives = !options_.relation && !options_.no_alt;
     observe.by_process = true;
     explored_ = options_.relation      ? suspension_model(source_.system, *options_.relation, {})
@@ -193,7 +198,7 @@ class Generation {
                        "raise --max-tests");
     const auto sample =
         options_.sample ? std::optional(Sample{*options_.sample, options_.seed}) : std::nullopt;
-    if (!by_itself || source_.contract != nullptr || Output::orders_by_id(options_)) {
+    if (!by_itself || source_.concretise || Output::orders_by_id(options_)) {
       listing.list(sample, add_all);
       return finish(std::move(draft));
     }
@@ -216,11 +221,11 @@ class Generation {
     job_.progress("merging the tests");
     if (options_.per_process) merge_by_process(job_, tests, draft.alphabet);
     merge_all(job_, tests);
-    if (source_.contract != nullptr) drop_spurious(draft);
+    if (source_.concretise) drop_spurious(draft);
     if (options_.per_process && options_.sample) keep_sample(job_, tests, {*options_.sample, options_.seed});
     if (options_.minimize != Minimize::none) drop_prefixes(job_, tests);
     if (options_.minimize == Minimize::greedy) choose_greedily(job_, tests, draft.alphabet);
-    if (options_.shortest || source_.contract != nullptr)
+    if (options_.shortest || source_.concretise)
       keep_shortest(job_, tests, options_.shortest.value_or(UINT64_MAX));
     if (options_.count) return report_count(std::to_string(job_.sum(tests.size())));
 
@@ -241,8 +246,7 @@ class Generation {
   void drop_spurious(Draft& draft) {
     Candidates& tests = draft.tests;
     job_.in_parallel(tests.size(), [&](unsigned /*worker*/, std::size_t i) {
-      if (ContractTest(*source_.contract, draft.alphabet, tests[i].trace).is_spurious())
-        tests[i].trace.clear();
+      if (!source_.concretise(draft.alphabet, tests[i].trace)) tests[i].trace.clear();
     });
     spurious_ = job_.sum(std::erase_if(tests, [](const Candidate& test) { return test.trace.empty(); }));
     if (spurious_ != 0)
@@ -265,7 +269,7 @@ class Generation {
                                {"steps", manifest.steps},
                                {"empty_traces", manifest.empty_traces},
                                {"goals", coverage.json()}};
-    if (source_.contract != nullptr) session_.result().extra.emplace_back("spurious", spurious_);
+    if (source_.concretise) session_.result().extra.emplace_back("spurious", spurious_);
 
     Console& console = session_.console();
     console.clear_progress();
@@ -323,7 +327,11 @@ ModelOptions model_to_read(const Options& options) {
 int run_testgen(Session& session, Options options) {
   settle(options);
   LoadedModel model = load_model(session, model_to_read(options));
-  prepare_for_contract(options, model);
+  if (const LanguageTests* const own = toolkit_of(*model.language).tests)
+    own->prepare(options, model);
+  else if (options.layout == Layout::log || options.layout == Layout::xml)
+    throw InputError("--format log and --format xml are for " +
+                     titles_of([](const Toolkit& kit) { return kit.tests != nullptr; }));
   Job job(session);
   return Generation(job, model, options).run();
 }

@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "jobs/testgen/candidate.hpp"
-#include "lang/iolts/set_model.hpp"
+#include "model/lts/set_model.hpp"
 
 /// Deterministic models: two paths never have one trace, and a state's edges are in label order. Where a test
 /// may stop, the first edge has a Symbol of kind `end`, whose detail is its goals by iolts::append_number().

@@ -1,1 +1,1 @@
-trawl_library(testrun USES trawl_suite trawl_monitor)
+trawl_library(testrun USES trawl_suite)

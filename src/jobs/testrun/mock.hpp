@@ -5,7 +5,8 @@
 #include <string>
 #include <string_view>
 
-#include "lang/iolts/configurations.hpp"
+#include "jobs/testrun/player.hpp"
+#include "model/lts/configurations.hpp"
 #include "report/json.hpp"
 
 namespace trawl::testrun {
@@ -13,13 +14,12 @@ namespace trawl::testrun {
 /// A model that plays the program under test. It keeps every configuration that fits what it has said so far,
 /// and so takes each input that the model can take after the same trace. Among the observations it chooses at
 /// random. It trades only when it is offered an exchange, and then whenever that pays.
-class Mock {
+class Mock : public Player {
  public:
   Mock(iolts::System system, std::uint64_t seed);
 
-  /// The reply to one line of the adapter protocol.
-  [[nodiscard]] std::string answer(std::string_view request);
-  [[nodiscard]] bool has_quit() const noexcept { return has_quit_; }
+  [[nodiscard]] std::string answer(std::string_view request) override;
+  [[nodiscard]] bool has_quit() const noexcept override { return has_quit_; }
 
  private:
   using Step = iolts::Configurations::Step;

@@ -7,7 +7,7 @@
 #include <unordered_map>
 #include <unordered_set>
 
-#include "lang/iolts/configurations.hpp"
+#include "model/lts/configurations.hpp"
 
 namespace trawl::testrun {
 

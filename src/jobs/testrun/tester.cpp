@@ -5,7 +5,7 @@
 #include <algorithm>
 
 #include "jobs/suite/values.hpp"
-#include "lang/iolts/symbol.hpp"
+#include "model/lts/symbol.hpp"
 
 namespace trawl::testrun {
 namespace {

@@ -185,9 +185,9 @@ class ClockedModel : public WrappingModel {
   }
 
  private:
-  class Counting : public WrappingStepper {
+  class Counting : public ExtendingStepper {
    public:
-    using WrappingStepper::WrappingStepper;
+    using ExtendingStepper::ExtendingStepper;
     void initial_states(Successors& out) override {
       inner().initial_states(edges_);
       pass_on(0, out);
@@ -199,8 +199,17 @@ class ClockedModel : public WrappingModel {
       pass_on(steps + 1, out);
       return expansion;
     }
+    void expand_rest(StateView state, Successors& out) override {
+      inner().expand_rest(inner_state(state), edges_);
+      pass_on(StateReader(state).number() + 1, out);
+    }
 
    private:
+    StateView inner_state(StateView state) const override {
+      StateReader in(state);
+      in.number();
+      return in.rest();
+    }
     void pass_on(std::uint64_t steps, Successors& out) {
       for (const Edge& edge : edges_.edges()) {
         State target;

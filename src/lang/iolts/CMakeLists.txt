@@ -1,1 +1,1 @@
-trawl_library(iolts USES trawl_model)
+trawl_library(iolts USES trawl_lts)

@@ -4,8 +4,8 @@
 #include <charconv>
 #include <unordered_map>
 
-#include "lang/iolts/automaton.hpp"
-#include "lang/iolts/symbol.hpp"
+#include "lang/iolts/languages.hpp"
+#include "model/lts/symbol.hpp"
 
 namespace trawl::iolts {
 namespace {

@@ -5,8 +5,8 @@
 #include <vector>
 
 #include "base/token_cursor.hpp"
-#include "lang/iolts/automaton.hpp"
 #include "logic/formula.hpp"
+#include "model/lts/automaton.hpp"
 
 namespace trawl::iolts {
 

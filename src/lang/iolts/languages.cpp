@@ -15,17 +15,17 @@ constexpr std::size_t largest_aut_file = std::size_t{1} << 31;
 class AutomatonSpecification : public Specification {
  public:
   AutomatonSpecification(Automaton read, const std::vector<OutsideText>& outside)
-      : automaton(std::make_shared<const Automaton>(std::move(read))) {
+      : automaton_(std::make_shared<const Automaton>(std::move(read))) {
     for (const OutsideText& text : outside) add(text);
   }
 
   std::unique_ptr<Model> build(const Request& request) const override {
     if (!request.variables.empty() || !request.events.channels.empty() || !request.events.changes.empty())
-      throw InputError(fmt::format("{} has no channels or variables to observe", automaton->file),
+      throw InputError(fmt::format("{} has no channels or variables to observe", automaton_->file),
                        "its labels are its events");
     std::vector<Expression> conditions;
     for (const AtomId atom : request.atoms) conditions.push_back(atoms_.conditions.at(atom));
-    return make_model(automaton, std::move(conditions), request.coverage);
+    return make_model(automaton_, std::move(conditions), request.coverage);
   }
 
   std::vector<Property> properties() const override { return properties_; }
@@ -34,19 +34,19 @@ class AutomatonSpecification : public Specification {
     const auto found = named_.find(name);
     return found == named_.end() ? std::nullopt : std::optional(found->second);
   }
-
-  const std::shared_ptr<const Automaton> automaton;
+  std::shared_ptr<const Automaton> explicit_automaton() const override { return automaton_; }
 
  private:
   void add(const OutsideText& outside) {
     if (outside.is_passed_over()) return;
     Property property = read_outside(
         outside, lexer_rules(),
-        [&](TokenCursor& cursor) { return parse_formula(cursor, *automaton, atoms_); },
-        [&](TokenCursor& cursor) { return named_[outside.name] = parse_atom(cursor, *automaton, atoms_); });
+        [&](TokenCursor& cursor) { return parse_formula(cursor, *automaton_, atoms_); },
+        [&](TokenCursor& cursor) { return named_[outside.name] = parse_atom(cursor, *automaton_, atoms_); });
     if (outside.kind != OutsideText::Kind::condition) properties_.push_back(std::move(property));
   }
 
+  std::shared_ptr<const Automaton> automaton_;
   Atoms atoms_;
   std::map<std::string, AtomId> named_;
   std::vector<Property> properties_;
@@ -80,11 +80,6 @@ const Language& uio_language() {
                                                         sources.options.outside);
       }};
   return language;
-}
-
-std::shared_ptr<const Automaton> automaton_of(const Specification& specification) {
-  const auto* const ours = dynamic_cast<const AutomatonSpecification*>(&specification);
-  return ours == nullptr ? nullptr : ours->automaton;
 }
 
 }  // namespace trawl::iolts

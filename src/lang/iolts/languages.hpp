@@ -2,7 +2,7 @@
 
 #include <memory>
 
-#include "lang/iolts/automaton.hpp"
+#include "model/lts/automaton.hpp"
 #include "model/specification.hpp"
 
 namespace trawl::iolts {
@@ -10,7 +10,8 @@ namespace trawl::iolts {
 [[nodiscard]] const Language& aut_language();
 [[nodiscard]] const Language& uio_language();
 
-/// Null for a Specification of another language.
-[[nodiscard]] std::shared_ptr<const Automaton> automaton_of(const Specification& specification);
+/// Both throw InputError.
+[[nodiscard]] Automaton read_aut(const std::string& file, std::string_view text);
+[[nodiscard]] Automaton read_uio(const std::string& file, const std::string& text);
 
 }  // namespace trawl::iolts

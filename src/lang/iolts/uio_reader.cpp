@@ -4,7 +4,8 @@
 #include <utility>
 
 #include "lang/iolts/expression_parser.hpp"
-#include "lang/iolts/symbol.hpp"
+#include "lang/iolts/languages.hpp"
+#include "model/lts/symbol.hpp"
 
 namespace trawl::iolts {
 namespace {

@@ -64,7 +64,12 @@ std::unique_ptr<Specification> load(const Sources& sources) {
 }  // namespace
 
 const Language& language() {
-  static const Language promela{"promela", {".pml"}, preprocess, load, {}, true};
+  static const Language promela{.name = "promela",
+                                .extensions = {".pml"},
+                                .read = preprocess,
+                                .load = load,
+                                .is_preprocessed = true,
+                                .has_labels = false};
   return promela;
 }
 

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "model/full_expansion.hpp"
 #include "model/wrapper.hpp"
 
 namespace trawl::abstraction {
@@ -39,7 +40,6 @@ class GuardingStepper final : public WrappingStepper {
     inner().expand_rest(state, steps_);
     hand_over(out);
   }
-  bool may_recur(StateView state) override { return inner().may_recur(state); }
 
  private:
   void hand_over(Successors& out) {
@@ -70,7 +70,7 @@ class GuardingDescriber final : public Describer {
   }
   StepStory step(StateView source, std::uint32_t choice) override {
     Successors steps;
-    if (stepper_->expand(source, steps) == Expansion::partial) stepper_->expand_rest(source, steps);
+    expand_fully(*stepper_, source, steps);
     return with_error(inner_->step(source, choice), steps, choice);
   }
   std::vector<Variable> variables(StateView state) override { return inner_->variables(state); }

@@ -6,7 +6,7 @@
 #include <map>
 
 #include "lang/promela/run/events.hpp"
-#include "model/impatience.hpp"
+#include "trawl/stop_token.hpp"
 
 namespace trawl::promela {
 namespace {
@@ -37,7 +37,7 @@ bool AtomicGraph::enter(Run& run) {
     return false;
   }
   stopped = stopped || !afford(2 * run.state.size() + bookkeeping_per_node) ||
-            (id % nodes_between_polls == 0 && Impatience::says_give_up());
+            (id % nodes_between_polls == 0 && StopToken::stop_requested());
   std::uint8_t marks = system_.program.trace == none ? 0 : machine_.point(trace_pid).marks;
   for (std::uint32_t pid = 0; pid < run.processes; ++pid)
     if (pid != run.pid) marks |= machine_.point(pid).marks;

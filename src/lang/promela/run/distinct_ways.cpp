@@ -6,7 +6,7 @@
 
 #include "lang/promela/run/events.hpp"
 #include "lang/promela/run/inside.hpp"
-#include "model/impatience.hpp"
+#include "trawl/stop_token.hpp"
 
 namespace trawl::promela {
 namespace {
@@ -95,7 +95,7 @@ bool DistinctWays::enter(Run& run) {
   // The graph has paid for one entry of each node.
   stopped = stopped || (pass_ != Pass::exits && prefix.repeatable_events > most_pieces_of_a_line) ||
             (entered_.size() > ways_out_.size() && !graph_.afford(bookkeeping_per_entry)) ||
-            (entered_.size() % entries_between_polls == 0 && Impatience::says_give_up());
+            (entered_.size() % entries_between_polls == 0 && StopToken::stop_requested());
   if (pass_ == Pass::loops) offer_loops(node, prefix, run);
   path_.push_back(prefix);
   return true;

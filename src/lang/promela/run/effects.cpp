@@ -8,7 +8,7 @@
 
 #include "lang/promela/run/printing.hpp"
 
-#include "model/impatience.hpp"
+#include "trawl/stop_token.hpp"
 
 namespace trawl::promela {
 
@@ -24,7 +24,7 @@ RepeatDetector::Verdict RepeatDetector::sample(StateView state, Id point) {
     kept_point_ = point;
   }
   const bool gives_up =
-      samples_ > most_samples || (samples_ % unwatched_rounds == 0 && Impatience::says_give_up());
+      samples_ > most_samples || (samples_ % unwatched_rounds == 0 && StopToken::stop_requested());
   return gives_up ? Verdict::too_long : Verdict::go_on;
 }
 

@@ -8,7 +8,7 @@
 #include "lang/promela/run/events.hpp"
 #include "lang/promela/run/inside.hpp"
 #include "lang/promela/run/printing.hpp"
-#include "model/impatience.hpp"
+#include "trawl/stop_token.hpp"
 
 namespace trawl::promela {
 namespace {
@@ -21,7 +21,7 @@ class EveryPath final : public WalkVisitor {
  public:
   explicit EveryPath(std::function<void(Run&)> write) : write_(std::move(write)) {}
   bool enter(Run& /*run*/) override {
-    stopped = ++steps_ % steps_without_visited_set == 0 && Impatience::says_give_up();
+    stopped = ++steps_ % steps_without_visited_set == 0 && StopToken::stop_requested();
     return true;
   }
   void arrive(Run& run) override { write_(run); }

@@ -1,0 +1,1 @@
+trawl_library(lts USES trawl_model)

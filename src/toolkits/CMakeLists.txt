@@ -1,0 +1,1 @@
+trawl_library(registry USES trawl_jobs PRIVATE trawl_toolkits)

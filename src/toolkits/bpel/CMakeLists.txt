@@ -1,0 +1,1 @@
+trawl_toolkit(bpel USES trawl_bpel trawl_simulate)

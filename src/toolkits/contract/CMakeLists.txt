@@ -1,0 +1,1 @@
+trawl_toolkit(contract USES trawl_contract trawl_check trawl_export trawl_log trawl_testgen trawl_testrun PRIVATE trawl_xml)

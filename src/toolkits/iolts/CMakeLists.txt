@@ -1,0 +1,1 @@
+trawl_toolkit(iolts USES trawl_jobs trawl_iolts)

@@ -1,0 +1,1 @@
+trawl_toolkit(promela USES trawl_audit trawl_promela)
