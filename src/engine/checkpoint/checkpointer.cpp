@@ -13,31 +13,22 @@
 
 #include "base/files.hpp"
 #include "engine/common/hash.hpp"
+#include "engine/net/collectives.hpp"
 
 namespace trawl::engine {
 namespace {
 
 constexpr std::string_view state_file_prefix = "states-";
 
-/// Runs `step` on all ranks. Returns the message of an `Error` that it threw on any.
-template <class Error>
-std::optional<std::string> first_failure(Exchange& exchange, const std::function<void()>& step) {
-  std::string message;
-  try {
-    step();
-  } catch (const Error& error) {
-    message = error.what();
-  }
-  const auto ranks = static_cast<std::uint64_t>(exchange.size());
-  const std::uint64_t failed = exchange.reduce(message.empty() ? ranks : exchange.rank(), Reduce::least);
-  if (failed == ranks) return std::nullopt;
-  exchange.broadcast_text(message, static_cast<int>(failed));
-  return message;
+/// Runs `step` on all ranks. Returns the message of a failure to write on any.
+std::optional<std::string> write_together(Exchange& exchange, const std::function<void()>& step) {
+  const auto failure = first_failure<std::system_error>(exchange, step);
+  return failure ? std::optional(failure->message()) : std::nullopt;
 }
 
 void read_together(Exchange& exchange, const std::function<void()>& step) {
-  if (const auto message = first_failure<InputError>(exchange, step)) {
-    throw InputError(*message, damaged_checkpoint({}, {}).diagnostic().hint);
+  if (const auto failure = first_failure<InputError>(exchange, step)) {
+    throw InputError(failure->message(), damaged_checkpoint({}, {}).diagnostic().hint);
   }
 }
 
@@ -234,14 +225,14 @@ bool Checkpointer::finish_save() {
   if (!begun_) return true;
   const Clock::time_point start = Clock::now();
   Manifest& next = begun_->manifest;
-  std::optional<std::string> failure = first_failure<std::system_error>(exchange_, [&] {
+  std::optional<std::string> failure = write_together(exchange_, [&] {
     for (Extension& extension : extensions_) extension.flush.get();
   });
   if (failure) {
     withdraw_extensions();
   } else {
     extensions_.clear();
-    failure = first_failure<std::system_error>(exchange_, [&] {
+    failure = write_together(exchange_, [&] {
       if (exchange_.rank() != 0) return;
       mkdir(where_.folder.c_str(), 0777);
       sync_folder(where_.folder);
@@ -307,7 +298,7 @@ std::optional<std::string> Checkpointer::extend(FileSet& files, std::uint64_t le
   const std::string path = path_of(files.serial, exchange_.rank());
   const std::uint64_t length = files.lengths[exchange_.rank()];
   std::ranges::fill(files.lengths, 0);
-  auto failure = first_failure<std::system_error>(exchange_, [&] {
+  auto failure = write_together(exchange_, [&] {
     // If it fails, so does the writer, and says why.
     mkdir(where_.folder.c_str(), 0777);
     const auto file = std::make_shared<StateFileWriter>(path, length);

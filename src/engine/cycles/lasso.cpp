@@ -21,28 +21,11 @@ struct Way {
   [[nodiscard]] bool before(const std::optional<Way>& other) const {
     return !other || std::tie(late, source, choice) < std::tie(other->late, other->source, other->choice);
   }
+  static auto fields(auto& self) { return std::tie(self.late, self.source, self.choice, self.marks); }
 };
 
 std::optional<Way> least_of_all_ranks(Exchange& exchange, std::optional<Way> mine) {
-  if (exchange.size() == 1) return mine;
-  Bytes bytes;
-  if (mine) {
-    Packer message(bytes);
-    message.put(mine->late);
-    message.put_bytes(mine->source);
-    message.put(mine->choice);
-    message.put(mine->marks);
-  }
-  std::optional<Way> least;
-  for (const Bytes& theirs : exchange.all_gather(bytes)) {
-    if (theirs.empty()) continue;
-    Unpacker message(theirs);
-    const bool late = message.get<bool>();
-    const ByteView source = message.get_bytes();
-    Way way{late, {source.begin(), source.end()}, message.get<std::uint32_t>(), message.get<std::uint64_t>()};
-    if (way.before(least)) least = std::move(way);
-  }
-  return least;
+  return least(exchange, std::move(mine), [](const Way& a, const Way& b) { return a.before(b); });
 }
 
 class LassoSearch {

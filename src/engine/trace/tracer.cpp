@@ -4,6 +4,8 @@
 #include <cstring>
 #include <stdexcept>
 
+#include "engine/net/collectives.hpp"
+
 namespace trawl::engine {
 namespace {
 
@@ -47,6 +49,8 @@ class Tracer::LeastEdge {
     scanner.all_edges(state, std::ref(visit));
   }
 
+  static auto fields(auto& self) { return std::tie(self.found, self.source, self.choice); }
+
   bool found = false;
   State source;
   std::uint32_t choice = 0;
@@ -57,20 +61,9 @@ Tracer::LeastEdge Tracer::agree(const std::vector<LeastEdge>& by_worker) {
   for (const LeastEdge& edge : by_worker) {
     if (edge.found) least.offer(edge.source, edge.choice);
   }
-  if (workers_.exchange().size() == 1) return least;
-  Bytes mine;
-  if (least.found) {
-    Packer out(mine);
-    out.put(least.choice);
-    out.put_bytes(least.source);
-  }
-  for (const Bytes& theirs : workers_.exchange().all_gather(mine)) {
-    if (theirs.empty()) continue;
-    Unpacker in(theirs);
-    const auto choice = in.get<std::uint32_t>();
-    least.offer(in.get_bytes(), choice);
-  }
-  return least;
+  const auto is_before = [](const LeastEdge& a, const LeastEdge& b) { return b.could_be(a.source); };
+  return engine::least(workers_.exchange(), least.found ? std::optional(least) : std::nullopt, is_before)
+      .value_or(LeastEdge());
 }
 
 PerFault<std::optional<Path>> Tracer::initial_faults(Faults sought) {
