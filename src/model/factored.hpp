@@ -58,6 +58,9 @@ class FactoredStepper {
     /// edge of the state, as far as these marks are in `actor_marks`.
     unsigned actor_shift = 0;
     std::uint64_t actor_marks = 0;
+    /// Stepper::expand() gives exactly the steps of each actor in turn, part by part, or else the ending.
+    /// Their events depend only on the bytes that they touch.
+    bool keeps_order = false;
   };
   /// The one or two bytes that say where an actor stands.
   struct Control {

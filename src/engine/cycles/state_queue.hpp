@@ -9,7 +9,7 @@
 
 #include "engine/common/memory.hpp"
 #include "engine/common/state_id.hpp"
-#include "engine/cycles/mail.hpp"
+#include "engine/passes/mail.hpp"
 
 namespace trawl::engine {
 

@@ -2,7 +2,7 @@
 
 #include <array>
 
-#include "engine/cycles/edge_recorder.hpp"
+#include "engine/passes/edge_recorder.hpp"
 
 namespace trawl::engine {
 

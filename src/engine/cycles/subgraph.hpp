@@ -8,17 +8,12 @@
 #include <vector>
 
 #include "base/prefetch.hpp"
-#include "engine/cycles/edge_table.hpp"
-#include "engine/cycles/mail.hpp"
 #include "engine/cycles/state_queue.hpp"
-#include "engine/passes/state_space.hpp"
+#include "engine/passes/edge_table.hpp"
+#include "engine/passes/mail.hpp"
+#include "engine/passes/workspace.hpp"
 
 namespace trawl::engine {
-
-/// Thrown on all ranks alike when a limit or an interrupt ends the search for a cycle.
-struct CutShort {
-  Stop stop;
-};
 
 /// The states that may still lie on an accepting cycle, and their edges. Unless a function says otherwise,
 /// all ranks call it together, and it may throw CutShort.
@@ -144,7 +139,7 @@ class Subgraph {
       }
       const std::uint64_t end = table.first(sources[i] + 1);
       for (std::uint64_t edge = table.first(sources[i]); edge < end; ++edge) {
-        const bool marked = sets != 0 && (sets & ~table.lacking(edge)) != 0;
+        const bool marked = sets != 0 && (sets & ~table.label(edge)) != 0;
         if (!several_ranks_ || table.rank(edge) == rank_) {
           visit(worker, StateId{table.target(edge)}, marked);
         } else {

@@ -15,26 +15,6 @@ using Node = EdgeTable::Node;
 /// What all ranks together send to rank 0 at a time.
 constexpr std::size_t gathered_bytes = std::size_t{4} << 20;
 
-/// A share of the budget, for memory that comes from the heap.
-class BorrowedHandle {
- public:
-  explicit BorrowedHandle(MemoryBudget& budget) : budget_(budget) {}
-  ~BorrowedHandle() { budget_.give_back(bytes_); }
-  BorrowedHandle(const BorrowedHandle&) = delete;
-  BorrowedHandle& operator=(const BorrowedHandle&) = delete;
-
-  [[nodiscard]] bool raise_to(std::uint64_t bytes) {
-    if (bytes <= bytes_) return true;
-    if (!budget_.take(bytes - bytes_)) return false;
-    bytes_ = bytes;
-    return true;
-  }
-
- private:
-  MemoryBudget& budget_;
-  std::uint64_t bytes_ = 0;
-};
-
 /// One node's edges at a time, from a table.
 class KeptEdges {
  public:
@@ -44,7 +24,7 @@ class KeptEdges {
     first_ = table_.first(node);
     return table_.targets(node);
   }
-  [[nodiscard]] std::uint64_t lacking(std::size_t index) const { return table_.lacking(first_ + index); }
+  [[nodiscard]] std::uint64_t lacking(std::size_t index) const { return table_.label(first_ + index); }
 
  private:
   const EdgeTable& table_;
@@ -163,7 +143,7 @@ class Marking {
   Edges& edges_;
   Node nodes_;
   std::uint8_t* flags_;
-  BorrowedHandle loan_;
+  HeapCharge loan_;
   std::optional<Components> components_;
   std::deque<Node> pending_;
   std::size_t loads_ = 0;
@@ -196,7 +176,7 @@ class Gathering {
     const auto [nodes, edges] = starts_.back();
     const std::uint64_t lacking = graph_.sets_in_question();
     MemoryBudget& budget = graph_.space().budget();
-    BorrowedHandle loan(budget);
+    HeapCharge loan(budget);
     if (is_root && loan.raise_to(nodes * (sizeof(Node) + 2))) table_ = EdgeTable::create(budget, nodes, true);
     if (exchange_.any(is_root && !(table_ && table_->reserve(edges, lacking)))) return Stop::memory_limit;
 
@@ -247,7 +227,7 @@ class Gathering {
         message.put(static_cast<Node>(id));
         message.put(static_cast<std::uint32_t>(own.targets(id).size()));
         for (std::uint64_t edge = own.first(id); edge < own.first(id + 1); ++edge) {
-          message.put(SentEdge{own.lacking(edge), own.target(edge), own.rank(edge)});
+          message.put(SentEdge{own.label(edge), own.target(edge), own.rank(edge)});
         }
       }
       const std::vector<Bytes> arrived = exchange_.all_to_all(std::move(outgoing));
@@ -260,9 +240,7 @@ class Gathering {
       ids_[next.nodes] = message.get<Node>();
       for (auto left = message.get<std::uint32_t>(); left > 0; --left, ++next.edges) {
         const auto edge = message.get<SentEdge>();
-        table_->target(next.edges) = edge.target;
-        table_->rank(next.edges) = edge.rank;
-        table_->set_lacking(next.edges, edge.lacking);
+        table_->set(next.edges, edge.rank, edge.target, edge.lacking);
       }
       table_->first(++next.nodes) = next.edges;
     }

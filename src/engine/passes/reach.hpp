@@ -13,8 +13,8 @@ struct ReachResult {
   std::optional<Path> astray;
 };
 
-/// Whether a goal, a state where the model's first atom is true, stays within reach of every state. It takes
-/// a pass for each step of the longest way there. All ranks call it together.
+/// Whether a goal, a state where the model's first atom is true, stays within reach of every state. All ranks
+/// call it together.
 [[nodiscard]] ReachResult search_out_of_reach(const Model& model, Exchange& exchange, SearchOptions options);
 
 }  // namespace trawl::engine

@@ -15,11 +15,12 @@
 namespace trawl::engine {
 
 /// A value per state of this rank, all bytes zero at first, charged to the search's memory. Threads that
-/// share an element use std::atomic_ref. It must not outlive its StateSpace.
+/// share an element use std::atomic_ref. It must not outlive what made it.
 template <class T>
 requires std::is_trivially_copyable_v<T>
 class SideArray {
  public:
+  SideArray() = default;
   SideArray(std::unique_ptr<Region> region, std::size_t size)
       : region_(std::move(region)), values_(region_->data<T>(), size) {}
 

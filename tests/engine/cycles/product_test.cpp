@@ -87,7 +87,7 @@ Graph plain_product(const System& system, const logic::Automaton& automaton, boo
   Graph graph{.initial = {{0}}, .acceptance = automaton.all_marks() << actor_count | (fair ? 7 : 0)};
   for (std::size_t index = 0; index < system.size(); ++index) {
     const Situation& situation = system[index];
-    const logic::RoutedState letter(&situation.letter, 1);
+    const logic::Letter letter(&situation.letter, 1);
     const std::vector<Move> stay{{static_cast<std::uint8_t>(index), 0, 0}};
     for (const auto& transitions : automaton.states) {
       Graph::Node& node = graph.nodes.emplace_back();

@@ -34,7 +34,9 @@ StateLayout state_layout(const System& system) {
 
 FactoredStepper::Rules FactoredSystem::rules() const {
   const Ample ample = system_.request.cycles ? Ample::complete : Ample::partial;
-  return {.ample = whole_.ample_ ? ample : Ample::never, .has_watcher = system_.claim != none};
+  return {.ample = whole_.ample_ ? ample : Ample::never,
+          .has_watcher = system_.claim != none,
+          .keeps_order = !whole_.ample_ && system_.claim == none && !system_.request.actors};
 }
 
 std::vector<FactoredStepper::Control> FactoredSystem::controls(StateView state) {
@@ -87,6 +89,8 @@ void FactoredSystem::steps(StateView state, std::uint32_t pid, std::optional<Par
       selection.options = {bounds[parts->begin], bounds[parts->end]};
   }
   whole_.expand_selected(state, selection, out);
+  // Ways round a cycle that differ only in their events come after the edges of all processes.
+  if (system_.observes() && whole_.interpreter_.met_cycle()) out.add({}).flags = edge_flag::error;
 }
 
 bool FactoredSystem::may_step(StateView state, std::uint32_t pid, std::uint32_t part) {

@@ -1,11 +1,11 @@
-#include "engine/cycles/edge_recorder.hpp"
+#include "engine/passes/edge_recorder.hpp"
 
 #include <algorithm>
 #include <array>
 #include <cstring>
 #include <vector>
 
-#include "engine/cycles/mail.hpp"
+#include "engine/passes/mail.hpp"
 
 namespace trawl::engine {
 namespace {
@@ -73,7 +73,8 @@ class Recorder {
     }
     if (!table_.reserve(edges_, lacking())) return false;
     for_each_list([&](std::vector<Found>& list) {
-      for (const Found& edge : list) place(table_.first(edge.source + 1)++, edge);
+      for (const Found& edge : list)
+        table_.set(table_.first(edge.source + 1)++, edge.target_rank, edge.target, edge.lacking);
       list.clear();
     });
     return true;
@@ -87,12 +88,6 @@ class Recorder {
   }
 
  private:
-  void place(std::uint64_t at, const Found& edge) const {
-    table_.target(at) = edge.target;
-    table_.set_lacking(at, edge.lacking);
-    if (several_ranks_) table_.rank(at) = edge.target_rank;
-  }
-
   StateSpace& space_;
   EdgeTable& table_;
   std::uint64_t acceptance_;

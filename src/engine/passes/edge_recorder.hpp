@@ -4,7 +4,7 @@
 #include <memory>
 #include <span>
 
-#include "engine/cycles/edge_table.hpp"
+#include "engine/passes/edge_table.hpp"
 #include "engine/passes/state_space.hpp"
 
 namespace trawl::engine {
@@ -17,7 +17,8 @@ struct RecordedEdges {
   std::uint64_t lacking = 0;
 };
 
-/// Collective. Expands the sources, which are in rising order, and keeps their edges. A node is a StateId.
+/// Collective. Expands the sources, which are in rising order, and keeps their edges. A node is a StateId,
+/// and an edge's label holds the sets of `acceptance` that the edge is not in.
 [[nodiscard]] RecordedEdges record_edges(StateSpace& space, std::span<const StateId> sources,
                                          std::uint64_t acceptance);
 

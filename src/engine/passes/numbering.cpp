@@ -1,0 +1,215 @@
+// A sample sort of some levels at a time: the states go to ranks by ranges of (depth, bytes), each rank sorts
+// its own, and the numbers go back to where the states are stored.
+
+#include "engine/passes/numbering.hpp"
+
+#include <cstring>
+#include <numeric>
+
+#include "base/radix_sort.hpp"
+#include "engine/passes/mail.hpp"
+
+namespace trawl::engine {
+namespace {
+
+/// A narrow level is not worth a round of messages.
+constexpr std::uint64_t states_per_sort_and_thread = 1 << 16;
+
+/// A state to be sorted. Its bytes follow, padded to the alignment of the next record.
+struct StateRecord {
+  StateId id;
+  std::uint32_t rank;
+  std::uint32_t level;  ///< counted from the first that is sorted with it
+  std::uint64_t size;
+
+  [[nodiscard]] std::string_view bytes() const { return {reinterpret_cast<const char*>(this + 1), size}; }
+  [[nodiscard]] std::size_t extent() const { return sizeof(StateRecord) + Successors::padded(size); }
+};
+
+template <class Visit>
+void for_each_record(const std::vector<Bytes>& lists, const Visit& visit) {
+  for (const Bytes& list : lists)
+    for (std::size_t at = 0; at < list.size();) {
+      const auto* const record = reinterpret_cast<const StateRecord*>(list.data() + at);
+      visit(*record);
+      at += record->extent();
+    }
+}
+
+/// Records one after the other. It grows by doubling, without a call for each record.
+class RecordList {
+ public:
+  void add(const StateRecord& record, const void* state) {
+    if (filled_ + record.extent() > bytes_.size()) bytes_.resize(2 * (filled_ + record.extent()));
+    std::memcpy(bytes_.data() + filled_, &record, sizeof record);
+    if (record.size != 0) std::memcpy(bytes_.data() + filled_ + sizeof record, state, record.size);
+    filled_ += record.extent();
+  }
+  [[nodiscard]] Bytes take() {
+    bytes_.resize(std::exchange(filled_, 0));
+    return std::move(bytes_);
+  }
+
+ private:
+  Bytes bytes_;
+  std::size_t filled_ = 0;
+};
+
+struct SortEntry {
+  std::uint64_t key;
+  const StateRecord* record;
+};
+
+/// States of one level agree in most bytes, so the first eight in which they differ make a key that leaves
+/// few comparisons.
+void sort_level(std::span<SortEntry> entries) {
+  if (entries.size() < 2) return;
+  const std::string_view sample = entries.front().record->bytes();
+  std::string differences(sample.size(), '\0');
+  std::size_t common = sample.size();
+  for (const SortEntry& entry : entries) {
+    const std::string_view bytes = entry.record->bytes();
+    common = std::min(common, bytes.size());
+    char* const differ = differences.data();
+    for (std::size_t at = 0; at < common; ++at) differ[at] |= static_cast<char>(bytes[at] ^ sample[at]);
+  }
+  std::vector<std::size_t> offsets;
+  for (std::size_t at = 0; at < common && offsets.size() < sizeof(std::uint64_t); ++at)
+    if (differences[at] != '\0') offsets.push_back(at);
+  for (SortEntry& entry : entries) {
+    std::uint64_t key = 0;
+    for (const std::size_t at : offsets)
+      key = key << 8 | static_cast<unsigned char>(entry.record->bytes()[at]);
+    entry.key = key;
+  }
+  radix_sort(entries, [](const SortEntry& entry) { return entry.key; });
+  for (auto run = entries.begin(), end = run; run != entries.end(); run = end) {
+    end = std::find_if(run, entries.end(), [&](const SortEntry& entry) { return entry.key != run->key; });
+    if (end - run > 1)
+      std::ranges::sort(run, end, {}, [](const SortEntry& entry) { return entry.record->bytes(); });
+  }
+}
+
+/// The levels from `first` up to `last`.
+class LevelSort {
+ public:
+  LevelSort(Workspace& work, StateSpace& space, std::uint64_t first, std::uint64_t last)
+      : work_(work), space_(space), first_(first), last_(last), charge_(work.budget()) {}
+
+  void number(Numbering& numbering) {
+    read_states();
+    if (work_.ranks > 1) send_to_ranges();
+    const std::vector<SortEntry> sorted = sort_own();
+    const NodeNumber start = numbering.level_starts[first_] + sum_before(work_.exchange, sorted.size());
+    struct Numbered {
+      StateId id;
+      NodeNumber number;
+    };
+    route_each<Numbered>(
+        work_.exchange, sorted.size(),
+        [&](std::size_t i, Outbox<Numbered>& outbox) {
+          outbox.send(sorted[i].record->rank, {sorted[i].record->id, start + i});
+        },
+        [&](const Numbered& state) { numbering.numbers[state.id] = state.number; });
+  }
+
+ private:
+  void read_states() {
+    struct Reader {
+      RecordList list;
+      IdRange level;
+      std::uint64_t depth = 0;
+    };
+    const IdRange ids{space_.level(first_).begin, space_.level(last_ - 1).end};
+    // The records are held twice while they travel, and so are the entries while they are sorted.
+    const std::size_t typical_size = ids.empty() ? 0 : space_.state(ids.end - 1).size();
+    work_.require_memory(charge_.raise_to(
+        2 * ids.size() * (sizeof(StateRecord) + Successors::padded(typical_size) + sizeof(SortEntry))));
+    std::vector<WorkerOwn<Reader>> readers(space_.threads());
+    space_.for_each_state(ids, [&](unsigned worker, StateId id, StateView state) {
+      Reader& reader = readers[worker].value;
+      if (id < reader.level.begin || id >= reader.level.end)
+        reader.level = space_.level(reader.depth = space_.depth_of(id));
+      reader.list.add({id, static_cast<std::uint32_t>(work_.rank),
+                       static_cast<std::uint32_t>(reader.depth - first_), state.size()},
+                      state.data());
+    });
+    for (auto& reader : readers) lists_.push_back(reader.value.list.take());
+  }
+
+  void send_to_ranges() {
+    // A sample of the sample is enough, and spares a call for each state.
+    constexpr std::size_t states_per_sample = 16;
+    std::vector<const StateRecord*> samples;
+    std::size_t count = 0;
+    for_each_record(lists_, [&](const StateRecord& record) {
+      if (count++ % states_per_sample == 0) samples.push_back(&record);
+    });
+    const auto key_of = [&](std::size_t i) {
+      std::string key;
+      for (unsigned shift = 32; shift > 0; shift -= 8)
+        key += static_cast<char>(samples[i]->level >> (shift - 8));
+      return key += samples[i]->bytes();
+    };
+    const KeyRanges ranges(work_.exchange, samples.size(), key_of, [](std::size_t) { return 1; });
+    using Bound = std::pair<std::uint32_t, std::string_view>;
+    std::vector<Bound> bounds;
+    for (const std::string_view bound : ranges.bounds()) {
+      std::uint32_t level = 0;
+      for (const char byte : bound.substr(0, sizeof level))
+        level = level << 8 | static_cast<unsigned char>(byte);
+      bounds.emplace_back(level, bound.substr(sizeof level));
+    }
+
+    std::vector<RecordList> outgoing(work_.ranks);
+    for_each_record(lists_, [&](const StateRecord& record) {
+      const auto above = std::ranges::upper_bound(bounds, Bound(record.level, record.bytes()));
+      outgoing[static_cast<std::size_t>(above - bounds.begin())].add(record, &record + 1);
+    });
+    lists_.clear();
+    for (RecordList& list : outgoing) lists_.push_back(list.take());
+    Bytes own = std::exchange(lists_[work_.rank], {});
+    lists_ = work_.exchange.all_to_all(std::move(lists_));
+    lists_[work_.rank] = std::move(own);
+  }
+
+  std::vector<SortEntry> sort_own() {
+    std::vector<std::size_t> places(last_ - first_ + 2);
+    for_each_record(lists_, [&](const StateRecord& record) { ++places[record.level + 2]; });
+    std::partial_sum(places.begin(), places.end(), places.begin());
+    std::vector<SortEntry> entries(places.back());
+    for_each_record(lists_, [&](const StateRecord& record) {
+      entries[places[record.level + 1]++] = {0, &record};
+    });
+    work_.for_tasks(last_ - first_, [&](unsigned /*worker*/, std::size_t level) {
+      sort_level(std::span(entries).subspan(places[level], places[level + 1] - places[level]));
+    });
+    return entries;
+  }
+
+  Workspace& work_;
+  StateSpace& space_;
+  std::uint64_t first_;
+  std::uint64_t last_;
+  HeapCharge charge_;
+  std::vector<Bytes> lists_;
+};
+
+}  // namespace
+
+Numbering number_states(Workspace& work, StateSpace& space) {
+  Numbering numbering{{0}, work.array<NodeNumber>(space.size())};
+  std::vector<NodeNumber>& starts = numbering.level_starts;
+  for (std::uint64_t depth = 0; depth < space.levels(); ++depth) starts.push_back(space.level(depth).end);
+  work.exchange.all_reduce(starts, Reduce::sum);
+
+  const std::uint64_t states_per_sort = states_per_sort_and_thread * sum(work.exchange, work.threads());
+  for (std::uint64_t first = 0, last = 0; work.go_on(first < space.levels()); first = last) {
+    ++last;
+    while (last < space.levels() && starts[last + 1] - starts[first] <= states_per_sort) ++last;
+    LevelSort(work, space, first, last).number(numbering);
+  }
+  return numbering;
+}
+
+}  // namespace trawl::engine
