@@ -1,4 +1,4 @@
-"""Each pairing of a command, a language and an option works, or is refused by name."""
+"""Each pairing of a command, a language and an option gives its verdict, or is refused by name."""
 
 import re
 import unittest
@@ -24,6 +24,20 @@ COMMANDS = {
     "conform": "M M --depth 2 --errors ignore",
     "monitor": "M",
 }
+# Every other pairing that works exits with 0.
+EXIT_CODES = {
+    # The philosophers can deadlock.
+    ("check", "promela"): 10,
+    ("audit", "promela"): 10,
+    # The contract has more than 200 states.
+    **{(command, "erop"): 11 for command in ("check", "export", "audit", "testgen")},
+    # These have traces of more than two steps.
+    **{("conform", language): 11 for language in ("uio", "erop", "bpel")},
+    # An empty log shows nothing.
+    **{("monitor", language): 11 for language in MODELS},
+}
+# The options that change the exit code of `check`: this method does not decide all of the queries.
+EXIT_CODES_WITH_OPTION = {("--method=snapshot", "ft"): 11}
 # These have another form of the command.
 OTHERWISE = {("check", "msc"), ("export", "msc"), ("export", "ft")}
 # The options that only some languages have.
@@ -57,14 +71,20 @@ class Pairings(CommandTest):
             for command in COMMANDS:
                 with self.subTest(command=command, language=language):
                     works = f"`{command}`" in listed and (command, language) not in OTHERWISE
-                    self.assertIn(self.attempt(command, language).code, (0, 10, 11) if works else (2,))
+                    run = self.attempt(command, language)
+                    self.assertEqual(
+                        run.code, EXIT_CODES.get((command, language), 0) if works else 2, run.err
+                    )
 
     def test_an_option_of_another_language_is_refused_by_name(self):
         for option, owners in OWNERS.items():
             for language in MODELS.keys() - {"msc"}:
                 with self.subTest(option=option, language=language):
                     run = self.attempt("check", language, option)
-                    self.assertIn(run.code, (0, 10, 11) if language in owners.split() else (2,), run.err)
+                    code = EXIT_CODES_WITH_OPTION.get(
+                        (option, language), EXIT_CODES.get(("check", language), 0)
+                    )
+                    self.assertEqual(run.code, code if language in owners.split() else 2, run.err)
                     if run.code == 2:
                         self.assertIn(re.findall(r"--[\w-]+|-\w", option)[0], run.err)
 

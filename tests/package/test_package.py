@@ -2,6 +2,7 @@
 
 import math
 import os
+import shlex
 import shutil
 import subprocess
 import tempfile
@@ -11,6 +12,7 @@ from unittest import mock
 
 import harness
 from harness import ROOT, CommandTest, require_programs
+from manual import blocks_of, verdicts_in
 
 SCRATCH = Path(tempfile.mkdtemp(prefix="trawl-package-"))
 PREFIX = SCRATCH / "root" / "usr"
@@ -84,6 +86,17 @@ class Library(CommandTest):
 
     def test_example_is_short(self):
         self.assertLess((ROOT / "examples/library/jugs.cpp").read_text(encoding="utf-8").count("\n"), 80)
+
+    def test_the_commands_of_the_manual(self):
+        blocks = blocks_of((ROOT / "docs/library.md").read_text(encoding="utf-8"))
+        commands = [command for block in blocks for command in block if "jugs/jugs" in command.line]
+        self.assertTrue(commands)
+        for command in commands:
+            launcher, _, words = command.line.partition("jugs/jugs")
+            self.assertIsNotNone(command.code, command.line)
+            ranks = int(launcher.split()[-1]) if launcher else 1
+            run = self.trawl(*shlex.split(words), code=command.code, ranks=ranks)
+            self.assertLessEqual(command.verdicts.items(), verdicts_in(run.out).items(), command.line)
 
     def test_one_jug_is_always_full_or_empty(self):
         for ranks in (1, 3):
