@@ -10,6 +10,8 @@ from harness import PROGRAM, ROOT, CommandTest, environment
 from manual import blocks_of, verdicts_in
 
 PAGES = sorted([*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")])
+# These need an installation or a cluster, which tests/package and tests/cluster set up.
+RUN_ELSEWHERE = ("jugs/jugs", "cluster/testbed")
 
 
 class Manual(CommandTest):
@@ -27,8 +29,7 @@ class Manual(CommandTest):
         root = self.checkout(name)
         judged = 0
         for block in blocks_of(page):
-            # The library's example needs an installation, so tests/package runs it.
-            if any("jugs/jugs" in command.line for command in block):
+            if any(need in command.line for command in block for need in RUN_ELSEWHERE):
                 continue
             folder = root
             runs = any(command.is_stated() for command in block)
