@@ -54,6 +54,8 @@ class Lifeline {
   Lifeline& operator=(const Lifeline&) = delete;
 
   [[nodiscard]] int inherited() const { return pipe_.reading.get(); }
+  /// The number under which the child holds it. Before glibc 2.29, a descriptor cannot keep its own.
+  [[nodiscard]] int number_in_child() const { return pipe_.writing.get(); }
   void tie(pid_t group) const {
     ::fcntl(inherited(), F_SETOWN, -group);
     ::fcntl(inherited(), F_SETSIG, SIGKILL);
@@ -120,14 +122,22 @@ std::vector<char*> environment_with(const std::vector<std::string>& additions) {
   return entries;
 }
 
+/// Before glibc 2.29, posix_spawn() cannot change the folder. A shell could, but may drop the exported
+/// functions that a batch job needs, such as `module`.
+std::vector<std::string> words_to_start(const Command& command) {
+  if (command.folder.empty()) return command.arguments;
+  std::vector<std::string> words{"/usr/bin/env", "-C", command.folder, "--"};
+  words.insert(words.end(), command.arguments.begin(), command.arguments.end());
+  return words;
+}
+
 /// Starts the child as the leader of a process group. Returns 0 or an error number.
 int spawn_leader(const Command& command, std::array<int, 3> streams, const Lifeline& lifeline, pid_t& child) {
   posix_spawn_file_actions_t actions;
   posix_spawn_file_actions_init(&actions);
   for (int stream = 0; stream < 3; ++stream)
     posix_spawn_file_actions_adddup2(&actions, streams[stream], stream);
-  posix_spawn_file_actions_adddup2(&actions, lifeline.inherited(), lifeline.inherited());
-  if (!command.folder.empty()) posix_spawn_file_actions_addchdir_np(&actions, command.folder.c_str());
+  posix_spawn_file_actions_adddup2(&actions, lifeline.inherited(), lifeline.number_in_child());
 
   posix_spawnattr_t attributes;
   posix_spawnattr_init(&attributes);
@@ -139,7 +149,8 @@ int spawn_leader(const Command& command, std::array<int, 3> streams, const Lifel
   posix_spawnattr_setflags(&attributes,
                            POSIX_SPAWN_SETPGROUP | POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETSIGDEF);
 
-  std::vector<char*> arguments = c_strings(command.arguments);
+  const std::vector<std::string> words = words_to_start(command);
+  std::vector<char*> arguments = c_strings(words);
   arguments.push_back(nullptr);
   const int error = posix_spawnp(&child, arguments[0], &actions, &attributes, arguments.data(),
                                  environment_with(command.environment).data());
@@ -225,6 +236,9 @@ CommandResult run_command(const Command& command, const std::stop_token& stop) {
   if (cut_short == End::out_of_memory && !command.is_dispensable) on_command_memory_exceeded();
   result.end = cut_short.value_or(WIFEXITED(status) ? End::exited : End::signalled);
   result.code = WIFEXITED(status) ? WEXITSTATUS(status) : WTERMSIG(status);
+  // These are env's codes for a program that it may not run, and for one that it does not find.
+  if (!command.folder.empty() && result.end == End::exited && (result.code == 126 || result.code == 127))
+    return {.code = result.code == 126 ? EACCES : ENOENT};
   return result;
 }
 
