@@ -5,6 +5,7 @@
 
 #include "base/file_guard.hpp"
 #include "base/process.hpp"
+#include "cli/ranks.hpp"
 #include "cli/subcommand.hpp"
 #include "jobs/common/interrupt.hpp"
 #include "jobs/common/own_model.hpp"
@@ -21,14 +22,15 @@ int cli::run_command_line(int argc, char** argv) {
   start_guarding_files();
   install_toolkits(registered_toolkits());
   try {
-    // A run of a sweep inherits the variables of the sweep's launcher, and must not outlive the sweep.
-    const bool in_sweep = !environment_value(sweep_run_variable).empty();
-    if (in_sweep) ::prctl(PR_SET_PDEATHSIG, SIGKILL);
-    const std::unique_ptr<engine::Exchange> exchange =
-        in_sweep ? engine::single_rank() : engine::join_ranks();
-    const int code = cli::dispatch({argv + 1, argv + argc}, *exchange);
+    // A run of a sweep must not outlive the sweep.
+    if (!environment_value(sweep_run_variable).empty()) ::prctl(PR_SET_PDEATHSIG, SIGKILL);
+    const std::vector<std::string> words(argv + 1, argv + argc);
+    const Ranks ranks(words);
+    if (ranks.is_idle()) return 0;
+    engine::Exchange& exchange = ranks.exchange();
+    const int code = cli::dispatch(words, exchange);
     // mpirun takes the first code that it sees, and kills the ranks that still have something to say.
-    return static_cast<int>(exchange->reduce(exchange->rank() == 0 ? code : 0, engine::Reduce::greatest));
+    return static_cast<int>(exchange.reduce(exchange.rank() == 0 ? code : 0, engine::Reduce::greatest));
   } catch (const InputError& error) {
     std::fputs(render(error.diagnostic(), "error").c_str(), stderr);
     return exit_code::bad_input;

@@ -12,6 +12,7 @@
 
 #include "base/diagnostic.hpp"
 #include "engine/net/exchange.hpp"
+#include "engine/net/launch.hpp"
 
 namespace trawl::engine {
 namespace {
@@ -57,7 +58,9 @@ class MpiExchange final : public Exchange {
  public:
   MpiExchange() {
     int granted = 0;
-    MPI_Init_thread(nullptr, nullptr, MPI_THREAD_SERIALIZED, &granted);
+    MPI_Init_thread(nullptr, nullptr,
+                    needs_thread_multiple(mpi_library()) ? MPI_THREAD_MULTIPLE : MPI_THREAD_SERIALIZED,
+                    &granted);
     if (granted < MPI_THREAD_SERIALIZED)
       throw std::runtime_error("this MPI library does not support threads");
     MPI_Comm_rank(MPI_COMM_WORLD, &rank_);
@@ -224,18 +227,24 @@ class MpiExchange final : public Exchange {
 }  // namespace
 
 std::unique_ptr<Exchange> join_ranks() {
-  for (const char* name : {"OMPI_COMM_WORLD_SIZE", "PMIX_RANK", "PMI_RANK"}) {
-    if (std::getenv(name) == nullptr) continue;
-    // Otherwise the start of MPI probes for X displays.
-    setenv("HWLOC_COMPONENTS", "-gl", 0);
-    return std::make_unique<MpiExchange>();
+  const Launch launch = Launch::of_this_process().value_or(Launch());
+  const std::string hint =
+      "use this MPI's own mpirun, or srun --mpi=pmix for OpenMPI, --mpi=pmi2 for MPICH and Intel MPI, and "
+      "--mpi=cray_shasta for Cray; for tasks that are each to run alone, set TRAWL_ALONE=1";
+  if (!launch.has_pmi && launch.tasks > 1)
+    throw InputError("srun started several tasks without PMI, so they cannot work together", hint);
+  if (!launch.has_pmi) return single_rank();
+  // Otherwise the start of MPI probes for X displays.
+  setenv("HWLOC_COMPONENTS", "-gl", 0);
+  auto exchange = std::make_unique<MpiExchange>();
+  // A library that does not understand the launcher makes each task a world of its own.
+  if (exchange->size() == 1 && (launch.tasks > 1 || launch.rank > 0)) {
+    const std::string library = mpi_library();
+    throw InputError("the launcher started several tasks, but they did not find each other with " +
+                         library.substr(0, library.find_first_of(",\n")),
+                     hint);
   }
-  const char* tasks = std::getenv("SLURM_STEP_NUM_TASKS");
-  if (tasks != nullptr && std::atoi(tasks) > 1) {
-    throw InputError("srun started several tasks without PMIx, so they cannot work together",
-                     "use srun --mpi=pmix");
-  }
-  return single_rank();
+  return exchange;
 }
 
 }  // namespace trawl::engine
