@@ -10,6 +10,7 @@ dependencies:
   - fmt
   - gmp
   - howardhinnant_date
+  - libhwloc
   - libxml2-devel
   - libxslt
   - libz3

@@ -10,6 +10,7 @@
 #include <cerrno>
 #include <cstdlib>
 #include <filesystem>
+#include <fstream>
 #include <mutex>
 #include <random>
 #include <set>
@@ -43,6 +44,20 @@ void remove_draft(const std::string& path) {
   std::error_code ignored;
   std::filesystem::remove_all(path, ignored);
   drafts.erase(path);
+}
+
+/// Some network file systems refuse, having done so already.
+void sync_folder_of(const std::string& path) {
+  const std::string folder = std::filesystem::path(path).replace_filename(".");
+  if (const Descriptor opened(::open(folder.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC)); opened)
+    ::fsync(opened.get());
+}
+
+/// A batch job inherits $TMPDIR from a machine where it exists.
+std::filesystem::path folder_for_temporary_files() {
+  std::error_code missing;
+  const std::filesystem::path chosen = std::filesystem::temp_directory_path(missing);
+  return missing || ::access(chosen.c_str(), W_OK) != 0 ? "/tmp" : chosen;
 }
 
 }  // namespace
@@ -141,8 +156,19 @@ void FileWriter::commit(Sync sync) {
   if (::close(file_.release()) != 0) fail_to_write(path_);
   if (draft_.empty()) return;
   const std::scoped_lock lock(drafts_mutex);
-  if (::rename(draft_.c_str(), path_.c_str()) != 0) fail_to_write(path_);
+  if (::rename(draft_.c_str(), path_.c_str()) != 0) {
+    // A file that is mounted by itself, as containers do, can only be written in place.
+    if (errno != EBUSY) fail_to_write(path_);
+    std::ofstream target(path_, std::ios::binary);
+    std::ifstream source(draft_, std::ios::binary);
+    if (source.peek() != EOF) target << source.rdbuf();
+    target.close();
+    if (!source || !target) fail_to_write(path_);
+    return;
+  }
   drafts.erase(std::exchange(draft_, {}));
+  // The new name must be on disk before the caller deletes what it replaces.
+  if (sync == Sync::yes) sync_folder_of(path_);
 }
 
 void write_file(const std::string& path, std::string_view bytes, FileWriter::Sync sync) {
@@ -173,7 +199,7 @@ Descriptor file_in_memory(std::string_view bytes) {
   return file;
 }
 
-TemporaryFolder::TemporaryFolder() : TemporaryFolder(std::filesystem::temp_directory_path() / "trawl-") {}
+TemporaryFolder::TemporaryFolder() : TemporaryFolder(folder_for_temporary_files() / "trawl-") {}
 
 TemporaryFolder::TemporaryFolder(const std::string& start)
     : path_(std::filesystem::absolute(start + "XXXXXX")) {

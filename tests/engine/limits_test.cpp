@@ -107,10 +107,26 @@ TEST(Limits, TheTightestControlGroupCounts) {
   write_file(root.path() + "/sys/fs/cgroup/job/memory.max", "5000\n");
   write_file(root.path() + "/sys/fs/cgroup/job/memory.stat", "file 3000\nanon 1000\n");
   EXPECT_EQ(cgroup_memory_left(root.path()), 4000);
+  write_file(root.path() + "/sys/fs/cgroup/job/memory.high", "3000\n");
+  write_file(root.path() + "/sys/fs/cgroup/job/memory.stat", "anon 1000\nfile 3000\nshmem 500\n");
+  EXPECT_EQ(cgroup_memory_left(root.path()), 1500);
+
+  write_file(root.path() + "/sys/fs/cgroup/job/step/cpu.max", "max 100000\n");
+  EXPECT_EQ(cgroup_cores(root.path()), std::nullopt);
+  write_file(root.path() + "/sys/fs/cgroup/job/cpu.max", "350000 100000\n");
+  EXPECT_EQ(cgroup_cores(root.path()), 4);
 
   write_file(root.path() + "/proc/self/cgroup", "5:cpu:/\n4:memory:/not/mounted\n");
   write_file(root.path() + "/sys/fs/cgroup/memory/memory.limit_in_bytes", "700\n");
   EXPECT_EQ(cgroup_memory_left(root.path()), 700);
+
+  write_file(root.path() + "/proc/self/cgroup", "6:cpuset:/job\n5:cpu,cpuacct:/\n");
+  mkdir((root.path() + "/sys/fs/cgroup/cpu").c_str(), 0700);
+  write_file(root.path() + "/sys/fs/cgroup/cpu/cpu.cfs_period_us", "100000\n");
+  write_file(root.path() + "/sys/fs/cgroup/cpu/cpu.cfs_quota_us", "-1\n");
+  EXPECT_EQ(cgroup_cores(root.path()), std::nullopt);
+  write_file(root.path() + "/sys/fs/cgroup/cpu/cpu.cfs_quota_us", "200000\n");
+  EXPECT_EQ(cgroup_cores(root.path()), 2);
 }
 
 }  // namespace

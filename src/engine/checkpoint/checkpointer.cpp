@@ -19,6 +19,8 @@ namespace trawl::engine {
 namespace {
 
 constexpr std::string_view state_file_prefix = "states-";
+/// Well within the usual limit of 1,024 descriptors, of which MPI takes some.
+constexpr std::size_t most_open_files = 256;
 
 /// Runs `step` on all ranks. Returns the message of a failure to write on any.
 std::optional<std::string> write_together(Exchange& exchange, const std::function<void()>& step) {
@@ -113,7 +115,8 @@ std::vector<StateFileReader> Checkpointer::readers_for(const FileSet& files) con
   std::vector<StateFileReader> readers;
   for (auto writer = static_cast<std::size_t>(exchange_.rank()); writer < files.lengths.size();
        writer += static_cast<std::size_t>(exchange_.size())) {
-    readers.emplace_back(path_of(files.serial, writer), files.lengths[writer]);
+    readers.emplace_back(path_of(files.serial, writer), files.lengths[writer],
+                         readers.size() < most_open_files);
   }
   return readers;
 }
@@ -237,7 +240,6 @@ bool Checkpointer::finish_save() {
       mkdir(where_.folder.c_str(), 0777);
       sync_folder(where_.folder);
       write_file(manifest_path(where_.folder), encode_manifest(next));
-      sync_folder(where_.folder);
       remove_strays(next);
     });
   }

@@ -6,7 +6,6 @@
 
 #include <bit>
 #include <cerrno>
-#include <fstream>
 #include <system_error>
 
 #include "engine/checkpoint/manifest.hpp"
@@ -148,16 +147,28 @@ void StateFileWriter::flush() {
 
 void StateFileReader::fail(const std::string& how) const { throw damaged_checkpoint(path_, how); }
 
+void StateFileReader::read_at(std::uint64_t offset, std::span<std::byte> bytes) const {
+  while (!bytes.empty()) {
+    const ssize_t count = pread(file_.get(), bytes.data(), bytes.size(), static_cast<off_t>(offset));
+    if (count < 0 && errno == EINTR) continue;
+    if (count < 0) fail("cannot be read: " + std::generic_category().message(errno));
+    if (count == 0) fail("is damaged: it ends too soon");
+    bytes = bytes.subspan(static_cast<std::size_t>(count));
+    offset += static_cast<std::uint64_t>(count);
+  }
+}
+
 void StateFileReader::read_block() {
-  std::ifstream file(path_, std::ios::binary);
-  if (!file) fail("cannot be opened: " + std::generic_category().message(errno));
+  if (!file_) file_ = Descriptor(open(path_.c_str(), O_RDONLY | O_CLOEXEC));
+  if (!file_) fail("cannot be opened: " + std::generic_category().message(errno));
   BlockHeader header{};
-  file.seekg(static_cast<std::streamoff>(offset_)).read(reinterpret_cast<char*>(&header), sizeof header);
-  if (!file || offset_ + sizeof header + header.frame_size > length_) fail("is damaged: it ends too soon");
+  read_at(offset_, std::as_writable_bytes(std::span(&header, 1)));
+  if (offset_ + sizeof header + header.frame_size > length_) fail("is damaged: it ends too soon");
   Bytes block(sizeof header + header.frame_size);
   std::memcpy(block.data(), &header, sizeof header);
   std::byte* const frame = block.data() + sizeof header;
-  if (!file.read(reinterpret_cast<char*>(frame), header.frame_size)) fail("is damaged: it ends too soon");
+  read_at(offset_ + sizeof header, {frame, header.frame_size});
+  if (!stays_open_) file_ = Descriptor();
   if (block_checksum(block) != header.checksum) fail("is damaged: a checksum is wrong");
   offset_ += block.size();
 

@@ -63,11 +63,13 @@ class StateFileWriter {
   std::uint64_t length_;
 };
 
-/// Reads a file's first `length` bytes. It keeps no file open, as a rank may read thousands by turns. Throws
-/// InputError.
+/// Reads a file's first `length` bytes. Throws InputError.
 class StateFileReader {
  public:
-  StateFileReader(std::string path, std::uint64_t length) : path_(std::move(path)), length_(length) {}
+  /// On a parallel file system each open is a call to a server, but a rank may read thousands of files by
+  /// turns.
+  StateFileReader(std::string path, std::uint64_t length, bool stays_open = true)
+      : path_(std::move(path)), length_(length), stays_open_(stays_open) {}
 
   [[nodiscard]] LevelSize next_level();
   /// Lasts until the next call.
@@ -75,11 +77,14 @@ class StateFileReader {
 
  private:
   void read_block();
+  void read_at(std::uint64_t offset, std::span<std::byte> bytes) const;
   [[nodiscard]] ByteView take(std::size_t count);
   [[noreturn]] void fail(const std::string& how) const;
 
   std::string path_;
   std::uint64_t length_;
+  bool stays_open_;
+  Descriptor file_;
   std::uint64_t offset_ = 0;
   std::deque<LevelSize> levels_;
   Bytes content_;

@@ -9,6 +9,8 @@
 namespace trawl::engine {
 
 /// The cores that this process may run on.
+[[nodiscard]] unsigned affinity_cores();
+/// As many of them as its quota of processor time keeps busy.
 [[nodiscard]] unsigned usable_cores();
 /// What SearchOptions::threads and SearchOptions::memory mean by 0.
 [[nodiscard]] unsigned default_threads(const Exchange& exchange);
@@ -17,6 +19,9 @@ namespace trawl::engine {
 /// The least that any control group of this process has left, where cached files count as free. `root`
 /// stands for the root of the file system.
 [[nodiscard]] std::optional<std::uint64_t> cgroup_memory_left(const std::string& root = "");
+
+/// The least quota of processor time of those groups, in cores and rounded up.
+[[nodiscard]] std::optional<unsigned> cgroup_cores(const std::string& root = "");
 
 /// What this process occupies now.
 [[nodiscard]] std::uint64_t resident_bytes();

@@ -1,6 +1,8 @@
 #include "engine/common/memory.hpp"
 
+#include <linux/magic.h>
 #include <sys/mman.h>
+#include <sys/vfs.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -9,6 +11,8 @@
 #include <cstdlib>
 #include <string>
 #include <system_error>
+
+#include "engine/common/numa.hpp"
 
 namespace trawl::engine {
 namespace {
@@ -23,10 +27,20 @@ constexpr std::size_t round_up(std::size_t value, std::size_t unit) {
   throw std::system_error(errno, std::generic_category(), what);
 }
 
-int open_spill_file() {
-  // Not /tmp, which is often held in memory.
-  const char* folder = std::getenv("TMPDIR");
-  std::string path = std::string(folder != nullptr ? folder : "/var/tmp") + "/trawl-XXXXXX";
+/// Empty if there is no disk: a file in memory would free nothing, and escape the budget.
+std::string spill_folder() {
+  const char* const chosen = std::getenv("TMPDIR");
+  for (const char* const folder : {chosen != nullptr ? chosen : "", "/var/tmp", "/tmp"}) {
+    struct statfs system {};
+    if (statfs(folder, &system) == 0 && system.f_type != TMPFS_MAGIC && system.f_type != RAMFS_MAGIC &&
+        access(folder, W_OK) == 0)
+      return folder;
+  }
+  return "";
+}
+
+int open_spill_file(const std::string& folder) {
+  std::string path = folder + "/trawl-XXXXXX";
   const int file = mkstemp(path.data());
   if (file < 0) throw_errno("cannot create " + path);
   unlink(path.c_str());
@@ -50,6 +64,7 @@ Region::Region(MemoryBudget& budget, std::size_t largest)
       mapping_(mmap(nullptr, mapping_size_, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0)) {
   if (mapping_ == MAP_FAILED)
     throw_errno("cannot reserve addresses for the states; set a lower memory limit");
+  if (largest_ >= huge_page) NumaPlacement::interleave(mapping_, mapping_size_);
   const auto address = reinterpret_cast<std::uintptr_t>(mapping_);
   start_ = static_cast<std::byte*>(mapping_) + (round_up(address, huge_page) - address);
 }
@@ -95,7 +110,11 @@ void Region::discard(std::size_t offset, std::size_t bytes) const noexcept {
 void Region::spill(std::size_t bytes) {
   const std::size_t end = std::max(spilled_, std::min(bytes, size()) / huge_page * huge_page);
   if (end == 0) return;
-  if (spill_file_ < 0) spill_file_ = open_spill_file();
+  if (spill_file_ < 0) {
+    const std::string folder = spill_folder();
+    if (folder.empty()) return;
+    spill_file_ = open_spill_file(folder);
+  }
   for (std::size_t at = spilled_; at < end;) {
     const ssize_t written = pwrite(spill_file_, data() + at, end - at, static_cast<off_t>(at));
     if (written < 0 && errno != EINTR)

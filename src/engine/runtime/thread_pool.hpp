@@ -3,9 +3,12 @@
 #include <functional>
 #include <memory>
 
+#include "engine/common/numa.hpp"
+
 namespace trawl::engine {
 
-/// A rank's threads. They start on first use, which a small search never reaches.
+/// A rank's threads. They start on first use, which a small search never reaches. If the system
+/// refuses some, the others do their work.
 class ThreadPool {
  public:
   explicit ThreadPool(unsigned threads);
@@ -18,6 +21,7 @@ class ThreadPool {
  private:
   struct Arena;
   unsigned threads_;
+  NumaPlacement placement_;
   std::unique_ptr<Arena> arena_;
 };
 

@@ -22,19 +22,28 @@ constexpr std::chrono::milliseconds compiler_delay = 30ms;
 /// Ends every file in the cache, so that one cut short by a crash is never mapped.
 constexpr std::size_t checksum_size = 32;
 
+std::string machine_kind() {
+  utsname system{};
+  ::uname(&system);
+  return system.machine;
+}
+
 std::vector<std::string> compiler_command() {
   std::vector<std::string> words = c_compiler();
   words.insert(words.end(), {"-O2", "-shared", "-fPIC", "-fwrapv", "-fno-strict-aliasing", "-w", "-pipe"});
   // Otherwise a function of the model that is named like one of the C library's would never be called.
   words.emplace_back("-Wl,-Bsymbolic");
+  // The code goes to other nodes and into a shared cache, and a site's compiler may aim at the newest
+  // processor unless it is told otherwise.
+  const std::string machine = machine_kind();
+  if (machine == "x86_64") words.emplace_back("-march=x86-64");
+  if (machine == "aarch64") words.emplace_back("-march=armv8-a");
   return words;
 }
 
 /// The kind of processor counts, since a home folder may be shared by several.
 std::string library_name(const std::string& source) {
-  utsname system{};
-  ::uname(&system);
-  return content_key(fmt::format("{}\n{}\n{}", system.machine, shell_quoted(compiler_command()), source)) +
+  return content_key(fmt::format("{}\n{}\n{}", machine_kind(), shell_quoted(compiler_command()), source)) +
          ".so";
 }
 

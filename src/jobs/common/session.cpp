@@ -98,7 +98,8 @@ void Session::warn_about_cores() {
   const unsigned threads = options_.search.threads;
   const auto neighbours = static_cast<unsigned>(exchange_.ranks_on_host());
   const unsigned machine = std::thread::hardware_concurrency();
-  if (exchange_.any(is_launched(exchange_) && cores == 1 && threads != 1 && machine >= 2 * neighbours))
+  if (exchange_.any(is_launched(exchange_) && engine::affinity_cores() == 1 && threads != 1 &&
+                    machine >= 2 * neighbours))
     warn({.message = "a rank is pinned to one core, although its machine has more to spare",
           .hint = "give mpirun --bind-to none, or srun --cpus-per-task=N"});
   else if (exchange_.any(threads > cores || (threads > 1 && machine != 0 && threads * neighbours > machine)))

@@ -6,14 +6,37 @@
 
 #include <cerrno>
 #include <filesystem>
+#include <fstream>
 
 #include "base/diagnostic.hpp"
+#include "base/process.hpp"
+#include "base/units.hpp"
 
 namespace trawl {
 namespace {
 
 [[noreturn]] void refuse_stored(const std::string& path, std::string message, std::string hint = {}) {
   throw InputError(Diagnostic{.place = {path}, .message = std::move(message), .hint = std::move(hint)});
+}
+
+/// Empty if another run has the lock. These locks belong to the open file, so that is_held() cannot release
+/// one, and work over NFS.
+Descriptor locked_file(const std::string& folder) {
+  Descriptor file(::open((folder + "/lock").c_str(), O_RDWR | O_CREAT | O_CLOEXEC, 0666));
+  if (!file) refuse_stored(folder, "cannot write in this folder: " + std::generic_category().message(errno));
+  struct flock lock {
+    .l_type = F_WRLCK
+  };
+  // Any other error means a file system without locks, such as Lustre mounted without them.
+  if (::fcntl(file.get(), F_OFD_SETLK, &lock) != 0 && (errno == EAGAIN || errno == EACCES)) return Descriptor();
+  return file;
+}
+
+/// NFSv3 keeps the lock of a dead node. Slurm starts a job again only when it has given the last start up.
+bool is_from_earlier_start(const std::string& lock, const std::string& job, std::uint64_t start) {
+  std::string holder;
+  std::uint64_t holders_start = 0;
+  return std::ifstream(lock) >> holder >> holders_start && holder == job && holders_start < start;
 }
 
 }  // namespace
@@ -55,17 +78,22 @@ void require_own_folder(const std::string& folder, const std::string& marker, st
   }
 }
 
-// These locks belong to the open file, so that is_held() cannot release one, and work over NFS.
-FolderLock::FolderLock(const std::string& folder)
-    : file_(::open((folder + "/lock").c_str(), O_RDWR | O_CREAT | O_CLOEXEC, 0666)) {
-  if (!file_) refuse_stored(folder, "cannot write in this folder: " + std::generic_category().message(errno));
-  struct flock lock {
-    .l_type = F_WRLCK
-  };
-  // Any other error means a file system without locks, such as Lustre mounted without them.
-  if (::fcntl(file_.get(), F_OFD_SETLK, &lock) != 0 && (errno == EAGAIN || errno == EACCES))
+FolderLock::FolderLock(const std::string& folder) {
+  const std::string path = folder + "/lock";
+  const std::string job = environment_value("SLURM_JOB_ID");
+  const std::uint64_t start = parse_count(environment_value("SLURM_RESTART_COUNT")).value_or(0);
+  file_ = locked_file(folder);
+  if (!file_ && is_from_earlier_start(path, job, start)) {
+    ::unlink(path.c_str());
+    file_ = locked_file(folder);
+  }
+  if (!file_)
     refuse_stored(folder, "this folder is in use by a run that is still alive",
-                  "`trawl status` shows how far it is");
+                  "`trawl status` shows how far it is. If its machine has crashed, remove " + path);
+  // Without the note, a lock that is left over has to be removed by hand.
+  const std::string note = job.empty() ? "" : fmt::format("{} {}\n", job, start);
+  if (::ftruncate(file_.get(), 0) == 0 && !note.empty() && ::write(file_.get(), note.data(), note.size()) > 0)
+    ::fsync(file_.get());
 }
 
 bool FolderLock::is_held(const std::string& folder) {
