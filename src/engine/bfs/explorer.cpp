@@ -4,6 +4,7 @@
 #include <bit>
 #include <cstring>
 #include <stdexcept>
+#include <tuple>
 #include <utility>
 
 #include "engine/bfs/search.hpp"
@@ -42,6 +43,7 @@ struct Explorer::LevelTotals {
   std::uint64_t gave_up = 0;
   std::uint64_t sync_due = 0;
   std::uint64_t save_due = 0;
+  std::uint64_t census_due = 0;
   std::uint64_t flushing = 0;
   std::uint64_t crowded = 0;
   std::uint64_t more_slices = 0;
@@ -273,6 +275,7 @@ Explorer::LevelTotals Explorer::add_up(const Tally& tally, Stop halt, LevelTotal
   mine.new_states = visited_.store().size() - levels().states_here();
   mine.transitions = tally.transitions;
   mine.save_due = checkpointer_ && checkpointer_->due() ? 1 : 0;
+  mine.census_due = census_.is_due() ? 1 : 0;
   mine.flushing = checkpointer_ && checkpointer_->is_flushing() ? 1 : 0;
   mine.crowded = visited_.is_crowded() ? 1 : 0;
   mine.gave_up = tally.edge_flags & edge_flag::gave_up;
@@ -283,6 +286,7 @@ Explorer::LevelTotals Explorer::add_up(const Tally& tally, Stop halt, LevelTotal
   auto words = std::bit_cast<std::array<std::uint64_t, sizeof(LevelTotals) / sizeof(std::uint64_t)>>(mine);
   exchange_.all_reduce(words, Reduce::sum);
   const auto level = std::bit_cast<LevelTotals>(words);
+  if (level.census_due != 0) census_.take();
   save_due_ = level.save_due != 0;
   flushing_ = level.flushing != 0;
   sync_due_ = level.sync_due != 0;
@@ -319,7 +323,9 @@ Progress Explorer::progress() const {
     now.transitions = totals_.transitions;
     now.depth = levels().count() - 1;
     now.frontier = levels().width(now.depth);
+    now.growth = recent_growth(levels());
   }
+  std::tie(now.fullest_bytes, now.fullest_budget) = census_.fullest();
   return now;
 }
 

@@ -3,6 +3,7 @@
 #include <optional>
 
 #include "engine/bfs/narrow_levels.hpp"
+#include "engine/bfs/progress.hpp"
 #include "engine/bfs/slice_expander.hpp"
 #include "engine/checkpoint/checkpointer.hpp"
 #include "engine/runtime/visited_states.hpp"
@@ -66,6 +67,7 @@ class Explorer {
   SearchResult result_;
   SearchTotals totals_;
   Clock::time_point next_sync_;
+  MemoryCensus census_{exchange_, budget_};
   bool sync_due_ = false;
   bool flushing_ = false;  ///< on any rank
   bool save_due_ = false;

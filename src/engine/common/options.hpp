@@ -66,6 +66,10 @@ struct Progress {
   std::uint64_t frontier = 0;  ///< the states at `depth`
   std::uint64_t store_bytes = 0;
   double seconds = 0;
+  double growth = 1;  ///< of a level against the one before, over the last few
+  /// Of the rank that has used most of its memory for states, as of about a second ago.
+  std::uint64_t fullest_bytes = 0;
+  std::uint64_t fullest_budget = 0;
 };
 
 /// Where one search saves its work: periodically, and when a limit or an interrupt stops it. If the folder

@@ -231,7 +231,8 @@ void CheckLedger::note_failure(const std::string& message) {
 void CheckLedger::note_progress(std::size_t index, const engine::Progress& progress, std::uint64_t memory) {
   if (!last_progress_) last_progress_ = progress;
   const double seconds = progress.seconds - last_progress_->seconds;
-  if (seconds < seconds_between_notes) return;
+  // The first notes come sooner, so that a job which has just started has something to show.
+  if (seconds < std::clamp(last_progress_->seconds, 0.5, seconds_between_notes)) return;
   const double rate =
       std::max(0.0, static_cast<double>(progress.states) - static_cast<double>(last_progress_->states)) /
       seconds;
@@ -240,6 +241,9 @@ void CheckLedger::note_progress(std::size_t index, const engine::Progress& progr
                                {"states", progress.states},
                                {"depth", progress.depth},
                                {"frontier", progress.frontier},
+                               {"growth", progress.growth},
+                               {"fullest_rank_bytes", progress.fullest_bytes},
+                               {"fullest_rank_budget", progress.fullest_budget},
                                {"states_per_second", static_cast<std::uint64_t>(rate)},
                                {"store_bytes", progress.store_bytes},
                                {"memory_bytes", memory}});

@@ -9,9 +9,12 @@ namespace {
 
 std::string progress_line(const std::string& name, const engine::Progress& progress) {
   const double rate = static_cast<double>(progress.states) / std::max(progress.seconds, 1e-3);
-  return fmt::format("{}: {}, {}/s, level {}, {}, {}", printable(name), show_count(progress.states, "state"),
-                     show_count(static_cast<std::uint64_t>(rate)), show_count(progress.depth),
-                     show_size(progress.store_bytes), show_duration(Seconds(progress.seconds)));
+  return fmt::format("{}: {}, {}/s, level {} of width {} ({:+.0f}%), {} ({}% full), {}", printable(name),
+                     show_count(progress.states, "state"), show_count(static_cast<std::uint64_t>(rate)),
+                     show_count(progress.depth), show_count(progress.frontier), 100 * (progress.growth - 1),
+                     show_size(progress.store_bytes),
+                     100 * progress.fullest_bytes / (progress.fullest_budget + 1),
+                     show_duration(Seconds(progress.seconds)));
 }
 
 std::string store_name(engine::StoreKind store) {

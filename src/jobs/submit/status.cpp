@@ -60,7 +60,7 @@ double growth_per_level(const std::vector<std::uint64_t>& widths) {
 void show_saved(Session& session, const std::string& name, const engine::CheckpointSummary& saved) {
   const double growth = growth_per_level(saved.last_widths);
   const std::uint64_t width = saved.last_widths.empty() ? 0 : saved.last_widths.back();
-  const std::uint64_t limit = saved.memory_limit * saved.ranks;
+  const std::uint64_t limit = saved.memory_limit;
   Console& console = session.console();
   console.print(fmt::format("  saved:   level {}, {}, after {} on {}\n", show_count(saved.depth),
                             show_count(saved.states, "state"), show_duration(Seconds(saved.seconds)),
@@ -82,9 +82,33 @@ void show_saved(Session& session, const std::string& name, const engine::Checkpo
        .extra = {{"growth", growth}, {"frontier", width}, {"memory_bytes", limit}}});
 }
 
+void show_running(Session& session, const Json& progress) {
+  Console& console = session.console();
+  console.print(fmt::format(
+      "  now:     level {}, {}, {} more each second, {}\n", show_count(progress["depth"].count()),
+      show_count(progress["states"].count(), "state"), show_count(progress["states_per_second"].count()),
+      memory_left(progress["store_bytes"].count(), progress["memory_bytes"].count())));
+  // A job runs its own copy of trawl, which may be one that notes less.
+  if (const Json* const growth = progress.find("growth"))
+    console.print(fmt::format("           {} in the frontier, {:+.1f}% from level to level\n",
+                              show_count(progress["frontier"].count(), "state"),
+                              100 * (growth->number() - 1)));
+  session.result().extra.emplace_back("progress", progress);
+}
+
+void show_fullest_rank(Session& session, const Json& progress) {
+  if (progress.find("fullest_rank_bytes") == nullptr) return;
+  const std::uint64_t used = progress["fullest_rank_bytes"].count();
+  const std::uint64_t budget = progress["fullest_rank_budget"].count();
+  session.console().print(fmt::format("  fullest: one rank uses {} of the {} that it has for states\n",
+                                      show_size(used), show_size(budget)));
+  session.result().extra.emplace_back("fullest_rank",
+                                      Json::Object{{"store_bytes", used}, {"budget_bytes", budget}});
+}
+
 void show_check(Session& session, const std::string& folder, bool running) {
   const CheckRecord record = CheckLedger::read(folder);
-  const Json progress = running ? CheckLedger::read_progress(folder) : Json();
+  const Json progress = CheckLedger::read_progress(folder);
   Console& console = session.console();
   session.result().model = record.model;
   console.print(
@@ -106,14 +130,10 @@ void show_check(Session& session, const std::string& folder, bool running) {
     const auto saved = engine::read_checkpoint_summary(CheckLedger::search_folder(folder, index));
     session.announce(
         {.kind = "search", .name = search.name, .reason = saved ? "not finished" : "nothing is saved yet"});
-    if (!progress.is_null() && progress["search"].count() == index) {
-      console.print(fmt::format(
-          "  now:     level {}, {}, {} more each second, {}\n", show_count(progress["depth"].count()),
-          show_count(progress["states"].count(), "state"), show_count(progress["states_per_second"].count()),
-          memory_left(progress["store_bytes"].count(), progress["memory_bytes"].count())));
-      session.result().extra.emplace_back("progress", progress);
-    }
+    const bool is_current = !progress.is_null() && progress["search"].count() == index;
+    if (is_current && running) show_running(session, progress);
     if (saved) show_saved(session, search.name, *saved);
+    if (is_current) show_fullest_rank(session, progress);
   }
 }
 

@@ -1,0 +1,37 @@
+#pragma once
+
+#include <cstdint>
+#include <utility>
+
+#include "engine/common/options.hpp"
+#include "engine/net/exchange.hpp"
+#include "engine/runtime/levels.hpp"
+
+// The figures by which a user tells whether a search will end, and whether it will fit.
+
+namespace trawl::engine {
+
+/// The geometric mean of each level's width against the one before, over the last few. Needs a level.
+[[nodiscard]] double recent_growth(const Levels& levels);
+
+/// Finds the rank that has used most of its budget, since that one ends the search.
+class MemoryCensus {
+ public:
+  MemoryCensus(Exchange& exchange, const MemoryBudget& budget) : exchange_(exchange), budget_(budget) {}
+
+  /// Seldom true, so that a level pays for no further collective.
+  [[nodiscard]] bool is_due() const { return exchange_.size() > 1 && Clock::now() >= next_; }
+  /// Collective, and only between rounds.
+  void take();
+  /// The bytes that the fullest rank uses, and its budget.
+  [[nodiscard]] std::pair<std::uint64_t, std::uint64_t> fullest() const;
+
+ private:
+  Exchange& exchange_;
+  const MemoryBudget& budget_;
+  Clock::time_point next_;
+  std::uint64_t fullest_ =
+      0;  ///< its share in the high bits, so that the greatest word is the fullest rank's
+};
+
+}  // namespace trawl::engine
