@@ -1,3 +1,6 @@
 trawl_script_test(cluster.slurm test_slurm.py)
 trawl_script_test(cluster.kills test_kills.py)
+foreach(name launchers machines scripts)
+  trawl_script_test(cluster.${name} test_${name}.py)
+endforeach()
 set_tests_properties(cluster.slurm cluster.kills PROPERTIES COST 90)

@@ -37,9 +37,10 @@ class Submit(CommandTest):
             self.write("modules.sh", "module load openmpi\r\n"),
             "--dry-run",
         ]
+        self.write("my model.pml", "init { skip }\n")
         for options, lines in [
             (
-                ["--scheduler-option=--qos=long"],
+                ["--scheduler-option=--qos=long", "--mpi", "pmix"],
                 [
                     "#SBATCH --nodes=4",
                     "#SBATCH --time=26:00:00",
@@ -50,9 +51,9 @@ class Submit(CommandTest):
             ),
             (["--launcher", "mpirun"], ["#SBATCH --partition=big", "module load openmpi"]),
             (
-                ["--scheduler", "pbs"],
+                ["--scheduler", "pbs", "--cores", "64"],
                 [
-                    "#PBS -l select=4:mpiprocs=1:mem=102400mb",
+                    "#PBS -l select=4:mpiprocs=1:mem=102400mb:ncpus=64",
                     "#PBS -l walltime=26:00:00",
                     "#PBS -q big",
                     "#PBS -A a1",
@@ -65,7 +66,7 @@ class Submit(CommandTest):
                 ["shellcheck", "-"], input=script, capture_output=True, text=True, check=False
             )
             self.assertEqual(findings.returncode, 0, findings.stdout)
-        self.assertEqual(os.listdir(self.folder), ["modules.sh"])
+        self.assertEqual(sorted(os.listdir(self.folder)), ["modules.sh", "my model.pml"])
 
     def test_mistakes_show_before_the_queue(self):
         good, bad = self.example("lock.pml"), self.write("bad.pml", "init { y = 1 }\n")

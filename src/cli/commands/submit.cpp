@@ -1,5 +1,6 @@
 #include "jobs/submit/submit.hpp"
 
+#include <algorithm>
 #include <filesystem>
 
 #include "cli/file_arguments.hpp"
@@ -25,6 +26,7 @@ class SubmitCommand : public Subcommand {
     arguments.duration("--walltime", options_.walltime, "The time limit of each start, such as 12h")
         .required();
     arguments.size("--mem", options_.memory, "Memory on each node; by default, all of it");
+    arguments.number("--cores", options_.cores, "Cores on each node, for PBS; by default, all", 1, 1'000'000);
     arguments.text("--partition", "NAME", options_.partition, "The partition, or queue");
     arguments.text("--account", "NAME", options_.account, "The account to charge");
     arguments.texts("--scheduler-option", "OPTION", options_.scheduler_options,
@@ -34,7 +36,9 @@ class SubmitCommand : public Subcommand {
                      {{"slurm", Scheduler::slurm}, {"pbs", Scheduler::pbs}}, "By default, Slurm");
     arguments.choice("--launcher", options_.launcher,
                      {{"srun", Launcher::srun}, {"mpirun", Launcher::mpirun}},
-                     "Choose mpirun if Slurm lacks PMIx");
+                     "By default, srun if Slurm has a plugin for trawl's MPI");
+    arguments.text("--mpi", "PLUGIN", options_.srun_plugin,
+                   "For srun --mpi; by default, the one for trawl's MPI");
     arguments.text("--job-dir", "DIR", options_.job_folder,
                    "A new folder that all nodes see; by default, trawl-job-N");
     arguments.text("--prologue", "FILE", options_.prologue_file,
@@ -43,7 +47,7 @@ class SubmitCommand : public Subcommand {
     arguments.number("--max-restarts", options_.max_restarts,
                      "Go back to the queue at most N times; by default, 100");
     declare_quiet(arguments, run);
-    arguments.flag("--dry-run", options_.dry_run, "Print the script, and submit nothing");
+    arguments.flag("--dry-run", options_.dry_run, "Read the model, print the script, and submit nothing");
     arguments.flag("--wait", options_.wait, "Follow the job, and exit with its code");
   }
 
@@ -68,7 +72,15 @@ class SubmitCommand : public Subcommand {
     if (typed.arguments.has("--checkpoint")) command.checkpoint = "checkpoint";
     if (const auto chosen = typed.arguments.value_of("--checkpoint"))
       command.checkpoint = std::filesystem::absolute(*chosen);
-    command.prepare = [&] { prepare_inner(session, command.arguments); };
+    command.prepare = [&](const std::vector<std::string>& words) { prepare_inner(session, words); };
+    command.rehearsal = [&](const std::string& scratch) {
+      std::vector<std::string> words = words_;
+      // The last value of an option counts.
+      if (typed.arguments.has("--prepared"))
+        words.insert(std::ranges::find(words, "--"),
+                     {"--prepared", scratch + "/model", "--backend", "interpreter"});
+      return words;
+    };
     return run_submit(session, options_, folder, command);
   }
 

@@ -1,6 +1,8 @@
 #include "jobs/submit/job_folder.hpp"
 
 #include <algorithm>
+#include <cstdlib>
+#include <sstream>
 
 #include "base/files.hpp"
 #include "base/process.hpp"
@@ -15,6 +17,14 @@ constexpr std::chrono::minutes scheduler_patience(2);
 
 Json job_description(const std::string& path) {
   return Json::parse(unseal(job_format, read_file(path), path));
+}
+
+/// With --clusters, squeue names the cluster first, even without a heading.
+std::string state_in(const std::string& listing) {
+  std::istringstream lines(listing);
+  for (std::string line; std::getline(lines, line);)
+    if (!line.starts_with("CLUSTER:")) return line;
+  return "";
 }
 
 }  // namespace
@@ -37,6 +47,9 @@ bool JobFolder::uses_slurm() const { return job_description(file("job"))["schedu
 std::string JobFolder::submit() const {
   Command command{.arguments = {"qsub", "job.sh"}, .folder = path_, .time_limit = scheduler_patience};
   if (uses_slurm()) command.arguments = {"sbatch", "--parsable", "job.sh"};
+  // Inside an allocation these are that job's, and srun refuses one kind beside the new job's other kind.
+  for (const char* const name : {"SLURM_MEM_PER_NODE", "SLURM_MEM_PER_CPU", "SLURM_MEM_PER_GPU"})
+    ::unsetenv(name);
   const CommandResult result = run_command(command);
   if (!result.succeeded())
     throw SharedFailure(describe_failure(command, result) + (result.errors.empty() ? "" : ":\n") +
@@ -44,7 +57,10 @@ std::string JobFolder::submit() const {
   // A site's filter may print lines before the id, and Slurm adds the cluster's name after it.
   std::string id = result.output.substr(0, result.output.find_last_not_of('\n') + 1);
   id = id.substr(id.rfind('\n') + 1);
-  id = id.substr(0, id.find(';'));
+  if (const std::size_t mark = id.find(';'); mark != std::string::npos) {
+    write_file(file("job-cluster"), id.substr(mark + 1) + '\n');
+    id.erase(mark);
+  }
   if (!file_exists(file("job-id"))) write_file(file("job-id"), id + '\n');
   return id;
 }
@@ -72,9 +88,10 @@ std::optional<std::string> JobFolder::queue_state() const {
   if (job.empty()) return std::nullopt;
   Command command{.arguments = {"qstat", job}, .time_limit = scheduler_patience};
   if (uses_slurm()) command.arguments = {"squeue", "-h", "-j", job, "-o", "%T"};
+  if (const std::string cluster = first_line("job-cluster"); !cluster.empty())
+    command.arguments.push_back("--clusters=" + cluster);
   const CommandResult result = run_command(command);
-  if (result.succeeded())
-    return uses_slurm() ? result.output.substr(0, result.output.find('\n')) : "in the queue";
+  if (result.succeeded()) return uses_slurm() ? state_in(result.output) : "in the queue";
   for (const char* const gone : {"Invalid job id", "Unknown Job Id", "Job has finished"})
     if (result.errors.find(gone) != std::string::npos) return "";
   return std::nullopt;

@@ -14,11 +14,13 @@ enum class Launcher : std::uint8_t { usual, srun, mpirun };
 
 struct SubmitOptions {
   Scheduler scheduler = Scheduler::slurm;
-  Launcher launcher = Launcher::usual;  ///< srun for Slurm, and mpirun for PBS
+  Launcher launcher = Launcher::usual;  ///< srun where Slurm has a plugin for the MPI, or else mpirun
+  std::string srun_plugin;
   unsigned nodes = 1;
   std::optional<Seconds> walltime;
   std::optional<Seconds> save_before;
   std::uint64_t memory = 0;  ///< for each node; 0 for all of it
+  unsigned cores = 0;        ///< for each node, under PBS; 0 for all
   std::string partition;
   std::string account;
   std::vector<std::string> scheduler_options;

@@ -24,11 +24,18 @@ constexpr auto queue_poll_pause = 20s;
 void fill_job_folder(const JobFolder& folder, const SubmitOptions& options, const JobCommand& command,
                      const std::string& script) {
   ::setenv("TRAWL_CACHE", folder.file("cache").c_str(), 1);
-  command.prepare();
+  command.prepare(command.arguments);
   // A checkpoint is best resumed by the program that wrote it, whatever is installed meanwhile.
   std::filesystem::copy_file("/proc/self/exe", folder.file("trawl"));
   write_file(folder.file("job.sh"), script);
   folder.describe(options.scheduler, command.checkpoint);
+}
+
+/// Reads the model as the job would, into a folder that is then removed.
+void rehearse(const JobCommand& command) {
+  const TemporaryFolder scratch;
+  ::setenv("TRAWL_CACHE", scratch.path().c_str(), 1);
+  command.prepare(command.rehearsal(scratch.path()));
 }
 
 /// Shows the log as it grows, and returns the exit code.
@@ -70,14 +77,19 @@ JobFolder choose_job_folder(const std::string& chosen) {
 
 int run_submit(Session& session, const SubmitOptions& options, const JobFolder& folder,
                const JobCommand& command) {
+  require_executable_folder(folder.path());
   const std::string script = job_script(
-      options, {.job_folder = folder.path(),
-                .working_folder = std::filesystem::current_path(),
-                .arguments = command.arguments,
-                .prologue = options.prologue_file.empty() ? "" : read_text_file(options.prologue_file)});
+      options, survey_site(session, options),
+      {.job_folder = folder.path(),
+       .working_folder = std::filesystem::current_path(),
+       .arguments = command.arguments,
+       .checkpoint =
+           command.checkpoint.empty() ? "" : std::filesystem::path(folder.path()) / command.checkpoint,
+       .prologue = options.prologue_file.empty() ? "" : read_text_file(options.prologue_file)});
   Console& console = session.console();
   if (options.dry_run) {
     if (options.wait) throw InputError("--dry-run submits nothing that --wait could follow");
+    rehearse(command);
     console.print(script);
     return 0;
   }
