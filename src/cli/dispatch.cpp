@@ -72,7 +72,9 @@ int run_within_limits(Session& session, const Invocation& invocation) {
   if (invocation.arguments.has("--memory") && subcommand.limits() != Subcommand::Limits::each_part)
     watchdog.emplace(session, Watchdog::Settings{
                                   .has_checkpoint = invocation.arguments.value_of("--checkpoint").has_value(),
-                                  .prints_verdicts = subcommand.limits() == Subcommand::Limits::whole_run});
+                                  .prints_verdicts = subcommand.limits() == Subcommand::Limits::whole_run,
+                                  .watches_signals = invocation.arguments.has("--time"),
+                                  .claim_files = [&invocation] { claim_files(invocation.arguments); }});
   return subcommand.run(session);
 }
 

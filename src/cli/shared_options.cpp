@@ -122,11 +122,15 @@ void declare_threads(Arguments& arguments, RunOptions& run) {
       .default_from("TRAWL_THREADS");
 }
 
+void declare_memory(Arguments& arguments, RunOptions& run) {
+  arguments.size("--memory", run.search.memory, "Memory for each rank, such as 8G")
+      .default_from("TRAWL_MEMORY");
+}
+
 void declare_resources(Arguments& arguments, RunOptions& run) {
   arguments.group("Resources");
   declare_threads(arguments, run);
-  arguments.size("--memory", run.search.memory, "Memory for each rank, such as 8G")
-      .default_from("TRAWL_MEMORY");
+  declare_memory(arguments, run);
   arguments.duration("--time", run.time, "Stop after this time, such as 10m");
   arguments.number("--max-states", run.search.max_states,
                    "Stop a search after the level that exceeds N states", 1);

@@ -16,6 +16,8 @@ void declare_prepared(Arguments& arguments, ModelOptions& model);
 enum class Files : bool { one, several };
 void declare_model_path(Arguments& arguments, ModelOptions& model, Files files = Files::one);
 void declare_threads(Arguments& arguments, RunOptions& run);
+/// A command with this option has a Watchdog.
+void declare_memory(Arguments& arguments, RunOptions& run);
 /// --threads, --memory, --time, --max-states and --backend.
 void declare_resources(Arguments& arguments, RunOptions& run);
 /// --json and --quiet.

@@ -56,6 +56,21 @@ class Memory(LimitTest):
         self.assertLessEqual(peak, mebibytes * MEBIBYTE)
         return self.read_json("r.json")
 
+    def test_one_step_through_large_states(self):
+        text = (
+            "byte a[150000]; short k; init { atomic { select(k: 0..1500); a[k] = 1 }; assert(a[k] == 1) }\n"
+        )
+        result = self.within(100, "check", self.write("m.pml", text), code=11)
+        self.assertEqual([search["stop"] for search in result["searches"]], ["step_limit"])
+
+    def test_commands_without_a_search(self):
+        model = self.write("m.pml", "int x; init {\n" + "x = x + 1;\n" * 60000 + "}\n")
+        self.assert_out_of_memory(self.judge("simulate", model, "--memory", "40M", code=11).json)
+        self.trawl("check", self.write("long.pml", long_run(30000)), "--json", "long.json", code=10)
+        self.assert_out_of_memory(
+            self.judge("replay", "long.pml", "long.json", "--memory", "1M", code=11).json
+        )
+
     def assert_out_of_memory(self, result):
         self.assertEqual((result["verdict"], result["searches"][-1]["stop"]), ("unknown", "memory_limit"))
 

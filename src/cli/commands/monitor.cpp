@@ -42,6 +42,7 @@ class MonitorCommand : public Subcommand {
                      [this](std::size_t index) { chosen_ = languages_[index].get(); });
     arguments.flag("-f,--follow", options_.follow, "Wait for the last log to grow, also after it is rotated");
     arguments.flag("--skip-bad", options_.skip_bad, "Count bad lines, and go on");
+    declare_memory(arguments, run);
     for (const auto& language : languages_) {
       arguments.group(heading(*language));
       language->declare(arguments, run);
@@ -68,6 +69,7 @@ class MonitorCommand : public Subcommand {
   }
 
   bool uses_ranks() const override { return false; }
+  Limits limits() const override { return Limits::whole_run_with_data; }
 
  private:
   static std::string heading(const MonitorLanguage& language) {

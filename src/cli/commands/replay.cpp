@@ -21,6 +21,7 @@ class ReplayCommand : public Subcommand {
                    "What `check --json` wrote; by default, the latest check");
     arguments.text("--property", "NAME", options_.property, "Whose counterexample; by default, the first");
     declare_show(arguments, options_.show);
+    declare_memory(arguments, run);
     declare_reading(arguments, options_.model);
     declare_output(arguments, run);
   }

@@ -23,6 +23,7 @@ class SimulateCommand : public Subcommand {
     arguments.flag("-i,--interactive", options_.interactive, "Ask wherever there is a choice");
     arguments.flag("--all", options_.all, "BPEL: every run, and each distinct list of replies");
     declare_show(arguments, options_.show);
+    declare_memory(arguments, run);
     declare_reading(arguments, options_.model);
     declare_output(arguments, run);
   }

@@ -14,6 +14,7 @@ class ValidateCommand : public Subcommand {
   }
   void declare(Arguments& arguments, RunOptions& run) override {
     arguments.texts("FILE", "FILE", paths_, "Scenario files").required();
+    declare_memory(arguments, run);
     declare_verdict_output(arguments, run);
   }
   int run(Session& session) override { return msc::run_validate(session, paths_); }

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "engine/common/machine.hpp"
 #include "jobs/check/safety.hpp"
 
 namespace trawl {
@@ -13,8 +14,9 @@ Request CheckContext::request() const {
   // A swarm samples runs, and choosing ample sets would cost it most of its time.
   if (session.options().search.strategy == engine::Strategy::swarm) request.reductions.partial_order = false;
   // All threads may be in a long step at once, beside the store.
-  if (const std::uint64_t memory = session.options().search.memory; memory != 0)
-    request.step_memory = std::min<std::size_t>(request.step_memory, memory / 8);
+  const std::uint64_t chosen = session.options().search.memory;
+  const std::uint64_t memory = chosen != 0 ? chosen : engine::default_memory(session.exchange());
+  request.step_memory = std::min<std::size_t>(request.step_memory, memory / 8);
   return request;
 }
 

@@ -42,13 +42,13 @@ Seconds processor_time_so_far() { return Seconds(static_cast<double>(std::clock(
 
 Watchdog::Watchdog(Session& session, Settings settings)
     : session_(session),
-      settings_(settings),
+      settings_(std::move(settings)),
       is_root_(session.is_root()),
       limit_(session.options().search.memory != 0 ? session.options().search.memory
                                                   : engine::default_memory(session.exchange())),
       threshold_(threshold_below(limit_)),
       known_(session.result()) {
-  catch_interrupts();
+  if (settings_.watches_signals) catch_interrupts();
   limit_memory_of_commands(threshold_, [this] {
     const std::scoped_lock lock(watch_mutex);
     end_process(engine::Stop::memory_limit);
@@ -102,7 +102,7 @@ void Watchdog::watch(const std::stop_token& stop) {
     if (exemptions == 0) {
       if (used > threshold_) end_process(engine::Stop::memory_limit);
       const bool late = session_.deadline() && std::chrono::steady_clock::now() >= *session_.deadline();
-      if ((late || interrupt_flag()) && has_had_its_grace())
+      if (settings_.watches_signals && (late || interrupt_flag()) && has_had_its_grace())
         end_process(interrupt_flag() ? engine::Stop::interrupted : engine::Stop::time_limit);
     }
     // No thread touches much more than this in a millisecond.
@@ -135,10 +135,12 @@ void Watchdog::end_process(engine::Stop why) {
                                                                           : exit_code::of(known_.verdict());
   Console& console = session_.console();
   try {
-    // Ranks prepare alike, so rank 0 is about to end too, with a report. The launcher then ends the others.
+    // Ranks mostly prepare alike, so rank 0 is about to end too, with a report, and the launcher then ends
+    // the others. If it does not, it will be killed without one, and an older result must not stay.
     if (!is_root_) std::this_thread::sleep_for(is_memory ? 500ms : 5s);
+    if (!is_root_ && settings_.claim_files) settings_.claim_files();
     abandon_drafts();
-    if (is_root_) write_brief_result_files(known_, session_.options(), console);
+    write_brief_result_files(known_, session_.options(), console);
   } catch (const std::exception& error) {
     console.complain(render({.message = error.what()}, "error"));
     code = exit_code::failure;

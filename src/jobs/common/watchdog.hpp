@@ -2,6 +2,7 @@
 
 #include <chrono>
 #include <cstdint>
+#include <functional>
 #include <optional>
 #include <thread>
 
@@ -19,9 +20,12 @@ class Watchdog {
   struct Settings {
     bool has_checkpoint = false;
     bool prints_verdicts = true;  ///< false if standard output may hold data
+    bool watches_signals = true;  ///< false for a command that has its own way with them
+    /// Claims the result files, for a rank that has to report in place of rank 0.
+    std::function<void()> claim_files;
   };
 
-  /// Interrupts are caught from now on.
+  /// If it watches signals, they are caught from now on.
   Watchdog(Session& session, Settings settings);
   ~Watchdog();
   Watchdog(const Watchdog&) = delete;

@@ -249,6 +249,8 @@ bool Interpreter::walk(std::uint32_t pid, WalkVisitor& visitor) {
     } else {
       to.entered = is_last ? to.entered + 1 : 1;
       if (!is_last) ++depth;
+      // Each level holds a state.
+      if (depth * run.state.size() > system_.request.step_memory) visitor.stopped = true;
     }
   }
   return true;
