@@ -103,6 +103,23 @@ class Verdicts(CommandTest):
         self.assertIn("late is unknown", self.trawl(*words, "--max-states", "20", code=11).out)
         self.trawl(*words, code=10)
 
+    def test_an_expected_violation_excuses_no_search_that_proves_nothing(self):
+        model = self.write("m.pml", counters(2, 3) + "ltl early { c[0] == 1 }\n")
+        self.trawl("check", model, "--expect", "early=violated")
+        self.trawl("check", model, "--expect", "early=violated", "--store", "fingerprint", code=11)
+
+    def test_the_claim_in_the_count_of_processes_hides_no_violation(self):
+        text = "bit done; proctype q() { skip } init { run q(); _nr_pr == 1; done = 1 }\n"
+        for more, words in (
+            ("ltl f { [] !done }", []),
+            ("", ["--ltl", "[] !done"]),
+            ("never { do :: done -> break :: else od }", []),
+        ):
+            run = self.judge("check", self.write("m.pml", text + more), *words, code=10)
+            self.assertEqual(run.json["properties"][-1]["trace"]["values"], {"done": 1})
+            self.trawl("replay", "m.pml", "result.json", code=10)
+        self.trawl("check", self.write("m.pml", text + "ltl f { [] (done <= 1) }"))
+
     def test_the_searches_of_one_property_share_no_checkpoint(self):
         # The first assertion fails only beside the claim, so a safety search follows the formula's.
         text = """byte n;

@@ -38,6 +38,24 @@ class Sweep(CommandTest):
             ["2", "violated", "violated", str(alone.counts()[0][0])],
         )
 
+    def test_a_limit_leaves_expectations_open(self):
+        model = self.write("m.pml", POWER + "ltl early { c[0] == 1 }\n")
+        words = [
+            "sweep",
+            model,
+            "-DK=3",
+            "-DM=2,9",
+            "--expect",
+            "early=violated",
+            "--no-reduce",
+            "--junit",
+            "r.xml",
+        ]
+        self.trawl(*words)
+        self.trawl(*words, "--max-states", "100", code=11)
+        cases = ElementTree.parse(self.folder / "r.xml").iter("testcase")
+        self.assertEqual([[end.tag for end in case] for case in cases], [[], ["error"]])
+
     def test_junit_has_a_case_for_each_run_and_heeds_expectations(self):
         for more, failing in [
             (["--safety"], "FIX undefined"),

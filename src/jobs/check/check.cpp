@@ -58,6 +58,15 @@ void take_outcome(Session& session, Outcome outcome, bool is_last, std::vector<s
   if (outcome.unreached) result.unreached = std::move(outcome.unreached);
 }
 
+/// Whether a property is unknown for another reason than a violation that ended its search or hides the rest.
+bool leaves_doubt(const Outcome& outcome) {
+  const bool has_error = std::ranges::any_of(outcome.properties, [](const PropertyResult& property) {
+    return property.kind == "error" && property.verdict == Verdict::violated;
+  });
+  return !has_error && std::ranges::count(outcome.searches, "violation", &SearchReport::stop) == 0 &&
+         std::ranges::count(outcome.properties, Verdict::unknown, &PropertyResult::verdict) > 0;
+}
+
 int judge_expectations(Session& session, const std::vector<std::string>& expected, bool is_cut_short) {
   std::string surprises;
   for (const PropertyResult& property : session.result().properties) {
@@ -72,13 +81,14 @@ int judge_expectations(Session& session, const std::vector<std::string>& expecte
     });
     if (!met) surprises += fmt::format("; no violation of {} was found", name);
   }
-  // A search that a limit has cut short may have missed a violation that is not meant.
+  // A search that was cut short, or proves nothing, may have missed a violation that is not meant.
   const bool is_open = surprises.empty() && is_cut_short;
   if (is_open)
     for (const PropertyResult& property : session.result().properties)
       if (property.verdict == Verdict::unknown) surprises += fmt::format("; {} is unknown", property.name);
   Console& console = session.console();
   session.result().extra.emplace_back("as_expected", surprises.empty());
+  if (is_open && !surprises.empty()) session.result().extra.emplace_back("expectations_open", true);
   // A violation that was meant must not turn a CI run red.
   session.result().test_suites = {{"trawl check",
                                    {{session.result().model, "expectations", 0,
@@ -171,7 +181,7 @@ int run_check(Session& session, const CheckOptions& options) {
                                                  : search.run();
     interrupted = interrupted || stop == engine::Stop::interrupted ||
                   std::ranges::count(outcome.searches, "interrupted", &SearchReport::stop) > 0;
-    is_cut_short = is_cut_short || stop != engine::Stop::none ||
+    is_cut_short = is_cut_short || stop != engine::Stop::none || leaves_doubt(outcome) ||
                    !std::ranges::all_of(outcome.searches, &SearchReport::is_settled);
     explain_limits(model.specification->terms(), outcome);
     take_outcome(session, std::move(outcome), index + 1 == plan.size(), unspoken);

@@ -187,7 +187,22 @@ class TemporalSearch {
 }  // namespace
 
 Outcome decide(const TemporalCheck& check, const CheckContext& context) {
-  return decide_goal(check, goal_of(check, context.model), context);
+  TemporalGoal goal = goal_of(check, context.model);
+  Outcome outcome = decide_goal(check, goal, context);
+  if (!goal.temporal || outcome.properties.front().verdict != Verdict::holds ||
+      !also_needs_true_count(check, context))
+    return outcome;
+
+  goal.temporal = false;
+  Outcome alone = decide_goal(check, std::move(goal), context);
+  PropertyResult& property = outcome.properties.front() = std::move(alone.properties.front());
+  if (property.verdict == Verdict::violated)
+    property.advice.push_back(fmt::format(
+        "SPIN finds no violation of {}, since its _nr_pr counts the claim. This run has the true count.",
+        check.name));
+  std::move(alone.properties.begin() + 1, alone.properties.end(), std::back_inserter(outcome.properties));
+  std::ranges::move(alone.searches, std::back_inserter(outcome.searches));
+  return outcome;
 }
 
 Outcome decide_goal(const TemporalCheck& check, TemporalGoal goal, const CheckContext& context) {

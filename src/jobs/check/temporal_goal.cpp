@@ -175,15 +175,24 @@ std::vector<TemporalCheck> plan_temporal(const CheckContext& context,
     if (follow_dropped_runs(goal, claim.automaton)) check.setting = "on every run";
     if (!counts_processes) continue;
     if (goal.needs_progress) check.setting = "without a claim in _nr_pr";
-    if (goal.temporal)
-      context.session.warn(
-          {.message = "as in SPIN, _nr_pr is one higher while a formula or never claim is checked",
-           .hint = "a wait for _nr_pr == 1 never ends there, so the property may hold vacuously"});
+    if (!goal.temporal) continue;
+    const bool checks_both = also_needs_true_count(check, context);
+    if (checks_both) check.setting = "on every run, with both counts in _nr_pr";
+    context.session.warn(
+        {.message = "as in SPIN, _nr_pr is one higher while a formula or never claim is checked",
+         .hint = checks_both ? "what holds so is checked again with the true count"
+                             : "a wait for _nr_pr == 1 never ends there, so the property may hold vacuously; "
+                               "without --property, it is checked with the true count too"});
   }
   if (checks.empty() && own_names.empty() && context.options.fair && !context.options.selection.liveness) {
     context.session.warn({.message = "--fair has no effect: fairness does not change what safety finds"});
   }
   return checks;
+}
+
+bool also_needs_true_count(const TemporalCheck& check, const CheckContext& context) {
+  return reads_process_count(context.model) &&
+         std::ranges::count(context.options.selection.properties, check.name) == 0;
 }
 
 TemporalGoal goal_of(const TemporalCheck& check, const LoadedModel& model) {

@@ -44,6 +44,10 @@ struct TemporalGoal {
 /// Throws InputError if the model has no such property.
 [[nodiscard]] TemporalGoal goal_of(const TemporalCheck& check, const LoadedModel& model);
 
+/// SPIN counts a claim in `_nr_pr`, which can hide the runs that violate it. So a claim holds only if it does
+/// with the true count too, unless the user names it, as with `pan -N`.
+[[nodiscard]] bool also_needs_true_count(const TemporalCheck& check, const CheckContext& context);
+
 /// Collective. As decide(), for a goal that need not be one of the model's.
 [[nodiscard]] Outcome decide_goal(const TemporalCheck& check, TemporalGoal goal, const CheckContext& context);
 

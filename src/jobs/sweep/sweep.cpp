@@ -255,7 +255,7 @@ class Sweep {
 
     if (!undisturbed && ledger_) return exit_code::resumable;
     if (options_.check.expected.empty()) return exit_code::of(result.verdict());
-    return std::ranges::all_of(rows, &SweepRow::as_expected) ? exit_code::holds : exit_code::violated;
+    return exit_code::of(std::ranges::max(rows, {}, &SweepRow::expectations)->expectations);
   }
 
   void print_conclusion(const std::vector<const SweepRow*>& rows, bool undisturbed) {

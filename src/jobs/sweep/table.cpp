@@ -39,7 +39,8 @@ SweepRow::SweepRow(std::string envelope_text) : envelope(std::move(envelope_text
   const Json json = parse_envelope(envelope);
   result = result_from(json);
   for (PropertyResult& property : result.properties) property.trace.reset();
-  if (const Json* const met = json.find("as_expected")) as_expected = met->boolean();
+  if (const Json* const met = json.find("as_expected"); met != nullptr && !json.find("expectations_open"))
+    expectations = met->boolean() ? Verdict::holds : Verdict::violated;
 }
 
 SweepRow::SweepRow(const Result& other) : SweepRow(trawl::envelope(other).indented()) {}
@@ -128,10 +129,9 @@ JunitSuite sweep_suite(const Grid& grid, const std::vector<const SweepRow*>& row
   JunitSuite suite{"trawl sweep"};
   for (std::size_t combination = 0; combination < rows.size(); ++combination) {
     const SweepRow& row = *rows[combination];
-    const Verdict verdict = row.result.verdict();
-    const bool passed = has_expectations ? row.as_expected : verdict == Verdict::holds;
+    const Verdict verdict = has_expectations ? row.expectations : row.result.verdict();
     suite.cases.push_back({row.result.model, grid.describe(combination), summed_searches(row.result).seconds,
-                           passed                        ? JunitCase::End::passed
+                           verdict == Verdict::holds     ? JunitCase::End::passed
                            : verdict == Verdict::unknown ? JunitCase::End::error
                                                          : JunitCase::End::failure,
                            fmt::format("{} {}", row.verdict_word(), row.detail())});

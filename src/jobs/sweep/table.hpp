@@ -27,7 +27,8 @@ struct SweepRow {
 
   std::string envelope;
   Result result;  ///< without traces
-  bool as_expected = false;
+  /// Of `--expect`: whether it is met, refuted, or left open by a limit or a failure.
+  Verdict expectations = Verdict::unknown;
 };
 
 class SweepTable {
