@@ -5,6 +5,8 @@
 #include <set>
 #include <utility>
 
+#include "logic/connectives.hpp"
+
 namespace trawl::logic {
 namespace {
 
@@ -24,38 +26,13 @@ bool speaks_of_one_state(const Formula& formula) {
   return std::ranges::all_of(subformulas(formula), [](const Formula* part) { return part->op < Op::next; });
 }
 
-const char* symbol(Op op) {
-  switch (op) {
-    case Op::truth:
-      return "true";
-    case Op::falsity:
-      return "false";
-    case Op::atom:
-      return "";
-    case Op::negation:
-      return "!";
-    case Op::conjunction:
-      return " && ";
-    case Op::disjunction:
-      return " || ";
-    case Op::implication:
-      return " -> ";
-    case Op::equivalence:
-      return " <-> ";
-    case Op::next:
-      return "X ";
-    case Op::eventually:
-      return "<> ";
-    case Op::always:
-      return "[] ";
-    case Op::until:
-      return " U ";
-    case Op::weak_until:
-      return " W ";
-    case Op::release:
-      return " V ";
-  }
-  return "";
+/// With the blanks that go around it.
+std::string symbol(const Formula& formula) {
+  if (formula.op == Op::truth) return "true";
+  if (formula.op == Op::falsity) return "false";
+  const std::string bare(symbol_of(formula.op));
+  if (formula.op == Op::negation) return bare;
+  return find_connective(bare)->is_prefix() ? bare + ' ' : ' ' + bare + ' ';
 }
 
 std::string as_operand(const Formula& formula, const std::vector<std::string>& names) {
@@ -108,9 +85,9 @@ std::vector<Formula> premises_of(const Formula& formula) {
 
 std::string to_text(const Formula& formula, const std::vector<std::string>& names) {
   if (formula.op == Op::atom) return names.at(formula.atom);
-  std::string text = formula.operands.size() < 2 ? symbol(formula.op) : "";
+  std::string text = formula.operands.size() < 2 ? symbol(formula) : "";
   for (const Formula& operand : formula.operands) {
-    if (&operand != formula.operands.data()) text += symbol(formula.op);
+    if (&operand != formula.operands.data()) text += symbol(formula);
     text += as_operand(operand, names);
   }
   return text;

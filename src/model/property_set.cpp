@@ -2,40 +2,13 @@
 
 #include <fmt/core.h>
 
-#include <array>
-
+#include "logic/connectives.hpp"
 #include "logic/limits.hpp"
 
 namespace trawl {
 namespace {
 
-struct Connective {
-  std::string_view spelling;
-  logic::Op op;
-  int level;  ///< 0 for a prefix
-};
-
-constexpr std::array<Connective, 19> connectives{{
-    {"!", logic::Op::negation, 0},
-    {"[]", logic::Op::always, 0},
-    {"always", logic::Op::always, 0},
-    {"<>", logic::Op::eventually, 0},
-    {"eventually", logic::Op::eventually, 0},
-    {"X", logic::Op::next, 0},
-    {"->", logic::Op::implication, 1},
-    {"implies", logic::Op::implication, 1},
-    {"<->", logic::Op::equivalence, 1},
-    {"equivalent", logic::Op::equivalence, 1},
-    {"||", logic::Op::disjunction, 2},
-    {"&&", logic::Op::conjunction, 3},
-    {"U", logic::Op::until, 4},
-    {"until", logic::Op::until, 4},
-    {"stronguntil", logic::Op::until, 4},
-    {"W", logic::Op::weak_until, 4},
-    {"weakuntil", logic::Op::weak_until, 4},
-    {"V", logic::Op::release, 4},
-    {"release", logic::Op::release, 4},
-}};
+using logic::Connective;
 
 class FormulaGrammar {
  public:
@@ -59,7 +32,7 @@ class FormulaGrammar {
     if (cursor_.accept("true")) return {{.op = logic::Op::truth}};
     if (cursor_.accept("false")) return {{.op = logic::Op::falsity}};
     const Connective* const prefix = find(cursor_.peek());
-    if (prefix == nullptr || prefix->level != 0) return {logic::atom(read_leaf_(cursor_))};
+    if (prefix == nullptr || !prefix->is_prefix()) return {logic::atom(read_leaf_(cursor_))};
     const logic::Op op = allowed(cursor_.take());
     Node inner = operand();
     return {logic::apply(op, std::move(inner.formula)), inner.depth + 1};
@@ -78,11 +51,7 @@ class FormulaGrammar {
   }
 
  private:
-  static const Connective* find(const Token& token) {
-    const auto found =
-        std::ranges::find_if(connectives, [&](const Connective& c) { return token.is(c.spelling); });
-    return found == connectives.end() ? nullptr : &*found;
-  }
+  static const Connective* find(const Token& token) { return logic::find_connective(token.text); }
 
   logic::Op allowed(const Token& token) const {
     const logic::Op op = find(token)->op;

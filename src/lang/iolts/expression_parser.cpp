@@ -4,6 +4,8 @@
 
 #include <array>
 
+#include "logic/connectives.hpp"
+
 namespace trawl::iolts {
 namespace {
 
@@ -28,19 +30,23 @@ struct Infix {
   std::string_view spelling;
   Level level;
   std::optional<Op> op;
-  std::optional<Temporal> temporal;
+
+  /// Null unless it can join formulas.
+  [[nodiscard]] const logic::Connective* connective() const {
+    return logic::find_connective(spelling == "R" ? "V" : spelling);
+  }
 };
 
 constexpr std::array<Infix, 21> infixes{{
-    {"->", implying, {}, Temporal::implication},
-    {"<->", implying, {}, Temporal::equivalence},
+    {"->", implying},
+    {"<->", implying},
     {"?", choosing, Op::choice},
-    {"||", disjoining, Op::either, Temporal::disjunction},
-    {"&&", conjoining, Op::both, Temporal::conjunction},
-    {"U", lasting, {}, Temporal::until},
-    {"W", lasting, {}, Temporal::weak_until},
-    {"V", lasting, {}, Temporal::release},
-    {"R", lasting, {}, Temporal::release},
+    {"||", disjoining, Op::either},
+    {"&&", conjoining, Op::both},
+    {"U", lasting},
+    {"W", lasting},
+    {"V", lasting},
+    {"R", lasting},
     {"<", comparing, Op::less},
     {"<=", comparing, Op::at_most},
     {">", comparing, Op::greater},
@@ -126,9 +132,9 @@ class TermGrammar {
       cursor_.fail(token, fmt::format("the expression is more than {} operators deep", deepest_expression));
     const bool temporal = left.type == Term::Type::formula || right.type == Term::Type::formula;
     auto& operands = term.expression.operands;
-    if (infix.temporal && (temporal || !infix.op)) {
+    if (infix.connective() != nullptr && (temporal || !infix.op)) {
       term.type = Term::Type::formula;
-      term.formula.op = *infix.temporal;
+      term.formula.op = infix.connective()->op;
       term.formula.operands.push_back(lifted(std::move(left)));
       term.formula.operands.push_back(lifted(std::move(right)));
     } else if (infix.op == Op::choice) {
@@ -207,12 +213,10 @@ class TermGrammar {
       cursor_.take();
       return std::move(*named);
     }
-    if (atoms_ != nullptr) {
-      if (cursor_.accept("[]") || cursor_.accept("always"))
-        return temporal_prefix(Temporal::always, parse(comparing));
-      if (cursor_.accept("<>") || cursor_.accept("eventually"))
-        return temporal_prefix(Temporal::eventually, parse(comparing));
-      if (cursor_.accept("X")) return temporal_prefix(Temporal::next, parse(comparing));
+    if (const logic::Connective* const prefix = logic::find_connective(cursor_.peek().text);
+        atoms_ != nullptr && prefix != nullptr && prefix->is_prefix() && prefix->is_temporal()) {
+      cursor_.take();
+      return temporal_prefix(prefix->op, parse(comparing));
     }
     if (!cursor_.at(Token::Kind::name) || is_reserved(cursor_.peek().text)) cursor_.expected("an expression");
     std::vector<std::string_view> names(automaton_.resources.begin(), automaton_.resources.end());

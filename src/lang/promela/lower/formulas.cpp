@@ -5,18 +5,10 @@
 #include <algorithm>
 
 #include "lang/promela/lower/expressions.hpp"
+#include "logic/connectives.hpp"
 
 namespace trawl::promela {
 namespace {
-
-logic::Op logic_op(std::string_view symbol) {
-  static const std::map<std::string_view, logic::Op> table = {
-      {"!", logic::Op::negation},     {"&&", logic::Op::conjunction},  {"||", logic::Op::disjunction},
-      {"->", logic::Op::implication}, {"<->", logic::Op::equivalence}, {"X", logic::Op::next},
-      {"<>", logic::Op::eventually},  {"[]", logic::Op::always},       {"U", logic::Op::until},
-      {"W", logic::Op::weak_until},   {"V", logic::Op::release}};
-  return table.at(symbol);
-}
 
 bool is_connective(const syntax::Expr& expr) {
   return expr.kind == syntax::Expr::Kind::temporal ||
@@ -37,7 +29,7 @@ class FormulaLowerer {
 
   logic::Formula formula(const syntax::Expr& expr) {
     if (speaks_of_time(expr)) {
-      logic::Formula made{logic_op(expr.text)};
+      logic::Formula made{logic::find_connective(expr.text)->op};
       for (const syntax::Expr& operand : expr.operands) made.operands.push_back(formula(operand));
       return made;
     }

@@ -6,6 +6,7 @@
 
 #include "lang/promela/text/brackets.hpp"
 #include "lang/promela/text/parser.hpp"
+#include "logic/connectives.hpp"
 
 namespace trawl::promela {
 namespace {
@@ -17,12 +18,11 @@ constexpr std::uint32_t deepest_expression = 2000;
 struct Infix {
   std::string_view written;
   int level;
-  std::string_view symbol;  ///< if it is not `written`
 };
 
-constexpr int until_level = 4;
 constexpr int arithmetic_level = 5;
 
+/// The levels go on from those of logic::Connective.
 constexpr std::array ordinary_infixes = std::to_array<Infix>({
     {"||", 2},
     {"&&", 3},
@@ -44,21 +44,18 @@ constexpr std::array ordinary_infixes = std::to_array<Infix>({
     {"%", 12},
 });
 
-constexpr std::array formula_infixes = std::to_array<Infix>({
-    {"->", 1},
-    {"implies", 1, "->"},
-    {"<->", 1},
-    {"equivalent", 1, "<->"},
-    {"\\/", 2, "||"},
-    {"/\\", 3, "&&"},
-    {"U", until_level},
-    {"until", until_level, "U"},
-    {"stronguntil", until_level, "U"},
-    {"W", until_level},
-    {"weakuntil", until_level, "W"},
-    {"V", until_level},
-    {"release", until_level, "V"},
-});
+/// Promela has three more spellings than our other languages.
+const logic::Connective* connective_of(const Token& token) {
+  return logic::find_connective(token.is("\\/")    ? "||"
+                                : token.is("/\\")  ? "&&"
+                                : token.is("next") ? "X"
+                                                   : token.text);
+}
+
+const logic::Connective* formula_infix(const Token& token) {
+  const logic::Connective* const connective = connective_of(token);
+  return connective == nullptr || connective->is_prefix() ? nullptr : connective;
+}
 
 const Infix* find_infix(std::span<const Infix> table, const Token& token) {
   const auto found = std::ranges::find_if(table, [&](const Infix& infix) { return token.is(infix.written); });
@@ -72,7 +69,7 @@ bool is_one_of(std::string_view word, std::initializer_list<std::string_view> wo
 /// Tells the operator in `X p` from the variable in `X == 1`.
 bool opens_formula(const Token& token) {
   if (token.kind == Token::Kind::symbol) return is_one_of(token.text, {"(", "!", "!!", "[]", "<>"});
-  return token.kind != Token::Kind::end && find_infix(formula_infixes, token) == nullptr;
+  return token.kind != Token::Kind::end && formula_infix(token) == nullptr;
 }
 
 template <class... Nodes>
@@ -100,15 +97,16 @@ Node Parser::node(Node::Kind kind, const Token& token, std::vector<Node> operand
 Node Parser::expression() { return parse_infix(in_, *this); }
 
 Binding Parser::binding(const Token& token) const {
-  const Infix* infix = find_infix(ordinary_infixes, token);
-  if (infix == nullptr && mode_ == Mode::formula) infix = find_infix(formula_infixes, token);
-  return {infix == nullptr || at_line_break() ? 0 : infix->level};
+  if (at_line_break()) return {};
+  if (const Infix* const infix = find_infix(ordinary_infixes, token)) return {infix->level};
+  const logic::Connective* const connective = mode_ == Mode::formula ? formula_infix(token) : nullptr;
+  return {connective == nullptr ? 0 : connective->level};
 }
 
 Node Parser::combine(const Token& infix, Node left, Node right) {
   Node made = node(Node::Kind::binary, infix, nodes(std::move(left), std::move(right)));
-  if (const Infix* const special = find_infix(formula_infixes, infix)) {
-    if (!special->symbol.empty()) made.text = special->symbol;
+  if (const logic::Connective* const connective = formula_infix(infix)) {
+    if (const std::string_view symbol = symbol_of(connective->op); symbol != made.text) made.text = symbol;
     if (made.text != "&&" && made.text != "||") made.kind = Node::Kind::temporal;
   }
   return made;
@@ -116,10 +114,10 @@ Node Parser::combine(const Token& infix, Node left, Node right) {
 
 Node Parser::operand() {
   if (mode_ == Mode::formula) {
-    const bool word_is_operator = opens_formula(in_.peek(1));
-    if (in_.at("[]") || (word_is_operator && in_.at("always"))) return temporal_prefix("[]");
-    if (in_.at("<>") || (word_is_operator && in_.at("eventually"))) return temporal_prefix("<>");
-    if (word_is_operator && (in_.at("X") || in_.at("next"))) return temporal_prefix("X");
+    const logic::Connective* const connective = connective_of(in_.peek());
+    if (connective != nullptr && connective->is_prefix() && connective->is_temporal() &&
+        (in_.at(Token::Kind::symbol) || opens_formula(in_.peek(1))))
+      return temporal_prefix(symbol_of(connective->op));
   }
   const bool doubled = in_.at("!!");
   if (doubled && mode_ != Mode::formula)
