@@ -7,7 +7,8 @@
 #include "lang/promela/ir/transitions.hpp"
 #include "lang/promela/native/c_expressions.hpp"
 #include "lang/promela/native/c_functions.hpp"
-#include "lang/promela/native/context.hpp"
+#include "lang/promela/native/c_interface.hpp"
+#include "lang/promela/native/prelude.hpp"
 
 namespace trawl::promela {
 namespace {
@@ -24,8 +25,8 @@ class FileWriter {
   std::string write() {
     const std::string tables = channel_tables() + point_tables();
     const std::string definitions = functions_.definitions();
-    return fmt::format("{}{}{}{}{}{}{}{}", prelude_types, constants(), functions_.declarations(), tables,
-                       prelude_helpers, definitions, atoms(), prelude_end);
+    return fmt::format("{}{}{}{}{}{}{}{}{}{}", prelude_macros, c_interface::text, prelude_types, constants(),
+                       functions_.declarations(), tables, prelude_helpers, definitions, atoms(), prelude_end);
   }
 
  private:

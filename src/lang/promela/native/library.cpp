@@ -8,7 +8,7 @@
 #include <stdexcept>
 
 #include "base/lexer.hpp"
-#include "lang/promela/native/context.hpp"
+#include "lang/promela/native/c_interface.hpp"
 #include "lang/promela/native/generate.hpp"
 
 namespace trawl::promela {
@@ -45,7 +45,7 @@ class NativeExecutor final : public Executor {
 
   bool expand(StateView state, const Selection& selection, Successors& out) override {
     out_ = &out;
-    context_.out = &out.cursor();
+    context_.out = c_interface::to_c(out.cursor());
     context_.marks = selection.marks;
     context_.timeout = selection.timeout ? 1 : 0;
     context_.flags = selection.timeout ? edge_flag::timeout : 0;
@@ -77,7 +77,7 @@ class NativeExecutor final : public Executor {
   }
 
   void enlarge(std::uint32_t size, std::uint32_t new_size) {
-    Successors::Cursor& cursor = *context_.out;
+    Successors::Cursor& cursor = c_interface::from_c(context_.out);
     Edge edge = *cursor.next_edge;
     const State bytes(cursor.next_byte, cursor.next_byte + size);
     make_room(new_size);
@@ -101,14 +101,14 @@ class NativeExecutor final : public Executor {
 
   void begin_trial() {
     trial_.clear();
-    context_.out = &trial_.cursor();
+    context_.out = c_interface::to_c(trial_.cursor());
     context_.fuel = interpreter_.met_cycle() ? fuel_after_a_cycle : usual_fuel;
     context_.stack_floor = static_cast<const char*>(__builtin_frame_address(0)) - trial_stack;
   }
 
   void end_trial(const std::byte* state, std::uint32_t size, std::uint32_t pid) {
     const bool finished = std::exchange(context_.fuel, unlimited_fuel) > 0;
-    context_.out = &out_->cursor();
+    context_.out = c_interface::to_c(out_->cursor());
     context_.stack_floor = nullptr;
     if (!finished) {
       interpret(state, size, pid);

@@ -8,7 +8,10 @@
 
 namespace trawl::promela {
 
-struct NativeContext;
+namespace c_interface {
+struct tw_Context;
+}
+using NativeContext = c_interface::tw_Context;
 
 /// A system's generated C, and the shared object that it becomes.
 class NativeLibrary final : public NativeCode {

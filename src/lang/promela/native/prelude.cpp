@@ -1,10 +1,10 @@
-#include "lang/promela/native/context.hpp"
+#include "lang/promela/native/prelude.hpp"
 
 namespace trawl::promela {
 
 // Everywhere: `c` is the context, `s` a state with `np` processes, and `f` the offset of the frame of `pid`.
 // An edge is open while its target is being written at the cursor, and is closed by tw_commit or tw_fail.
-const std::string_view prelude_types = R"(
+const std::string_view prelude_macros = R"(
 #define u8 unsigned char
 #define u16 unsigned short
 #define u32 unsigned
@@ -23,34 +23,9 @@ typedef struct __attribute__((packed, may_alias)) { int v; } tw_i32;
 #define U16(p) (((tw_u16 *)(p))->v)
 #define I32(p) (((tw_i32 *)(p))->v)
 #define U8(p) (*(u8 *)(p))
+)";
 
-typedef struct { u32 offset, size, events_size; u16 flags, initiator; u64 actors, marks; } tw_Edge;
-typedef struct { tw_Edge *next_edge, *edges_end; u8 *bytes, *next_byte, *bytes_end; } tw_Cursor;
-typedef struct tw_Context tw_Context;
-struct tw_Context {
-  tw_Cursor *out;
-  u8 *coverage;
-  u64 actors, marks;
-  u16 flags, initiator;
-  u32 timeout;
-  u64 heard;
-  long long fuel;
-  const char *stack_floor;
-  void *host;
-  void (*make_room)(tw_Context *, u32);
-  void (*enlarge)(tw_Context *, u32, u32);
-  u8 *(*borrow)(tw_Context *, u32);
-  void (*give_back)(tw_Context *);
-  int (*interpret)(tw_Context *, const u8 *, u32, u32);
-  void (*begin_trial)(tw_Context *);
-  void (*end_trial)(tw_Context *, const u8 *, u32, u32);
-  int (*sample_d_step)(tw_Context *, const u8 *, u32, u32, u32);
-  int (*enabled)(tw_Context *, const u8 *, u32, int, u32);
-  int (*outranked)(tw_Context *, const u8 *, u32, u32);
-  u32 frame[258];
-  u32 channels_before[256];
-};
-
+const std::string_view prelude_types = R"(
 typedef struct { u32 offset, bits; } tw_Field;
 typedef struct { u32 capacity, arity, header, size; const tw_Field *fields; } tw_Type;
 typedef struct { const tw_Type *type; u32 offset; } tw_Queue;
