@@ -10,6 +10,13 @@ endfunction()
 # All that the commands stand on.
 add_library(trawl_parts INTERFACE)
 
+# Only the folders of src/ become parts of the program, and not those of examples/language.
+function(trawl_is_in_src result)
+  set(src ${PROJECT_SOURCE_DIR}/src)
+  cmake_path(IS_PREFIX src ${CMAKE_CURRENT_SOURCE_DIR} NORMALIZE is_in_src)
+  set(${result} ${is_in_src} PARENT_SCOPE)
+endfunction()
+
 # trawl_library(NAME [FOLDERS sub...] [USES target...] [PRIVATE target...])
 # The library trawl_NAME, from the sources of this folder and of the named subfolders.
 function(trawl_library name)
@@ -19,7 +26,8 @@ function(trawl_library name)
   add_library(trawl_${name} STATIC ${sources})
   target_include_directories(trawl_${name} PUBLIC ${PROJECT_SOURCE_DIR}/include ${PROJECT_SOURCE_DIR}/src)
   target_link_libraries(trawl_${name} PUBLIC ${arg_USES} PRIVATE ${arg_PRIVATE})
-  if(NOT name STREQUAL cli)
+  trawl_is_in_src(is_part)
+  if(is_part AND NOT name STREQUAL cli)
     target_link_libraries(trawl_parts INTERFACE trawl_${name})
   endif()
 endfunction()
@@ -31,7 +39,10 @@ add_library(trawl_toolkits INTERFACE)
 # Like trawl_library, for a folder of src/toolkits: the library trawl_NAME_toolkit.
 function(trawl_toolkit name)
   trawl_library(${name}_toolkit ${ARGN})
-  target_link_libraries(trawl_toolkits INTERFACE trawl_${name}_toolkit)
+  trawl_is_in_src(is_part)
+  if(is_part)
+    target_link_libraries(trawl_toolkits INTERFACE trawl_${name}_toolkit)
+  endif()
 endfunction()
 
 # trawl_test(NAME [SOURCES file...] USES target...)

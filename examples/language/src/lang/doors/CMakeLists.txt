@@ -1,0 +1,1 @@
+trawl_library(doors USES trawl_model)

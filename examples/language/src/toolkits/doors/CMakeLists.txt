@@ -1,0 +1,1 @@
+trawl_toolkit(doors USES trawl_doors trawl_check)
