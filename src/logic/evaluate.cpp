@@ -1,3 +1,7 @@
+// Checks a counterexample without the translation that found it. Each subformula gets a truth value at each
+// position of the word, from the atoms up. `U` is a fixed point, which two backward passes reach on a lasso
+// (Markey and Schnoebelen, "Model Checking a Path", 2003).
+
 #include "logic/evaluate.hpp"
 
 #include <algorithm>

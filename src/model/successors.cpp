@@ -7,6 +7,10 @@
 namespace trawl {
 namespace {
 
+/// Room for the successors of a typical state, so that most buffers never grow.
+constexpr std::size_t first_edge_capacity = 16;
+constexpr std::size_t first_byte_capacity = 1024;
+
 struct EventHeader {
   std::uint32_t actor;
   std::uint32_t label_size;
@@ -14,7 +18,7 @@ struct EventHeader {
 
 }  // namespace
 
-Successors::Successors() : Successors(16, 1024, nullptr) {}
+Successors::Successors() : Successors(first_edge_capacity, first_byte_capacity, nullptr) {}
 
 Successors::Successors(std::size_t edge_capacity, std::size_t byte_capacity,
                        std::function<void(Successors&)> flush)

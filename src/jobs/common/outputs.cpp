@@ -15,6 +15,9 @@
 namespace trawl {
 namespace {
 
+/// Our own outputs show their kind at once. This much also holds a short result that another program rewrote.
+constexpr std::size_t inspected_bytes = std::size_t{1} << 16;
+
 struct OutputFormat {
   std::string_view content;
   /// What it starts with, and what follows soon after, both without white space.
@@ -91,7 +94,7 @@ bool is_earlier_output(const std::string& path, OutputKind kind) {
     const std::size_t last_line = text.rfind('\n', text.size() - 2) + 1;
     return text.substr(last_line) == checksum_line(text.substr(0, last_line), format);
   }
-  std::string start = first_bytes(path, std::size_t{1} << 16);
+  std::string start = first_bytes(path, inspected_bytes);
   if (kind == OutputKind::json && is_object_with_verdict(start)) return true;
   if (kind == OutputKind::trail)
     return start.find_first_not_of("0123456789-:\r\n") == std::string::npos &&

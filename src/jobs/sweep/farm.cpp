@@ -1,3 +1,6 @@
+// A task farm in rounds. In each round the ranks tell rank 0 what has ended and how many slots are free, and
+// get new tasks. All messages are collective, so no rank has to listen while it works.
+
 #include "jobs/sweep/farm.hpp"
 
 #include <future>

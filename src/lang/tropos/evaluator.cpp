@@ -1,3 +1,7 @@
+// Checks a scenario without the solver that found it, by giving each subformula a truth value at each moment.
+// With past operators a formula's values repeat only after one more turn of the loop for each level of their
+// nesting, so the loop is unrolled that often (Laroussinie, Markey and Schnoebelen 2002).
+
 #include "lang/tropos/evaluator.hpp"
 
 #include <fmt/core.h>

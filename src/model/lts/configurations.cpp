@@ -1,3 +1,8 @@
+// The subset construction, on demand. A set holds all that the model can be in after one trace, and its steps
+// include quiescence, so the sets are the states of the suspension automaton (Tretmans 2008). Cycles of `tau`
+// are found as strongly connected components: one that nothing silent leaves, and that has no output, is
+// quiescent.
+
 #include "model/lts/configurations.hpp"
 
 #include <fmt/core.h>

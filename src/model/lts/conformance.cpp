@@ -1,3 +1,7 @@
+// Decides ioco (Tretmans 2008) as reachability. Only the specification is made deterministic: one
+// configuration of the implementation is paired with the set that the specification can be in, and a pair is
+// bad if the first can show an observation that the set cannot.
+
 #include "model/lts/conformance.hpp"
 
 #include <fmt/core.h>

@@ -1,3 +1,7 @@
+// The product of a model with a monitor (Vardi and Wolper 1986). The instances of the assertion are part of
+// each state, and the interpreter that judges logs moves them on by the events of each edge. A failure is
+// thus a matter of reachability.
+
 #include "toolkits/msc/chart_observer.hpp"
 
 #include <fmt/core.h>

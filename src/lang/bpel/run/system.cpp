@@ -11,6 +11,12 @@
 namespace trawl::bpel {
 namespace {
 
+/// The largest values of the options. They lie far above what a search can finish, and only catch slips.
+constexpr std::uint32_t most_copies = 1'000;
+constexpr std::uint32_t most_bound = 100;
+constexpr std::uint32_t longest_queue = 1'000;
+constexpr std::uint32_t most_growth = 1'000'000'000;
+
 void add_starters(const Process& process, ActivityId id, std::vector<ActivityId>& starters) {
   using enum Activity::Kind;
   const Activity& activity = process.activities[id];
@@ -81,7 +87,7 @@ Lanes lanes_in(const std::vector<OutsideText>& outside) {
   Lanes lanes;
   for (const OutsideText& setting : outside) {
     if (setting.kind == OutsideText::Kind::setting && setting.name == "--copies")
-      lanes.chosen = count_in(setting, 1'000);
+      lanes.chosen = count_in(setting, most_copies);
     if (setting.kind == OutsideText::Kind::setting && setting.name == "--send") lanes.is_scripted = true;
   }
   return lanes;
@@ -95,10 +101,10 @@ System::System(const Sources& sources)
   Domains::Chosen chosen;
   for (const OutsideText& setting : sources.options.outside) {
     if (setting.kind != OutsideText::Kind::setting) continue;
-    if (setting.name == "--bound") bound = count_in(setting, 100);
-    if (setting.name == "--queue") capacity = count_in(setting, 1'000);
+    if (setting.name == "--bound") bound = count_in(setting, most_bound);
+    if (setting.name == "--queue") capacity = count_in(setting, longest_queue);
     if (setting.name == "--queue") is_capacity_enough = true;
-    if (setting.name == "--growth") largest_number = count_in(setting, 1'000'000'000);
+    if (setting.name == "--growth") largest_number = count_in(setting, most_growth);
     if (setting.name == "--no-faults") partners_fail = false;
     if (setting.name == "--wire") wires.push_back(setting.text);
     if (setting.name == "--domain") add_domain(setting.text, chosen);

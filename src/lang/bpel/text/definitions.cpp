@@ -130,8 +130,7 @@ Variable Definitions::message(const QualifiedName& type) const {
 }
 
 std::string Definitions::base_of(QualifiedName type) const {
-  // A schema may derive a type from itself.
-  for (std::size_t steps = 0; steps < 100 && !find("complexType", type); ++steps) {
+  for (std::size_t steps = 0; steps < longest_derivation && !find("complexType", type); ++steps) {
     const std::optional<xml::Element> simple = find("simpleType", type);
     if (!simple) return type.local;
     const std::optional<xml::Element> restriction = simple->child("restriction");

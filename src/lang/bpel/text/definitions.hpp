@@ -8,6 +8,9 @@
 
 namespace trawl::bpel {
 
+/// A schema may derive a type from itself, so a chain of derivations is followed no further than this.
+inline constexpr std::size_t longest_derivation = 100;
+
 /// What the WSDL and schema files define.
 class Definitions {
  public:

@@ -51,8 +51,7 @@ SimpleType derived(const Definitions& definitions, std::optional<xml::Element> h
   std::optional<xml::Element> simple = holder ? holder->child("simpleType") : std::nullopt;
   if (!simple) simple = definitions.find("simpleType", name);
   SimpleType type;
-  // A schema may derive a type from itself.
-  if (!simple || depth == 100) {
+  if (!simple || depth == longest_derivation) {
     if (xml::is_built_in_type(name.local) && !name.local.starts_with("any")) type.base = name.local;
     if (name.local == "anyURI") type.base = name.local;
     if (type.is_integer()) std::tie(type.least, type.most) = integer_ranges().at(type.base);

@@ -13,6 +13,10 @@
 namespace trawl::promela {
 namespace {
 
+/// The work allowed: a fixed part, so that it is ample for small models, and some visits of each node.
+constexpr std::size_t least_effort = 1 << 20;
+constexpr std::size_t effort_per_node = 32;
+
 std::int32_t greatest(Scalar scalar) {
   return static_cast<std::int32_t>((std::int64_t{1} << (scalar.bits - (scalar.is_signed ? 1 : 0))) - 1);
 }
@@ -59,7 +63,7 @@ class CycleFinder {
     Part whole{.edges = continuations(program_)};
     for (Id node = 0; node < whole.edges.size(); ++node) whole.nodes.push_back(node);
     // Running out only leaves loops unproven, and keeps the time linear.
-    effort_ = 32 * whole.nodes.size() + (1 << 20);
+    effort_ = effort_per_node * whole.nodes.size() + least_effort;
     add_components(whole);
     std::vector<bool> found;
     while (!pending_.empty()) {

@@ -1,3 +1,6 @@
+// Bounded model checking (Biere, Cimatti, Clarke and Zhu 1999): the constraints on a chain of states, of
+// which the last repeats, become one propositional formula, and a satisfying assignment is a scenario.
+
 #include <algorithm>
 #include <utility>
 
