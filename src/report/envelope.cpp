@@ -180,7 +180,7 @@ Json search_json(const SearchReport& search) {
   put(json, "name", search.name);
   put(json, "complete", search.complete);
   put(json, "exact", search.exact);
-  put(json, "stop", search.stop);
+  put(json, "stop", name_of(search.stop));
   put(json, "saved", search.saved);
   put(json, "states", search.states);
   put(json, "transitions", search.transitions);
@@ -235,7 +235,7 @@ SearchReport search_from(const Json& json) {
   SearchReport search{.name = json["name"].string(),
                       .complete = json["complete"].boolean(),
                       .exact = json["exact"].boolean(),
-                      .stop = json["stop"].string(),
+                      .stop = search_end_named(json["stop"].string()),
                       .saved = json["saved"].boolean(),
                       .states = json["states"].count(),
                       .transitions = json["transitions"].count(),

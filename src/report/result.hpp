@@ -42,12 +42,27 @@ struct RankReport {
   double communicating_seconds = 0;
 };
 
+/// Why a search ended.
+enum class SearchEnd : std::uint8_t {
+  finished,
+  violation,
+  step_limit,  ///< nothing was left, but the model gave up on a step
+  state_limit,
+  depth_limit,
+  time_limit,
+  memory_limit,
+  interrupted,
+};
+
+[[nodiscard]] std::string_view name_of(SearchEnd end);
+/// Throws JsonError.
+[[nodiscard]] SearchEnd search_end_named(std::string_view name);
+
 struct SearchReport {
   std::string name;  ///< "safety", or the property's name
   bool complete = false;
   bool exact = true;
-  /// Why it ended: "finished", "violation", "interrupted", or a limit such as "memory_limit".
-  std::string stop = "finished";
+  SearchEnd stop = SearchEnd::finished;
   bool saved = false;  ///< it stopped early, and a checkpoint holds its work
   std::uint64_t states = 0;
   std::uint64_t transitions = 0;
@@ -61,7 +76,9 @@ struct SearchReport {
   Json::Object extra;
 
   /// Whether no further run could add to it.
-  [[nodiscard]] bool is_settled() const { return stop == "finished" || stop == "violation"; }
+  [[nodiscard]] bool is_settled() const {
+    return stop == SearchEnd::finished || stop == SearchEnd::violation;
+  }
 };
 
 /// What a command that judges something has found.

@@ -40,7 +40,7 @@ TEST(Envelope, KeepsAllThatACheckpointMustRecall) {
                                       {{"witness", 3}}},
                                      {.kind = "deadlock", .name = "deadlock", .reason = "time"}},
                       .searches = {{.name = "p",
-                                    .stop = "violation",
+                                    .stop = SearchEnd::violation,
                                     .states = 1ULL << 60,
                                     .ranks = {{1, 2, 0.5, 0.25, 3}},
                                     .notes = {"n"},

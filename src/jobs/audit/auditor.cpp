@@ -113,7 +113,7 @@ Outcome Auditor::run_on(const Recipe& model, const CheckOptions& options, std::v
         search({context_.session, searched, options, file_.partition.empty() ? nullptr : &model});
     for (PropertyResult& property : outcome.properties)
       if (!file_.partition.empty() && property.verdict == Verdict::unknown &&
-          outcome.searches.front().stop == "step_limit")
+          outcome.searches.front().stop == SearchEnd::step_limit)
         leave_unknown(property, too_many, "Abstract fewer variables at a time, or declare smaller ranges.");
     return outcome;
   } catch (const abstraction::AbstractModel::TooManyCombinations&) {

@@ -66,7 +66,7 @@ void warn_of_unmet_assumptions(const std::string& name, const TemporalGoal& goal
   const std::uint64_t most_states = std::max<std::uint64_t>(2 * states, 100'000);
   std::vector<Formula> assumptions;
   gather_assumptions(*goal.formula, std::nullopt, assumptions);
-  auto saving = std::exchange(context.session.saving, std::nullopt);
+  const Session::SavingScope unsaved(context.session, nullptr);
   for (const Formula& assumption : assumptions) {
     if (!is_never_met(assumption, name, context, request, most_states)) continue;
     context.session.warn({.place = goal.place,
@@ -75,7 +75,6 @@ void warn_of_unmet_assumptions(const std::string& name, const TemporalGoal& goal
                                                  text_of(assumption, context.specification())),
                           .hint = "a run that stops repeats its last state for ever"});
   }
-  context.session.saving = std::move(saving);
 }
 
 }  // namespace trawl

@@ -63,7 +63,7 @@ bool leaves_doubt(const Outcome& outcome) {
   const bool has_error = std::ranges::any_of(outcome.properties, [](const PropertyResult& property) {
     return property.kind == "error" && property.verdict == Verdict::violated;
   });
-  return !has_error && std::ranges::count(outcome.searches, "violation", &SearchReport::stop) == 0 &&
+  return !has_error && std::ranges::count(outcome.searches, SearchEnd::violation, &SearchReport::stop) == 0 &&
          std::ranges::count(outcome.properties, Verdict::unknown, &PropertyResult::verdict) > 0;
 }
 
@@ -119,7 +119,8 @@ void present(Session& session, const CheckOptions& options) {
 }  // namespace
 
 void explain_limits(const CheckTerms& terms, Outcome& outcome) {
-  if (terms.gave_up.empty() || std::ranges::count(outcome.searches, "step_limit", &SearchReport::stop) == 0)
+  if (terms.gave_up.empty() ||
+      std::ranges::count(outcome.searches, SearchEnd::step_limit, &SearchReport::stop) == 0)
     return;
   for (PropertyResult& property : outcome.properties) {
     if (property.verdict != Verdict::unknown) continue;
@@ -180,7 +181,7 @@ int run_check(Session& session, const CheckOptions& options) {
                       : ledger                   ? ledger->decide(index, search.run)
                                                  : search.run();
     interrupted = interrupted || stop == engine::Stop::interrupted ||
-                  std::ranges::count(outcome.searches, "interrupted", &SearchReport::stop) > 0;
+                  std::ranges::count(outcome.searches, SearchEnd::interrupted, &SearchReport::stop) > 0;
     is_cut_short = is_cut_short || stop != engine::Stop::none || leaves_doubt(outcome) ||
                    !std::ranges::all_of(outcome.searches, &SearchReport::is_settled);
     explain_limits(model.specification->terms(), outcome);
@@ -200,14 +201,17 @@ void prepare_check(Session& session, CheckOptions options) {
   if (session.options().backend != Backend::interpreter) run.backend = Backend::native;
   options.checkpoint.clear();
   options.checkpoint_every.reset();
-  // Reading alone compiles what a replay needs, and each search's first level what that search needs.
-  for (const bool syntax_only : {true, options.syntax_only}) {
-    options.syntax_only = syntax_only;
-    Session trial("check", run, session.exchange());
-    (void)run_check(trial, options);
-    if (syntax_only)
-      for (const Diagnostic& warning : trial.result().warnings) session.warn(warning);
-  }
+  require_consistent(options);
+  Session trial("check", run, session.exchange());
+  const LoadedModel model = load_model(trial, model_to_check(options));
+  const CheckContext context{trial, model, options};
+  const std::vector<PlannedSearch> plan = plan_searches(context);
+  require_expected_names(context, plan);
+  // This compiles what a replay needs, and each search's first level what that search needs.
+  if (model.language->is_preprocessed) (void)interpreted_model(trial, *model.specification);
+  for (const Diagnostic& warning : trial.result().warnings) session.warn(warning);
+  if (options.syntax_only) return;
+  for (const PlannedSearch& search : plan) (void)search.run();
 }
 
 }  // namespace trawl

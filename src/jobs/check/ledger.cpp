@@ -8,12 +8,13 @@
 #include "base/files.hpp"
 #include "jobs/check/first_revision.hpp"
 #include "jobs/check/language_checks.hpp"
+#include "jobs/common/saved_searches.hpp"
 #include "report/envelope.hpp"
 
 namespace trawl {
 namespace {
 
-constexpr std::string_view check_record_format = "trawl check 1";
+constexpr StageFolder::Kind check_folder_kind{CheckLedger::marker, "trawl check 1", "checkpoint of a check"};
 constexpr double seconds_between_notes = 5;
 
 Json record_json(const CheckRecord::Search& search) {
@@ -62,6 +63,18 @@ std::string options_key(const CheckContext& context, const std::vector<PlannedSe
   return key + CheckLedger::key_of_options(context);
 }
 
+/// Throws InputError.
+CheckRecord record_in(const std::string& folder, std::string_view text) {
+  try {
+    return record_from(text);
+  } catch (const JsonError& error) {
+    throw InputError(Diagnostic{{folder + '/' + CheckLedger::marker},
+                                fmt::format("this file is damaged: {}", error.what())});
+  }
+}
+
+std::string search_stage(std::size_t index) { return fmt::format("search-{}", index); }
+
 /// A property that takes several searches has a folder for each: `first`, `first+1`, and so on.
 bool is_checkpoint_of(const std::filesystem::path& folder, const std::filesystem::path& first) {
   const std::string name = folder.filename();
@@ -80,10 +93,7 @@ CheckLedger::CheckLedger(const CheckContext& context, const std::vector<PlannedS
     throw InputError("--checkpoint needs a breadth-first search with an exact store",
                      "leave out --search and --store");
   for (const PlannedSearch& planned : plan) record_.searches.push_back({planned.name});
-  record_ = record_from(context.session.on_root([&] {
-    open(plan);
-    return record_text(record_);
-  }));
+  open(plan);
 }
 
 std::string CheckLedger::key_of_options(const CheckContext& context) {
@@ -102,9 +112,8 @@ std::string CheckLedger::key_of_options(const CheckContext& context) {
 void CheckLedger::open(const std::vector<PlannedSearch>& plan) {
   const CheckRecord fresh = record_;
   std::optional<Salvage> salvaged;
-  const auto read_if_ours = [&] {
-    if (!file_exists(folder_ + '/' + marker)) return false;
-    CheckRecord old = read(folder_);
+  const auto vet = [&](const std::string& saved) {
+    const CheckRecord old = record_in(folder_, saved);
     Diagnostic refusal{.place = {folder_}, .hint = "name another folder, or remove this one to start afresh"};
     salvaged = old.revision == 1 ? salvage(old, fresh, plan, context_) : std::nullopt;
     if (old.model_key != fresh.model_key)
@@ -116,22 +125,24 @@ void CheckLedger::open(const std::vector<PlannedSearch>& plan) {
       refusal.message = fmt::format("this is the checkpoint of another check ({}), not of this one ({})",
                                     old.options_key, fresh.options_key);
     if (!refusal.message.empty()) throw InputError(refusal);
-    record_ = std::move(old);
-    return true;
   };
-  require_own_folder(folder_, marker, "checkpoint of a check");
-  // Before the lock, so that a folder which is refused gains no file, and again after it, to see the last
-  // word.
-  (void)read_if_ours();
-  make_folder(folder_);
-  lock_.emplace(folder_);
-  if (!read_if_ours()) write();
-  if (!salvaged) return;
+  Session& session = context_.session;
+  stages_.emplace(
+      session.exchange(), check_folder_kind,
+      StageFolder::Settings{.path = folder_,
+                            .period = context_.options.checkpoint_every,
+                            .record = record_text(fresh),
+                            .vet = vet,
+                            .warn = [&session](const Diagnostic& warning) { session.warn(warning); }});
+  const std::string record = session.on_root([&] {
+    if (!salvaged) return stages_->record();
+    for (const std::size_t index : salvaged->discarded) remove_states(index);
+    for (const Diagnostic& warning : salvaged->warnings) session.warn(warning);
+    return record_text(salvaged->record);
+  });
   // The record goes last, so that a run which is killed in between leaves nothing unsound under the new one.
-  for (const std::size_t index : salvaged->discarded) remove_states(index);
-  record_ = std::move(salvaged->record);
-  write();
-  for (const Diagnostic& warning : salvaged->warnings) context_.session.warn(warning);
+  if (record != stages_->record()) stages_->write_record(record);
+  record_ = record_from(record);
 }
 
 void CheckLedger::remove_states(std::size_t index) const {
@@ -139,21 +150,12 @@ void CheckLedger::remove_states(std::size_t index) const {
     if (is_checkpoint_of(saved.path(), search_folder(folder_, index))) std::filesystem::remove_all(saved);
 }
 
-void CheckLedger::write() const {
-  write_file(folder_ + '/' + marker, seal(check_record_format, record_text(record_)));
-}
-
 CheckRecord CheckLedger::read(const std::string& folder) {
-  const std::string path = folder + '/' + marker;
-  try {
-    return record_from(unseal(check_record_format, read_file(path, SIZE_MAX), path));
-  } catch (const JsonError& error) {
-    throw InputError(Diagnostic{{path}, fmt::format("this file is damaged: {}", error.what())});
-  }
+  return record_in(folder, StageFolder::read_record(folder, check_folder_kind));
 }
 
 std::string CheckLedger::search_folder(const std::string& folder, std::size_t index) {
-  return fmt::format("{}/search-{}", folder, index);
+  return folder + '/' + search_stage(index);
 }
 
 Outcome CheckLedger::recall(const CheckRecord::Search& search) const {
@@ -174,58 +176,35 @@ Outcome CheckLedger::decide(std::size_t index, const std::function<Outcome()>& s
   if (entry.outcome) return recall(entry);
 
   Session& session = context_.session;
-  engine::CheckpointOptions checkpoint{
-      .folder = search_folder(folder_, index),
-      .key = content_key(record_.model_key + record_.states_key + entry.name),
-      .on_failure = [this](const std::string& message) { note_failure(message); }};
-  if (const std::optional<Seconds> period = context_.options.checkpoint_every)
-    checkpoint.period = std::chrono::ceil<std::chrono::milliseconds>(*period);
   const std::uint64_t chosen = session.options().search.memory;
   const std::uint64_t memory = session.exchange().reduce(
       chosen != 0 ? chosen : engine::default_memory(session.exchange()), engine::Reduce::sum);
   const std::size_t earlier_warnings = session.result().warnings.size();
-  save_failed_ = false;
+  const unsigned earlier_failures = stages_->failed_saves();
   last_progress_.reset();
-  session.saving = {checkpoint,
-                    [=, this](const engine::Progress& progress) { note_progress(index, progress, memory); }};
+  SavedSearches saved(
+      *stages_, search_stage(index), content_key(record_.model_key + record_.states_key + entry.name),
+      [=, this](const engine::Progress& progress) { note_progress(index, progress, memory); });
+  const Session::SavingScope scope(session, &saved);
   Outcome outcome = search();
-  session.saving.reset();
 
   if (!std::ranges::all_of(outcome.searches, &SearchReport::is_settled)) {
-    if (save_failed_ && !std::ranges::all_of(outcome.searches, &SearchReport::saved)) has_lost_work_ = true;
+    if (stages_->failed_saves() != earlier_failures &&
+        !std::ranges::all_of(outcome.searches, &SearchReport::saved))
+      has_lost_work_ = true;
     return outcome;
   }
   entry.outcome = outcome;
   entry.warnings.assign(session.result().warnings.begin() + static_cast<std::ptrdiff_t>(earlier_warnings),
                         session.result().warnings.end());
-  const std::string failure = session.on_root([&]() -> std::string {
-    try {
-      write();
-    } catch (const std::system_error& error) {
-      return error.what();
-    }
-    try {
-      // Only now that the verdict is safe.
-      remove_states(index);
-    } catch (const std::filesystem::filesystem_error&) {
-      // States that are left over only take room.
-    }
-    std::error_code ignored;
-    std::filesystem::remove(folder_ + "/progress", ignored);
-    return "";
-  });
-  if (!failure.empty()) {
-    note_failure(failure);
+  if (!stages_->write_record(record_text(record_))) {
     has_lost_work_ = true;
+    return outcome;
   }
+  // Only now that the verdict is safe.
+  stages_->remove(search_stage(index));
+  if (std::error_code ignored; session.is_root()) std::filesystem::remove(folder_ + "/progress", ignored);
   return outcome;
-}
-
-void CheckLedger::note_failure(const std::string& message) {
-  save_failed_ = true;
-  context_.session.warn(
-      {.place = {folder_},
-       .message = "the checkpoint was not saved, and the one before it stands: " + message});
 }
 
 void CheckLedger::note_progress(std::size_t index, const engine::Progress& progress, std::uint64_t memory) {

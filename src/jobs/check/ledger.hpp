@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "jobs/check/context.hpp"
-#include "jobs/common/stored.hpp"
+#include "jobs/common/stage_folder.hpp"
 
 namespace trawl {
 
@@ -57,16 +57,13 @@ class CheckLedger {
  private:
   void open(const std::vector<PlannedSearch>& plan);
   void remove_states(std::size_t index) const;
-  void write() const;
   void note_progress(std::size_t index, const engine::Progress& progress, std::uint64_t memory);
-  void note_failure(const std::string& message);
   [[nodiscard]] Outcome recall(const CheckRecord::Search& search) const;
 
   const CheckContext& context_;
   const std::string folder_;
   CheckRecord record_;
-  std::optional<FolderLock> lock_;
-  bool save_failed_ = false;  ///< in the current search
+  std::optional<StageFolder> stages_;
   bool has_lost_work_ = false;
   std::optional<engine::Progress> last_progress_;
 };

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "jobs/common/saved_searches.hpp"
 #include "model/coverage.hpp"
 
 namespace trawl {
@@ -29,13 +30,6 @@ std::string loss_note(const engine::SearchResult& found) {
   if (misses < 0.5) return fmt::format("the chance that the store missed a state is about {:.1g}", misses);
   return fmt::format("the store has missed about {:.0f} states ({:.2g}%), and any that only they lead to",
                      misses, 100 * misses / (misses + static_cast<double>(found.states)));
-}
-
-/// `search-0`, `search-0+1`, `search-0+2`, ...
-std::string next_folder(const std::string& folder) {
-  const std::size_t plus = folder.find('+', folder.rfind('/'));
-  if (plus == std::string::npos) return folder + "+1";
-  return fmt::format("{}+{}", folder.substr(0, plus), std::stoull(folder.substr(plus + 1)) + 1);
 }
 
 void explain_stop(PropertyResult& property, const engine::SearchResult& found, const RunOptions& options) {
@@ -85,27 +79,27 @@ void explain_stop(PropertyResult& property, const engine::SearchResult& found, c
 
 }  // namespace
 
-const char* stop_name(engine::Stop stop) {
+SearchEnd search_end_of(engine::Stop stop) {
   switch (stop) {
     case engine::Stop::none:
-      return "finished";
+      return SearchEnd::finished;
     case engine::Stop::gave_up:
-      return "step_limit";
+      return SearchEnd::step_limit;
     case engine::Stop::state_limit:
-      return "state_limit";
+      return SearchEnd::state_limit;
     case engine::Stop::depth_limit:
-      return "depth_limit";
+      return SearchEnd::depth_limit;
     case engine::Stop::time_limit:
-      return "time_limit";
+      return SearchEnd::time_limit;
     case engine::Stop::memory_limit:
-      return "memory_limit";
+      return SearchEnd::memory_limit;
     case engine::Stop::interrupted:
-      return "interrupted";
+      return SearchEnd::interrupted;
     case engine::Stop::asked:
     case engine::Stop::fault:
       break;
   }
-  return "violation";
+  return SearchEnd::violation;
 }
 
 SearchRun::SearchRun(Session& session, const Model& model, std::string name)
@@ -117,10 +111,12 @@ SearchRun::SearchRun(Session& session, const Model& model, std::string name)
   if (session.options().backend == Backend::native && model.native_code() == nullptr)
     session.warn({.message = "--backend native has no effect: this model has nothing to compile"});
   if (native_.needs_sync()) options_.on_sync = [this] { native_.sync(); };
-  if (session.saving) options_.checkpoint = session.saving->checkpoint;
+  const SavedSearches* const saved = session.saved_searches();
+  if (const auto checkpoint = saved != nullptr ? saved->checkpoint() : std::nullopt)
+    options_.checkpoint = *checkpoint;
   if (session.is_root())
-    options_.on_progress = [this](const engine::Progress& progress) {
-      if (session_.saving) session_.saving->on_progress(progress);
+    options_.on_progress = [this, saved](const engine::Progress& progress) {
+      if (saved != nullptr) saved->note_progress(progress);
       session_.console().progress(progress_line(name_, progress));
     };
 }
@@ -133,7 +129,7 @@ SearchReport SearchRun::finish(const engine::SearchResult& found) {
   SearchReport report{.name = name_,
                       .complete = found.complete,
                       .exact = found.exact,
-                      .stop = stop_name(found.stop),
+                      .stop = search_end_of(found.stop),
                       .saved = found.saved,
                       .states = found.states,
                       .transitions = found.transitions,
@@ -157,10 +153,7 @@ SearchReport SearchRun::finish(const engine::SearchResult& found) {
   for (const engine::RankStatistics& rank : found.ranks)
     report.ranks.push_back({rank.states, rank.bytes_sent, rank.seconds_working, rank.seconds_waiting,
                             rank.seconds_communicating});
-  // A property may take several searches, and none may resume another's states. Which search comes after an
-  // unfinished one can differ from run to run, so that one is not saved.
-  if (!report.is_settled()) session_.saving.reset();
-  if (session_.saving) session_.saving->checkpoint.folder = next_folder(session_.saving->checkpoint.folder);
+  if (SavedSearches* const saved = session_.saved_searches()) saved->note_end(report.is_settled());
   return report;
 }
 

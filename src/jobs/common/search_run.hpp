@@ -38,8 +38,7 @@ class SearchRun {
   return session.options().backend != Backend::interpreter;
 }
 
-/// As in SearchReport::stop.
-[[nodiscard]] const char* stop_name(engine::Stop stop);
+[[nodiscard]] SearchEnd search_end_of(engine::Stop stop);
 
 /// Gives a property of which the search found no violation its verdict: it holds after a complete and exact
 /// search, and is otherwise unknown, with the reason and advice.

@@ -6,6 +6,7 @@
 #include <optional>
 #include <stdexcept>
 #include <string>
+#include <utility>
 
 #include "base/units.hpp"
 #include "engine/bfs/search.hpp"
@@ -13,6 +14,8 @@
 #include "report/result.hpp"
 
 namespace trawl {
+
+class SavedSearches;
 
 enum class Backend : std::uint8_t { automatic, interpreter, native };
 
@@ -67,12 +70,21 @@ class Session {
   /// When `--time` is up.
   [[nodiscard]] std::optional<std::chrono::steady_clock::time_point> deadline() const { return deadline_; }
 
-  /// While it is set, a SearchRun resumes from this checkpoint and saves to it.
-  struct Saving {
-    engine::CheckpointOptions checkpoint;
-    std::function<void(const engine::Progress&)> on_progress;  ///< on rank 0
+  /// Where a SearchRun resumes from and saves to; null if nowhere.
+  [[nodiscard]] SavedSearches* saved_searches() const noexcept { return saved_searches_; }
+  /// Sets that for as long as it lives.
+  class SavingScope {
+   public:
+    SavingScope(Session& session, SavedSearches* searches)
+        : session_(session), outer_(std::exchange(session.saved_searches_, searches)) {}
+    ~SavingScope() { session_.saved_searches_ = outer_; }
+    SavingScope(const SavingScope&) = delete;
+    SavingScope& operator=(const SavingScope&) = delete;
+
+   private:
+    Session& session_;
+    SavedSearches* outer_;
   };
-  std::optional<Saving> saving;
 
  private:
   void warn_about_cores();
@@ -82,6 +94,7 @@ class Session {
   Console console_;
   Result result_;
   std::optional<std::chrono::steady_clock::time_point> deadline_;
+  SavedSearches* saved_searches_ = nullptr;
 };
 
 }  // namespace trawl

@@ -10,6 +10,7 @@
 
 #include "base/files.hpp"
 #include "engine/net/collectives.hpp"
+#include "jobs/common/session.hpp"
 #include "report/json.hpp"
 
 namespace trawl {
@@ -47,13 +48,16 @@ std::string part_name(const std::string& stage, std::size_t commit, std::size_t 
 
 StageFolder::StageFolder(engine::Exchange& exchange, const Kind& kind, Settings settings)
     : exchange_(exchange), kind_(kind), settings_(std::move(settings)) {
+  std::string failure;
   engine::fail_together(exchange, [&] {
     try {
       if (exchange.rank() == 0) open();
     } catch (const std::system_error& error) {
-      throw InputError(Diagnostic{{settings_.path}, error.what()});
+      failure = error.what();
     }
   });
+  engine::broadcast(exchange, failure, 0);
+  if (!failure.empty()) throw SharedFailure(failure);
   engine::broadcast(exchange, settings_.record, 0);
 }
 

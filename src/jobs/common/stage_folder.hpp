@@ -37,7 +37,7 @@ class StageFolder {
   };
 
   /// Takes the folder for this run. Throws InputError, and changes nothing, if it is in use, damaged or not
-  /// this job's.
+  /// this job's. Throws SharedFailure if the first record cannot be written.
   StageFolder(engine::Exchange& exchange, const Kind& kind, Settings settings);
 
   /// Not collective. The saved record, or else the fresh one.

@@ -130,7 +130,7 @@ void Watchdog::end_process(engine::Stop why) {
   rest.advice.clear();
   if (why != engine::Stop::interrupted) rest.advice = {is_memory ? "Raise --memory." : "Raise --time."};
   known_.properties.push_back(rest);
-  known_.searches.push_back({.name = rest.search, .stop = stop_name(why)});
+  known_.searches.push_back({.name = rest.search, .stop = search_end_of(why)});
   int code = why == engine::Stop::interrupted && settings_.has_checkpoint ? exit_code::resumable
                                                                           : exit_code::of(known_.verdict());
   Console& console = session_.console();

@@ -72,7 +72,7 @@ void show_saved(Session& session, const std::string& name, const engine::Checkpo
   console.print(fmt::format("  memory:  {}\n", memory_left(saved.store_bytes, limit)));
   session.result().searches.push_back(
       {.name = name,
-       .stop = "interrupted",
+       .stop = SearchEnd::interrupted,
        .saved = true,
        .states = saved.states,
        .transitions = saved.transitions,

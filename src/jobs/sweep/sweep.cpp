@@ -178,9 +178,10 @@ class Sweep {
                      .finish =
                          [&](std::size_t task, std::string envelope) {
                            SweepRow row(std::move(envelope));
-                           const bool outgrown = (has_budget && row.stopped_by("state_limit")) ||
-                                                 (more_memory_follows && (row.stopped_by("memory_limit") ||
-                                                                          row.stopped_by("step_limit")));
+                           const bool outgrown =
+                               (has_budget && row.stopped_by(SearchEnd::state_limit)) ||
+                               (more_memory_follows && (row.stopped_by(SearchEnd::memory_limit) ||
+                                                        row.stopped_by(SearchEnd::step_limit)));
                            record(open[task], std::move(row), !outgrown);
                          }});
   }

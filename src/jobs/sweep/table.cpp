@@ -45,7 +45,7 @@ SweepRow::SweepRow(std::string envelope_text) : envelope(std::move(envelope_text
 
 SweepRow::SweepRow(const Result& other) : SweepRow(trawl::envelope(other).indented()) {}
 
-bool SweepRow::stopped_by(std::string_view stop) const {
+bool SweepRow::stopped_by(SearchEnd stop) const {
   return std::ranges::count(result.searches, stop, &SearchReport::stop) > 0;
 }
 

@@ -17,7 +17,7 @@ struct SweepRow {
   /// A run that left no envelope, or never started.
   explicit SweepRow(const Result& result);
 
-  [[nodiscard]] bool stopped_by(std::string_view stop) const;
+  [[nodiscard]] bool stopped_by(SearchEnd stop) const;
   /// Whether running it again could tell more.
   [[nodiscard]] bool is_settled() const;
   /// "holds", "violated", "unknown" or "error".

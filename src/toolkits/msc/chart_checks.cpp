@@ -68,7 +68,7 @@ std::string liveness_message(const Chart& chart) {
 }
 
 void explain_overflow(PropertyResult& property, const SearchReport& search) {
-  if (property.verdict != Verdict::unknown || search.stop != "step_limit") return;
+  if (property.verdict != Verdict::unknown || search.stop != SearchEnd::step_limit) return;
   property.reason = "more keys are live at once than --instances allows, or one step is too long";
   property.advice = {"Raise --instances."};
 }

@@ -1,0 +1,1 @@
+trawl_test(model USES trawl_engine)
