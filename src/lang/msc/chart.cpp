@@ -8,7 +8,8 @@
 namespace trawl::msc {
 namespace {
 
-constexpr std::array<std::pair<std::string_view, Time>, 6> time_units{{{"h", 3600 * one_second},
+constexpr std::array<std::pair<std::string_view, Time>, 7> time_units{{{"d", 24 * (3600 * one_second)},
+                                                                       {"h", 3600 * one_second},
                                                                        {"min", 60 * one_second},
                                                                        {"s", one_second},
                                                                        {"ms", 1'000'000},
@@ -18,7 +19,8 @@ constexpr std::array<std::pair<std::string_view, Time>, 6> time_units{{{"h", 360
 }  // namespace
 
 std::string Chart::type_name(Type type) const {
-  return type < first_record ? std::array{"bool", "int", "string"}[type] : records[type - first_record].name;
+  return type < first_record ? std::array{"bool", "int", "decimal", "string"}[type]
+                             : records[type - first_record].name;
 }
 
 void Chart::refuse_externs() const {
@@ -45,7 +47,7 @@ bool only_forbids(const Chart& chart) {
 }
 
 std::string duration_text(Time duration) {
-  const auto* const unit = std::find_if(time_units.begin() + (duration == 0 ? 2 : 0), time_units.end(),
+  const auto* const unit = std::find_if(time_units.begin() + (duration == 0 ? 3 : 0), time_units.end(),
                                         [duration](const auto& one) { return duration % one.second == 0; });
   return fmt::format("{}{}", duration / unit->second, unit->first);
 }

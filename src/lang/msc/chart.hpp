@@ -19,11 +19,13 @@ inline constexpr Time never = INT64_MAX;
 using Index = std::uint32_t;
 inline constexpr Index none = UINT32_MAX;
 
-/// These three, or a record's index plus `first_record`.
+/// These four, or a record's index plus `first_record`.
 using Type = Index;
-inline constexpr Type bool_type = 0, int_type = 1, string_type = 2, first_record = 3;
+inline constexpr Type bool_type = 0, int_type = 1, decimal_type = 2, string_type = 3, first_record = 4;
+/// A decimal is a whole number of millionths, so that sums of money are exact, and the same in every monitor.
+inline constexpr std::int64_t decimal_one = 1'000'000;
 
-/// A field, a parameter or a variable. Values lie flat, a word for each bool, int and string in them.
+/// A field, a parameter or a variable. Values lie flat, a word for each bool, number and string in them.
 struct Slot {
   std::string name;
   Type type = int_type;

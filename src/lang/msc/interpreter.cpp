@@ -215,10 +215,13 @@ void Interpreter::start(Instance& instance, Time now) {
 
 bool Interpreter::deliver(Instance& instance, const ChartMessage& message) {
   begin(instance, message.arguments);
-  const auto fits = [](const End& end, Index party) { return end.task == none || end.task == party; };
+  const auto fits = [](const End& end, Index party) {
+    return end.task == none || end.task == party || party == any_party;
+  };
   for (const Index index : chart_.events[message.event].rules) {
     const std::vector<End>& ends = chart_.rules[index].ends;
     if (!fits(ends[0], message.from) || !fits(ends[1], message.to) || !try_rule(index)) continue;
+    delivered_by = index;
     settle();
     return true;
   }
@@ -342,6 +345,7 @@ std::string value_text(const Chart& chart, Type type, std::span<const Word>& wor
   }
   const Word word = words.front();
   words = words.subspan(1);
+  if (type == decimal_type) return show_decimal(word, decimal_one);
   return type == string_type ? quoted(text_of(word))
          : type == int_type  ? std::to_string(word)
          : word != 0         ? "true"

@@ -7,7 +7,7 @@
 
 namespace trawl::msc {
 
-/// A bool, an int, or the address of a std::string.
+/// A bool, an int, a decimal in millionths, or the address of a std::string.
 using Word = std::int64_t;
 [[nodiscard]] inline Word word_for(const std::string& text) { return reinterpret_cast<Word>(&text); }
 [[nodiscard]] inline const std::string& text_of(Word word) {
@@ -23,6 +23,9 @@ struct Instance {
   Time clock = 0;
   bool success = true;
 };
+
+/// In a ChartMessage, it fits every end of a rule.
+inline constexpr Index any_party = none - 1;
 
 /// A party that is not declared is `none`.
 struct ChartMessage {
@@ -69,6 +72,7 @@ class Interpreter {
   void encode(const Instance& instance, StateWriter& out) const;
   [[nodiscard]] Instance decode(StateReader& in) const;
 
+  Index delivered_by = none;           ///< the rule that the last message fired
   std::vector<ChartFailure> failures;  ///< the caller clears it
   /// A byte for each rule that has fired, then for each state that has been entered.
   std::vector<std::uint8_t> exercised;

@@ -135,8 +135,8 @@ std::vector<std::string> Dialect::enter(const std::vector<Slot>& slots) {
 std::string Dialect::type(Type type) const {
   if (type == none) return "void";
   if (type >= first_record) return (outside ? name + (java ? "." : "::") : "") + records[type - first_record];
-  return (java ? std::array{"boolean", "long", "String"}
-               : std::array{"bool", "std::int64_t", "std::string"})[type];
+  return (java ? std::array{"boolean", "long", "long", "String"}
+               : std::array{"bool", "std::int64_t", "std::int64_t", "std::string"})[type];
 }
 
 std::string Dialect::passed(Type of) const {
@@ -145,7 +145,7 @@ std::string Dialect::passed(Type of) const {
 
 std::string Dialect::zero(Type of) const {
   if (!java) return type(of) + "()";
-  return of < first_record ? std::array{"false", "0L", "\"\""}[of] : "new " + type(of) + "()";
+  return of < first_record ? std::array{"false", "0L", "0L", "\"\""}[of] : "new " + type(of) + "()";
 }
 
 std::string Dialect::number(std::int64_t value) const {
@@ -208,7 +208,7 @@ std::string Dialect::expression(const Expr& expr) const {
   const auto index = static_cast<std::size_t>(expr.value);
   switch (expr.kind) {
     case Expr::Kind::number:
-      return expr.type == int_type ? number(expr.value) : expr.value != 0 ? "true" : "false";
+      return expr.type != bool_type ? number(expr.value) : expr.value != 0 ? "true" : "false";
     case Expr::Kind::text:
       return java ? literal(expr.text)
                   : fmt::format("std::string({}, {})", literal(expr.text), expr.text.size());
@@ -232,7 +232,7 @@ std::string Dialect::expression(const Expr& expr) const {
       return outside ? fmt::format("m.inState(\"{}\")", chart.state_name(static_cast<Index>(index)))
                      : fmt::format("tr_in({})", index);
     case Expr::Kind::unary:
-      if (!java && expr.type == int_type)
+      if (!java && expr.type != bool_type)
         return fmt::format("{}tr_sub(0, {})", outside ? "m." : "", list(expr.operands));
       return fmt::format("({}{})", expr.text, list(expr.operands));
     case Expr::Kind::binary:

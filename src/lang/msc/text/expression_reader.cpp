@@ -39,6 +39,8 @@ Index ExpressionReader::position(const Token& token, const std::vector<std::stri
 Type ExpressionReader::type() {
   for (const Type plain : {bool_type, int_type, string_type})
     if (cursor_.accept(chart_.type_name(plain))) return plain;
+  // It is no keyword, so a record may have this name.
+  if (index_of(chart_.records, "decimal") == none && cursor_.accept("decimal")) return decimal_type;
   return first_record + named(chart_.records, "a type");
 }
 
@@ -49,7 +51,7 @@ Time ExpressionReader::duration() {
   const std::optional<Time> length = read_duration(text);
   if (!length || *length == 0)
     cursor_.fail(token, "expected a duration above zero and below 292 years",
-                 "its unit is ns, us, ms, s, min or h");
+                 "its unit is ns, us, ms, s, min, h or d");
   return *length;
 }
 
@@ -90,7 +92,7 @@ Expr ExpressionReader::node(const Token& at, Expr made, std::vector<Expr> operan
 Expr ExpressionReader::expression(Type wanted) {
   const Token& first = cursor_.peek();
   const Type outer = std::exchange(expected_, wanted);
-  Expr made = any_expression();
+  Expr made = widened(first, any_expression(), wanted);
   expected_ = outer;
   require(first, made, wanted);
   return made;
@@ -105,7 +107,10 @@ Expr ExpressionReader::any_expression() {
   std::vector<Expr> parts = listed(std::move(condition));
   parts.push_back(any_expression());
   cursor_.expect(":");
-  parts.push_back(expression(parts[1].type));
+  const Token& second = cursor_.peek();
+  parts.push_back(parts[1].type == int_type ? any_expression() : expression(parts[1].type));
+  parts[1] = widened(first, std::move(parts[1]), parts[2].type);
+  require(second, parts[2], parts[1].type);
   const Type type = parts[1].type;
   return node(first, {Expr::Kind::choice, type}, std::move(parts));
 }
@@ -152,18 +157,52 @@ Binding ExpressionReader::binding(const Token& token) {
   return {};
 }
 
-Expr ExpressionReader::combine(const Token& infix, Expr left, Expr right) const {
-  const int level = binding(infix).level;
-  const Type taken = level <= 2 ? bool_type : level == 3 ? left.type : int_type;
-  require(infix, left, taken);
-  require(infix, right, taken);
+Expr ExpressionReader::arithmetic(const Token& at, const char* op, Expr left, Expr right) const {
   std::vector<Expr> both = listed(std::move(left));
   both.push_back(std::move(right));
-  return node(infix,
-              {.kind = Expr::Kind::binary,
-               .type = level <= 4 ? bool_type : int_type,
-               .text = std::string(infix.text)},
-              std::move(both));
+  return node(at, {.kind = Expr::Kind::binary, .type = decimal_type, .text = op}, std::move(both));
+}
+
+Expr ExpressionReader::widened(const Token& at, Expr expr, Type wanted) const {
+  if (wanted != decimal_type || expr.type != int_type) return expr;
+  if (expr.kind != Expr::Kind::number) return arithmetic(at, "*", std::move(expr), {.value = decimal_one});
+  if (__builtin_mul_overflow(expr.value, decimal_one, &expr.value))
+    cursor_.fail(at, "a number here is too large for a decimal");
+  expr.type = decimal_type;
+  return expr;
+}
+
+/// Whole parts and fractions are multiplied apart, so that nothing overflows unless the product does.
+Expr ExpressionReader::decimal_product(const Token& at, const Expr& left, const Expr& right) const {
+  const auto whole = [&](const Expr& of) { return arithmetic(at, "/", of, {.value = decimal_one}); };
+  const auto fraction = [&](const Expr& of) { return arithmetic(at, "%", of, {.value = decimal_one}); };
+  return arithmetic(at, "+",
+                    arithmetic(at, "+", arithmetic(at, "*", whole(left), right),
+                               arithmetic(at, "*", fraction(left), whole(right))),
+                    whole(arithmetic(at, "*", fraction(left), fraction(right))));
+}
+
+Expr ExpressionReader::combine(const Token& infix, Expr left, Expr right) const {
+  const int level = binding(infix).level;
+  const bool has_decimal = left.type == decimal_type || right.type == decimal_type;
+  const bool scales = infix.is("*") || infix.is("/");
+  if (infix.is("/") && right.type == decimal_type)
+    cursor_.fail(infix, "a decimal cannot be a divisor", "multiply the other side by it");
+  if (infix.is("*") && left.type == decimal_type && right.type == decimal_type)
+    return decimal_product(infix, left, right);
+  const Type number = has_decimal ? decimal_type : int_type;
+  const Type taken = level <= 2 ? bool_type : level == 3 && !has_decimal ? left.type : number;
+  for (Expr* const side : {&left, &right}) {
+    if (scales && side->type == int_type) continue;
+    *side = widened(infix, std::move(*side), taken);
+    require(infix, *side, taken);
+  }
+  std::vector<Expr> both = listed(std::move(left));
+  both.push_back(std::move(right));
+  return node(
+      infix,
+      {.kind = Expr::Kind::binary, .type = level <= 4 ? bool_type : number, .text = std::string(infix.text)},
+      std::move(both));
 }
 
 Expr ExpressionReader::operand() {
@@ -171,11 +210,11 @@ Expr ExpressionReader::operand() {
   const Token& first = cursor_.peek();
   if (first.is("-") && cursor_.peek(1).kind == Token::Kind::number) {
     cursor_.take();
-    return {.value = static_cast<std::int64_t>(0 - cursor_.expect_number(std::uint64_t{1} << 63))};
+    return number(true);
   }
   if (cursor_.accept("!") || cursor_.accept("-")) {
     Expr inner = operand();
-    require(first, inner, first.is("!") ? bool_type : int_type);
+    require(first, inner, first.is("!") ? bool_type : inner.type == decimal_type ? decimal_type : int_type);
     const Type type = inner.type;
     return node(first, {.kind = Expr::Kind::unary, .type = type, .text = std::string(first.text)},
                 listed(std::move(inner)));
@@ -192,14 +231,25 @@ Expr ExpressionReader::operand() {
   return made;
 }
 
+Expr ExpressionReader::number(bool is_negative) {
+  if (cursor_.peek().text.find('.') == std::string_view::npos) {
+    const std::uint64_t size = cursor_.expect_number(std::uint64_t{INT64_MAX} + (is_negative ? 1 : 0));
+    return {.value = static_cast<std::int64_t>(is_negative ? 0 - size : size)};
+  }
+  const Token& token = cursor_.take();
+  const std::optional<Scaled> value = scale_decimal(token.text, decimal_one);
+  if (!value || !value->exact)
+    cursor_.fail(token, "a decimal has at most 12 digits before its point, and 6 after it");
+  return {.type = decimal_type, .value = is_negative ? -value->value : value->value};
+}
+
 Expr ExpressionReader::primary() {
   if (cursor_.accept("(")) {
     Expr inner = any_expression();
     cursor_.expect(")");
     return inner;
   }
-  if (cursor_.at(Token::Kind::number))
-    return {.value = static_cast<std::int64_t>(cursor_.expect_number(INT64_MAX))};
+  if (cursor_.at(Token::Kind::number)) return number(false);
   if (cursor_.at("true") || cursor_.at("false"))
     return {.type = bool_type, .value = cursor_.take().is("true") ? 1 : 0};
   if (captures != nullptr && cursor_.accept("$")) return capture();

@@ -54,6 +54,11 @@ class ExpressionReader {
   [[nodiscard]] Index position(const Token& token, const std::vector<std::string_view>& names,
                                const char* what) const;
   [[nodiscard]] Expr primary();
+  [[nodiscard]] Expr number(bool is_negative);
+  /// The expression itself, unless it is an int where a decimal is wanted.
+  [[nodiscard]] Expr widened(const Token& at, Expr expr, Type wanted) const;
+  [[nodiscard]] Expr arithmetic(const Token& at, const char* op, Expr left, Expr right) const;
+  [[nodiscard]] Expr decimal_product(const Token& at, const Expr& left, const Expr& right) const;
   [[nodiscard]] Expr name();
   [[nodiscard]] Expr capture();
   [[nodiscard]] Expr node(const Token& at, Expr made, std::vector<Expr> operands) const;
