@@ -18,18 +18,6 @@ namespace {
 
 using iolts::Symbol;
 
-/// JSON carries only UTF-8. Escapes keep other labels apart, which a replacement character would not.
-std::string as_utf8(std::string_view label) {
-  const auto is_plain = [](unsigned char c) { return c != 0 && c < 0x80; };
-  if (std::ranges::all_of(label, is_plain) ||
-      (label.find('\0') == std::string_view::npos && Json::parse(Json(label).compact()).string() == label))
-    return std::string(label);
-  std::string escaped;
-  for (const char c : label)
-    escaped += is_plain(c) ? std::string(1, c) : fmt::format("\\x{:02x}", static_cast<unsigned char>(c));
-  return escaped;
-}
-
 /// What becomes of an event with some label.
 struct Reading {
   std::string label;
@@ -172,7 +160,7 @@ void list_labels(iolts::System& system, const Lens& lens) {
       throw InputError({.place = place,
                         .message = fmt::format("'{}' is neither an input nor an output", label.text),
                         .hint = "start it with ? or !, or match it with --input, --output or --hide"});
-    if (inputs.contains(reading.label) && outputs.contains(reading.label))
+    if (inputs.contains(reading.label) && outputs.contains(reading.label) && !system.automaton->is_mealy)
       throw InputError({place, fmt::format("'{}' is both an input and an output", reading.label)});
   }
   system.inputs.assign(inputs.begin(), inputs.end());
@@ -180,6 +168,17 @@ void list_labels(iolts::System& system, const Lens& lens) {
 }
 
 }  // namespace
+
+std::string as_utf8(std::string_view label) {
+  const auto is_plain = [](unsigned char c) { return c != 0 && c < 0x80; };
+  if (std::ranges::all_of(label, is_plain) ||
+      (label.find('\0') == std::string_view::npos && Json::parse(Json(label).compact()).string() == label))
+    return std::string(label);
+  std::string escaped;
+  for (const char c : label)
+    escaped += is_plain(c) ? std::string(1, c) : fmt::format("\\x{:02x}", static_cast<unsigned char>(c));
+  return escaped;
+}
 
 iolts::System observe(Session& session, const Specification& specification, const std::string& file,
                       const ObserveOptions& options, Request request, const iolts::System* trading_like) {
@@ -250,7 +249,10 @@ void require_events(const iolts::System& system) {
 void require_same_directions(const iolts::System& a, const iolts::System& b) {
   for (const auto& [one, other] : {std::pair(&a, &b), std::pair(&b, &a)})
     for (const std::string& input : one->inputs)
-      if (std::ranges::binary_search(other->outputs, input))
+      // A Mealy machine may have a name in both of its alphabets.
+      if (std::ranges::binary_search(other->outputs, input) &&
+          !std::ranges::binary_search(other->inputs, input) &&
+          !std::ranges::binary_search(one->outputs, input))
         throw InputError(
             fmt::format("'{}' is an input of {} and an output of {}", input, one->file, other->file));
 }

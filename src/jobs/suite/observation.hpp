@@ -36,6 +36,10 @@ struct ObserveOptions {
                                     const std::string& file, const ObserveOptions& options,
                                     Request request = {}, const iolts::System* trading_like = nullptr);
 
+/// A label as a Symbol has it. JSON carries only UTF-8, and escapes keep other labels apart, which a
+/// replacement character would not.
+[[nodiscard]] std::string as_utf8(std::string_view label);
+
 /// The checked variables at the start; null if none are checked, or if the initial states disagree.
 [[nodiscard]] Json initial_snapshot(const Model& model, const std::vector<std::string>& check);
 

@@ -4,6 +4,7 @@
 
 #include "base/files.hpp"
 #include "lang/iolts/expression_parser.hpp"
+#include "lang/iolts/mealy_reader.hpp"
 #include "model/property_set.hpp"
 
 namespace trawl::iolts {
@@ -77,6 +78,16 @@ const Language& uio_language() {
       "uio", {".uio"}, read_single_file, [](const Sources& sources) -> std::unique_ptr<Specification> {
         const Sources::File& file = sources.files.front();
         return std::make_unique<AutomatonSpecification>(read_uio(file.name, file.text),
+                                                        sources.options.outside);
+      }};
+  return language;
+}
+
+const Language& mealy_language() {
+  static const Language language{
+      "dot", {".dot", ".gv"}, read_single_file, [](const Sources& sources) -> std::unique_ptr<Specification> {
+        const Sources::File& file = sources.files.front();
+        return std::make_unique<AutomatonSpecification>(read_mealy(file.name, file.text),
                                                         sources.options.outside);
       }};
   return language;

@@ -9,6 +9,7 @@ namespace trawl::iolts {
 
 [[nodiscard]] const Language& aut_language();
 [[nodiscard]] const Language& uio_language();
+[[nodiscard]] const Language& mealy_language();
 
 /// Both throw InputError.
 [[nodiscard]] Automaton read_aut(const std::string& file, std::string_view text);

@@ -53,6 +53,8 @@ struct Automaton {
   std::string file;
   std::string name = "lts";
   std::uint32_t initial = 0;
+  /// Inputs and outputs are two alphabets, so a name may be in both.
+  bool is_mealy = false;
   std::vector<std::string> state_names;
   std::vector<Label> labels;
   std::vector<Transition> transitions;  ///< by source, then in the order of the text

@@ -9,4 +9,6 @@ Toolkit aut_toolkit() {
 
 Toolkit uio_toolkit() { return {.language = &iolts::uio_language(), .title = "a .uio file"}; }
 
+Toolkit mealy_toolkit() { return {.language = &iolts::mealy_language(), .title = "a Mealy machine"}; }
+
 }  // namespace trawl
