@@ -1,5 +1,6 @@
 #include "lang/bpel/language.hpp"
 #include "toolkits/registry.hpp"
+#include "toolkits/tropos/actor_diagram.hpp"
 #include "toolkits/tropos/requirement_checks.hpp"
 #include "toolkits/tropos/skeleton_export.hpp"
 
@@ -15,10 +16,12 @@ Toolkit requirements_toolkit() {
   };
   static const Exporter second_version = exporter("bpel");
   static const Exporter first_version = exporter("bpel4ws");
+  static const Exporter graph{"dot", OutputKind::dot, export_actor_diagram};
+  static const Exporter picture{"svg", OutputKind::svg, export_actor_diagram};
   return {.language = &bpel::requirements_language(),
           .title = "Formal Tropos",
           .checks = [](const LoadedModel& /*model*/) { return &tropos::requirement_checks(); },
-          .exporters = {&second_version, &first_version}};
+          .exporters = {&second_version, &first_version, &graph, &picture}};
 }
 
 }  // namespace trawl
