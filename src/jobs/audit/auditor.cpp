@@ -3,12 +3,14 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <numeric>
 
 #include "jobs/audit/leftovers.hpp"
 #include "jobs/audit/quotient.hpp"
 #include "jobs/check/safety.hpp"
 #include "jobs/check/temporal_judge.hpp"
 #include "model/abstraction/range_guard.hpp"
+#include "model/abstraction/sensitivity.hpp"
 
 namespace trawl::audit {
 namespace {
@@ -36,11 +38,34 @@ bool exempts(const Exemption& exemption, const Place& place) {
          (place.file == exemption.file || place.file.ends_with('/' + exemption.file));
 }
 
+/// Spares wide classes the values that make no difference, with every atom and event that a search may ask
+/// for.
+AuditFile with_telling_values(AuditFile file, const Specification& specification) {
+  if (file.partition.empty()) return file;
+  Request request{.atoms = std::vector<AtomId>(specification.atoms().size()),
+                  .events = {.prints = !file.pairs.empty()}};
+  std::iota(request.atoms.begin(), request.atoms.end(), 0);
+  for (const abstraction::AbstractVariable& variable : file.partition) {
+    try {
+      static_cast<void>(specification.build({.variables = {variable.name}}));
+    } catch (const InputError& error) {
+      variable.refuse(error.what(), error.diagnostic().hint);
+    }
+    request.variables.push_back(variable.name);
+  }
+  const std::unique_ptr<Model> model = specification.build(request);
+  const auto* const analysed = dynamic_cast<const abstraction::AnalysedVariables*>(model.get());
+  for (std::size_t i = 0; analysed != nullptr && i < file.partition.size(); ++i)
+    if (const std::optional<abstraction::Sensitivity> sensitivity = analysed->sensitivity(i))
+      choose_telling_values(file.partition[i], *sensitivity);
+  return file;
+}
+
 }  // namespace
 
 Auditor::Auditor(const CheckContext& context, AuditFile file, bool quotient)
     : context_(context),
-      file_(std::move(file)),
+      file_(with_telling_values(std::move(file), context.specification())),
       quotient_(quotient),
       // Models of traces outlive the auditor.
       concrete_(
@@ -62,13 +87,6 @@ void Auditor::require_sound_abstraction() const {
   if (context_.options.fair)
     throw InputError("--fair is not sound with `abstract` lines", "leave one of them out");
   Request request;
-  for (const abstraction::AbstractVariable& variable : file_.partition) {
-    try {
-      static_cast<void>(context_.specification().build({.variables = {variable.name}}));
-    } catch (const InputError& error) {
-      variable.refuse(error.what(), error.diagnostic().hint);
-    }
-  }
   for (const Property& property : context_.specification().properties()) {
     if (property.kind == Property::Kind::claim)
       throw InputError(Diagnostic{property.place, "a never claim cannot be checked on an abstraction", "",
@@ -114,7 +132,9 @@ Outcome Auditor::run_on(const Recipe& model, const CheckOptions& options, std::v
     for (PropertyResult& property : outcome.properties)
       if (!file_.partition.empty() && property.verdict == Verdict::unknown &&
           outcome.searches.front().stop == SearchEnd::step_limit)
-        leave_unknown(property, too_many, "Abstract fewer variables at a time, or declare smaller ranges.");
+        leave_unknown(property, too_many,
+                      "Abstract fewer variables at a time, or declare smaller ranges. A wide class needs a "
+                      "variable that is only counted up and down, and compared with small numbers.");
     return outcome;
   } catch (const abstraction::AbstractModel::TooManyCombinations&) {
     for (PropertyResult& property : open) leave_unknown(property, too_many, "Declare smaller ranges.");

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "lang/promela/ir/variable_uses.hpp"
 #include "lang/promela/run/describer.hpp"
 #include "lang/promela/run/factored_system.hpp"
 #include "lang/promela/run/unreduce.hpp"
@@ -18,7 +19,7 @@ CoveredStatement::Kind coverage_kind(const Program& program, const Step& step) {
   return step.guard.is_true() ? Kind::trivial : Kind::must_not_run;
 }
 
-class PromelaModel final : public Model {
+class PromelaModel final : public Model, public abstraction::AnalysedVariables {
  public:
   PromelaModel(std::shared_ptr<const Program> program, const Request& request)
       : written_(std::move(program)), system_(prepare(*written_, request)) {
@@ -59,6 +60,11 @@ class PromelaModel final : public Model {
     Request request = system_.request;
     request.reductions = {};
     return unreduce(path, system_, independence_.get(), prepare(*written_, request));
+  }
+
+  [[nodiscard]] std::optional<abstraction::Sensitivity> sensitivity(std::size_t index) const override {
+    if (system_.request.reductions != Reductions{} || !system_.changes.empty()) return {};
+    return sensitivity_to(system_.program, system_.variables[index].load, system_.request.events.prints);
   }
 
   [[nodiscard]] NativeCode* native_code() const override { return library_.get(); }

@@ -58,7 +58,7 @@ void require_cover(const AbstractVariable& variable, ValueRange type) {
 }
 
 void for_each_value(const ValueClass& values, const std::function<void(std::int64_t)>& visit) {
-  for (const ValueRange& range : values.ranges)
+  for (const ValueRange& range : values.tried())
     for (std::int64_t value = range.low; value <= range.high; ++value) visit(value);
 }
 
@@ -70,7 +70,7 @@ std::string ValueRange::text() const {
 
 std::uint64_t ValueClass::size() const noexcept {
   std::uint64_t count = 0;
-  for (const ValueRange& range : ranges) count += static_cast<std::uint64_t>(range.high - range.low + 1);
+  for (const ValueRange& range : tried()) count += static_cast<std::uint64_t>(range.high - range.low + 1);
   return count;
 }
 

@@ -24,7 +24,11 @@ struct ValueRange {
 struct ValueClass {
   std::string name;
   std::vector<ValueRange> ranges;
+  /// If it is not empty, some of the values, which between them do whatever any of them does.
+  std::vector<ValueRange> telling;
 
+  [[nodiscard]] const std::vector<ValueRange>& tried() const { return telling.empty() ? ranges : telling; }
+  /// Of tried().
   [[nodiscard]] std::uint64_t size() const noexcept;
 };
 
@@ -56,7 +60,8 @@ void relabel(const Partition& partition, Stepper& stepper, std::span<std::byte> 
 
 using StateVisitor = std::function<void(StateView)>;
 
-/// Visits every state with this label. False, and none is visited, if they are over `most_combinations`.
+/// Visits every state with this label and with values that are tried. False, and none is visited, if they are
+/// over `most_combinations`.
 bool for_each_member(const Partition& partition, Stepper& stepper, StateView label,
                      const StateVisitor& visit);
 
