@@ -20,4 +20,5 @@ dependencies:
   - simdjson
   - tbb-devel
   - xxhash
+  - zlib
   - zstd

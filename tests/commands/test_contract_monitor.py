@@ -118,7 +118,8 @@ class Monitor(ContractTest):
             clean.strip(),
             clean.replace("08T12:00:00Z", "08T14:00:00+02:00"),
         ):
-            self.assertEqual(self.monitor(text), self.monitor(clean))
+            unplaced = [[line | {"line": 0} for line in self.monitor(log)] for log in (text, clean)]
+            self.assertEqual(*unplaced)
 
     def test_mistakes_have_their_line(self):
         for bad, message in (

@@ -48,6 +48,10 @@ Target simulated(const std::string& file) {
   return command(file, {"simulate", file, "--steps=30", "--seed=1"});
 }
 
+Target monitored(const std::string& format) {
+  return command("in", {"monitor", "travel.msc", "in", "--format=" + format, "--skip-bad", "--threads=1"});
+}
+
 void read_promela(const std::string& bytes) {
   // These would start the C preprocessor, which is not ours.
   if (bytes.find_first_of("#\\") == std::string::npos && bytes.find("__") == std::string::npos)
@@ -105,6 +109,11 @@ Target chosen_target() {
                                      "--backend=interpreter"})},
       {"chart-log", command("in.jsonl", {"monitor", "travel.msc", "in.jsonl", "--skip-bad", "--threads=1"})},
       {"contract-log", command("in.jsonl", {"monitor", "sale.erop", "in.jsonl", "--skip-bad"})},
+      {"model-log", command("in.log", {"monitor", "shop.pml", "in.log", "--skip-bad"})},
+      {"csv", monitored("csv")},
+      {"xes", monitored("xes")},
+      {"otlp", monitored("otlp")},
+      {"mealy", simulated("in.dot")},
       {"result", command("in.json", {"replay", "result-1.pml", "in.json"})},
       {"suite", [](const std::string& bytes) { save("manifest.json", bytes), read_suite("manifest.json"); }},
       {"tests", [](const std::string& bytes) { save("in.jsonl", bytes), read_suite("in.jsonl"); }},
@@ -124,7 +133,8 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
   if (fs::is_empty(folder.path()))
     for (const char* const file :
          {"examples/audit/counter.pml", "examples/travel/travel.msc", "examples/contract/sale.erop",
-          "tests/commands/fixtures/result-1.pml", "tests/commands/fixtures/suite-1/ioco/part-00000.jsonl"})
+          "examples/shop/shop.pml", "tests/commands/fixtures/result-1.pml",
+          "tests/commands/fixtures/suite-1/ioco/part-00000.jsonl"})
       fs::copy(fs::path(TRAWL_SOURCE) / file, folder.path());
   const fs::path before = fs::current_path();
   fs::current_path(folder.path());

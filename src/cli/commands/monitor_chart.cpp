@@ -1,5 +1,3 @@
-#include <algorithm>
-
 #include "cli/monitor_language.hpp"
 #include "cli/shared_options.hpp"
 #include "cli/testing_options.hpp"
@@ -14,18 +12,6 @@ class ChartMonitoring : public MonitorLanguage {
   std::string extension() const override { return ".msc"; }
 
   void declare(Arguments& arguments, RunOptions& run) override {
-    arguments
-        .custom("--field", "NAME=PATH", "Where time, key, event, from, to or args is, such as key=trace.id",
-                [this](const std::string& text) { map_field(text); })
-        .repeatable();
-    arguments.choice<msc::Time>("--time-unit", options_.format.unit,
-                                {{"ns", 1},
-                                 {"us", 1000},
-                                 {"ms", 1'000'000},
-                                 {"s", one_second},
-                                 {"min", 60 * one_second},
-                                 {"h", 3600 * one_second}},
-                                "Of times that are numbers; by default s");
     arguments.choice("--clock", options_.wall_clock, {{"log", false}, {"wall", true}},
                      "wall stamps lines as they arrive");
     arguments.custom("--reorder", "DURATION", "Sort lines that are out of order by at most this much",
@@ -35,8 +21,6 @@ class ChartMonitoring : public MonitorLanguage {
                      });
     arguments.choice("--at-end", options_.expire_at_end, {{"pending", false}, {"expire", true}},
                      "What becomes of running timers");
-    arguments.flag("--require-finished", options_.require_finished,
-                   "An instance that is pending at the end gives unknown");
     arguments.number("--history", options_.history, "The events shown with a failure (default 16)", 0,
                      1'000'000);
     arguments.text("--scenarios", "FILE", options_.scenario_file, "Write the first 100 failures as scenarios")
@@ -53,17 +37,6 @@ class ChartMonitoring : public MonitorLanguage {
   }
 
  private:
-  void map_field(const std::string& text) {
-    const auto& names = msc::LogFormat::field_names;
-    const std::size_t equals = text.find('=');
-    const auto* const field = std::ranges::find(names, text.substr(0, equals));
-    if (field == names.end() || equals == text.npos)
-      throw InputError("expected time, key, event, from, to or args, then = and a path");
-    const std::string path = text.substr(equals + 1);
-    options_.format.paths[static_cast<std::size_t>(field - names.begin())] = path;
-    if (*field == names[msc::LogFormat::key]) options_.format.promises_keys = !path.empty();
-  }
-
   msc::ChartMonitorOptions options_;
 };
 

@@ -1,3 +1,15 @@
 find_package(simdjson REQUIRED)
-
-trawl_library(log USES trawl_base PRIVATE simdjson::simdjson)
+find_package(ZLIB REQUIRED)
+find_package(LibXml2 REQUIRED)
+find_library(RE2_LIBRARY re2 REQUIRED)
+# conda-forge has no libcsv, and a build for a cluster should not fail for want of CSV logs.
+find_library(CSV_LIBRARY csv)
+if(CSV_LIBRARY)
+  find_path(CSV_INCLUDE_DIR csv.h REQUIRED)
+  trawl_library(log FOLDERS csv USES trawl_base PRIVATE ${CSV_LIBRARY})
+  target_include_directories(trawl_log SYSTEM PRIVATE ${CSV_INCLUDE_DIR})
+else()
+  message(WARNING "libcsv is not installed, so this build will refuse CSV logs")
+  trawl_library(log FOLDERS without_libcsv USES trawl_base)
+endif()
+target_link_libraries(trawl_log PRIVATE simdjson::simdjson ZLIB::ZLIB LibXml2::LibXml2 ${RE2_LIBRARY})

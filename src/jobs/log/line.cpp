@@ -73,11 +73,17 @@ const Value* Value::find_path(std::string_view path) const noexcept {
   return nullptr;
 }
 
+std::string_view without_blanks(std::string_view text) {
+  const auto is_blank = [](char c) { return c == ' ' || c == '\t' || c == '\r'; };
+  while (!text.empty() && is_blank(text.front())) text.remove_prefix(1);
+  while (!text.empty() && is_blank(text.back())) text.remove_suffix(1);
+  return text;
+}
+
 bool is_respelling(std::string_view written, std::string_view name) {
-  while (written.starts_with(' ') || written.starts_with('\t')) written.remove_prefix(1);
-  while (written.ends_with(' ') || written.ends_with('\t')) written.remove_suffix(1);
-  return std::ranges::equal(
-      written, name, [](unsigned char a, unsigned char b) { return std::tolower(a) == std::tolower(b); });
+  return std::ranges::equal(without_blanks(written), name, [](unsigned char a, unsigned char b) {
+    return std::tolower(a) == std::tolower(b);
+  });
 }
 
 void refuse_respelled_member(const Value& object, std::string_view name, const Line& line) {
@@ -217,6 +223,7 @@ const Value* LineParser::try_parse(std::string_view line) { return walk_->parse(
 std::string LineParser::fault() const { return walk_->fault(); }
 
 const Value& LineParser::parse(const Line& line) {
+  if (line.form == Line::Form::fault) Line{{}, line.file, line.number}.fail(std::string(line.text));
   const Value* const object = try_parse(line.text);
   if (object == nullptr) line.fail(fault());
   return *object;

@@ -13,12 +13,21 @@ namespace trawl::logs {
 /// The bytes that must be readable after a line that is parsed.
 inline constexpr std::size_t line_padding = 64;
 inline constexpr unsigned deepest_line = 200;
+inline constexpr std::size_t longest_line = std::size_t{16} << 20;
+inline constexpr std::string_view byte_order_mark = "\xEF\xBB\xBF";
 
 /// One line of a log, without its end and the white space around it.
 struct Line {
+  enum class Form : std::uint8_t {
+    written,      ///< as it stands in the file
+    record,       ///< JSON that was made from a row or an event of another format; all its values are strings
+    fault,        ///< says why such a row or event cannot be read
+    end_of_case,  ///< a record with only the key of a case that has no more events
+  };
   std::string_view text;
   const std::string* file = nullptr;
   std::uint64_t number = 0;
+  Form form = Form::written;
 
   /// A message with the line's place and the start of its text.
   [[nodiscard]] Diagnostic diagnostic(std::string message, std::string hint = {}) const;
@@ -59,6 +68,7 @@ struct Value {
   [[nodiscard]] std::optional<std::int64_t> integer() const noexcept;
 };
 
+[[nodiscard]] std::string_view without_blanks(std::string_view text);
 /// Whether the two differ at most in letter case and in the blanks around `written`.
 [[nodiscard]] bool is_respelling(std::string_view written, std::string_view name);
 /// For an object that lacks this member. Throws InputError if it has a respelling of it.

@@ -11,7 +11,7 @@ namespace trawl::contract {
 
 /// One entry of a log. The views last until the next is read.
 struct Logged {
-  enum class Kind : std::uint8_t { event, tick, reset };
+  enum class Kind : std::uint8_t { event, tick, reset, skipped };
   Kind kind = Kind::event;
   Happening event;
   /// As they were written, for those that are not declared.
@@ -23,16 +23,20 @@ struct Logged {
   bool may_have_instance = false;
 };
 
-/// A JSON line, or an adapter's request. Throws InputError at `line`.
+inline constexpr logs::Fields::Names field_names{"ts",        "instance", "type",  "originator",
+                                                 "responder", "",         "status"};
+
+/// An adapter's request. Throws InputError at `line`.
 [[nodiscard]] Logged logged_from(const Contract& contract, const logs::Value& object, const logs::Line& line);
 /// Its `ts`, if it has one.
 void read_time(const logs::Value& object, const logs::Line& line, Logged& logged);
 
-/// Tells JSON Lines, XML and bare sequences apart by how each file starts.
+/// Tells JSON Lines, XML and bare sequences apart by how each file starts. Other formats arrive as JSON
+/// Lines.
 class EventReader {
  public:
   using Take = std::function<void(const Logged&, const logs::Line&)>;
-  EventReader(const Contract& contract, Take take);
+  EventReader(const Contract& contract, const logs::Fields& fields, Take take);
 
   /// Both throw InputError.
   void read(const logs::Line& line);
@@ -45,6 +49,7 @@ class EventReader {
   void read_xml(const std::string& text);
 
   const Contract& contract_;
+  const logs::Fields& fields_;
   const bool needs_times_;
   Take take_;
   logs::LineParser parser_;
@@ -54,7 +59,7 @@ class EventReader {
   std::uint64_t document_lines_ = 0;
 };
 
-/// The paths, with each folder's files in its place, ordered so that event10.xml follows event9.xml.
-[[nodiscard]] std::vector<std::string> log_files(const std::vector<std::string>& paths);
+/// Whether it is an XML file of one event, and so a part of a run.
+[[nodiscard]] bool is_single_event(const std::string& path);
 
 }  // namespace trawl::contract

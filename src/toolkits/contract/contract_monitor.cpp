@@ -8,6 +8,7 @@
 
 #include "base/files.hpp"
 #include "jobs/common/interrupt.hpp"
+#include "jobs/log/files.hpp"
 #include "lang/contract/parse.hpp"
 #include "lang/contract/times.hpp"
 #include "report/text.hpp"
@@ -27,12 +28,14 @@ struct Instance {
   std::uint64_t expired = 0;
   Index first_expired = none;
   Checker::Moment first_deadline;
+  logs::Line last;  ///< the place of its latest event
 };
 
 struct Counts {
   std::array<std::uint64_t, compliance_names.size()> verdicts{};
   std::uint64_t violations = 0, timeouts = 0, unhandled = 0, missed = 0, started = 0, ended = 0, bad = 0;
   std::uint64_t events = 0;  ///< that the log states, but for `init`
+  std::uint64_t keyed = 0;   ///< those of them that name their instance
 };
 
 /// The runs of one contract in a log.
@@ -51,7 +54,8 @@ class ContractMonitor {
     line_ = &line;
     try {
       const bool is_for_all = logged.kind == Logged::Kind::tick && !logged.instance;
-      is_for_all ? take_tick(logged) : take_for_instance(logged, line);
+      const bool is_skipped = logged.kind == Logged::Kind::skipped;
+      if (!is_skipped) is_for_all ? take_tick(logged) : take_for_instance(logged, line);
       if (logged.time) latest(logged.is_absolute) = std::max(latest(logged.is_absolute), *logged.time);
       // What follows the last run may begin at any time.
       if (logged.kind == Logged::Kind::reset && live_.empty()) latest_ = {-never, -never};
@@ -64,12 +68,35 @@ class ContractMonitor {
   /// A file may list one instance after another, so only at its end is it known that none has more to come.
   void finish() {
     try {
-      if (counts_.started == 0 && early_tick_) take_for_instance(early_tick_->first, early_tick_->second);
+      if (counts_.started == earlier_.started && early_tick_)
+        take_for_instance(early_tick_->first, early_tick_->second);
       for (const bool is_absolute : {false, true}) expire_all(is_absolute, latest(is_absolute));
     } catch (const PastDeadline& error) {
       throw InputError(error.what());
     }
   }
+
+  /// Counts what is open, and forgets the instances and the time. `name` is for a run without events.
+  void end_run(const std::string& name) {
+    std::vector<const Live::value_type*> open;
+    for (const auto& entry : live_) open.push_back(&entry);
+    std::ranges::sort(open, [](const auto* a, const auto* b) { return a->first < b->first; });
+    for (const auto* const entry : open) {
+      note_pending(entry->first, entry->second);
+      note_missed(entry->first, entry->second);
+    }
+    if (counts_.events == earlier_.events && doubt_.empty())
+      doubt_ = fmt::format("nothing was judged in {}, which has no events", name);
+    earlier_ = counts_;
+    deadlines_ = {};
+    live_.clear();
+    ended_.clear();
+    latest_ = {-never, -never};
+    last_tick_ = -never;
+    early_tick_.reset();
+  }
+
+  [[nodiscard]] bool has_only_unkeyed_events() const { return counts_.events != 0 && counts_.keyed == 0; }
 
   void flush() {
     session_.console().print(lines_.text);
@@ -79,14 +106,6 @@ class ContractMonitor {
 
   /// `gap` says why a part of the log was not read, or is empty.
   int conclude(std::string_view gap) {
-    std::vector<const Live::value_type*> open;
-    for (const auto& entry : live_) open.push_back(&entry);
-    std::ranges::sort(open, [](const auto* a, const auto* b) { return a->first < b->first; });
-    for (const auto* const entry : open) {
-      note_pending(entry->first, entry->second);
-      note_missed(entry->first, entry->second);
-    }
-
     Json::Object summary;
     std::string text;
     const auto add = [&](std::string_view name, std::uint64_t count) {
@@ -153,6 +172,8 @@ class ContractMonitor {
     const bool is_init = logged.kind == Logged::Kind::event && logged.event.name == init_name;
     if (found == live_.end()) {
       Instance fresh{Standing(contract_), logged.time, logged.is_absolute};
+      fresh.last = {.file = line.file, .number = line.number};
+      instance_ = &fresh;
       fresh.standing.ending = ended_.find(KeyHash()(key_));
       if (fresh.standing.ending != Ending::running) {
         if (is_init) line_->fail("this instance has started already");
@@ -179,12 +200,13 @@ class ContractMonitor {
 
   void deliver(Instance& instance, const Logged& logged) {
     instance_ = &instance;
-    if (logged.may_have_instance) {
-      if (logged.time) checker_.advance(instance.standing, *logged.time);
-      held_before_ = instance.standing.entries;
-    }
+    // First, since parties that are left out are those that hold an entry at this time.
+    if (logged.time) checker_.advance(instance.standing, *logged.time);
+    if (logged.may_have_instance) held_before_ = instance.standing.entries;
+    instance.last = {.file = line_->file, .number = line_->number};
     checker_.deliver(instance.standing, logged.event, logged.time);
     ++counts_.events;
+    counts_.keyed += logged.instance ? 1 : 0;
   }
 
   void advance(Instance& instance, Time time) {
@@ -208,7 +230,7 @@ class ContractMonitor {
   void take_tick(const Logged& tick) {
     if (latest(!tick.is_absolute) != -never && latest(tick.is_absolute) == -never)
       line_->fail("the log has dates or durations, and this tick differs");
-    if (counts_.started == 0 && !tick.is_absolute) {
+    if (counts_.started == earlier_.started && !tick.is_absolute) {
       if (follows_) take_for_instance(tick, *line_);
       early_tick_ = {{.kind = tick.kind, .time = tick.time}, {.file = line_->file, .number = line_->number}};
     }
@@ -266,21 +288,23 @@ class ContractMonitor {
     counts_.missed += instance.expired;
     is_absolute_ = instance.is_absolute;
     if (first_fault_.empty())
-      first_fault_ = missed_text(key, instance.first_expired, instance.first_deadline);
+      first_fault_ = missed_text(key, instance, instance.first_expired, instance.first_deadline);
   }
 
-  std::string missed_text(std::string_view key, Index slot, Checker::Moment deadline) const {
+  std::string missed_text(std::string_view key, const Instance& instance, Index slot,
+                          Checker::Moment deadline) const {
     const Slot& entry = contract_.slots[slot];
-    return fmt::format("{} missed the obligation {}{}{}", contract_.roles[entry.role],
+    return fmt::format("{} missed the obligation {}{}{} (last event at {}:{})", contract_.roles[entry.role],
                        contract_.names[entry.name].text, deadline ? ", due at " + shown(*deadline) : "",
-                       key.empty() ? "" : fmt::format(", in the instance {}", key));
+                       key.empty() ? "" : fmt::format(", in the instance {}", key), *instance.last.file,
+                       instance.last.number);
   }
 
   /// Nothing makes up for an obligation whose timeout the contract does not foresee.
   void note_expired(Index slot, Checker::Moment deadline, bool is_unhandled) {
     if (is_unhandled) {
       ++counts_.missed;
-      if (first_fault_.empty()) first_fault_ = missed_text(key_, slot, deadline);
+      if (first_fault_.empty()) first_fault_ = missed_text(key_, *instance_, slot, deadline);
     } else if (instance_->expired++ == 0) {
       instance_->first_expired = slot;
       instance_->first_deadline = deadline;
@@ -332,7 +356,7 @@ class ContractMonitor {
       first_fault_ = fmt::format("{} at {}:{} {}", type, *line_->file, line_->number,
                                  ruling.violation ? "breaks a prohibition" : fmt::format("is {}", verdict));
     if (!session_.console().prints()) return;
-    lines_.add(key_, now ? shown(*now) : "", logged_, event, ruling, standing);
+    lines_.add(instance_->last, key_, now ? shown(*now) : "", logged_, event, ruling, standing);
     if (constexpr std::size_t enough = 1 << 16; lines_.text.size() > enough) flush();
   }
 
@@ -360,7 +384,7 @@ class ContractMonitor {
   std::string_view key_;
   bool is_absolute_ = false;
 
-  Counts counts_;
+  Counts counts_, earlier_;  ///< now, and when this run began
   std::string first_fault_, doubt_;
   std::uint64_t pending_count_ = 0;
   Json::Array pending_;
@@ -374,14 +398,10 @@ namespace trawl {
 
 int monitor_contract(Session& session, const MonitorOptions& options, std::uint64_t remembered_ends) {
   if (options.rules.size() > 1) throw InputError("one run monitors one contract");
+  if (options.require_finished) throw InputError("--require-finished is for assertions and models");
   const contract::Text text = contract::parse(options.rules.front(), read_text_file(options.rules.front()));
   contract::ContractMonitor monitor(session, text.contract, options.follow, remembered_ends);
-  contract::EventReader events(text.contract, [&monitor](const auto&... entry) { monitor.take(entry...); });
-  catch_interrupts();
-  logs::LogReader reader({.paths = contract::log_files(options.logs),
-                          .follow = options.follow,
-                          .interrupt = &interrupt_flag(),
-                          .warn = [&session](const Diagnostic& warning) { session.warn(warning); }});
+  const logs::Fields fields(options.log, contract::field_names);
   const auto guarded = [&](const auto& work) {
     try {
       work();
@@ -391,21 +411,39 @@ int monitor_contract(Session& session, const MonitorOptions& options, std::uint6
       monitor.count_bad_line();
     }
   };
-  const logs::LogReader::Got got =
-      reader.each_line([&](const logs::Line& line) { guarded([&] { events.read(line); }); },
-                       [&] {
-                         monitor.flush();
-                         session.console().check_output();
-                       });
-  guarded([&] { events.finish_file(); });
-  // An interrupt is how --follow ends. Elsewhere it leaves events unjudged.
-  const bool is_cut_short = got == logs::LogReader::Got::interrupt && !options.follow;
-  monitor.flush();
-  if (!is_cut_short) monitor.finish();
-  monitor.flush();
-  return monitor.conclude(is_cut_short               ? "the log was not read to its end"
-                          : reader.has_lost_a_line() ? "a line was lost when the log was rotated"
-                                                     : "");
+  catch_interrupts();
+  std::string gap;
+  const std::vector<logs::Run> runs = logs::runs_in(options.logs, contract::is_single_event);
+  for (auto files = runs.begin(); files != runs.end() && gap.empty(); ++files) {
+    const bool follows = options.follow && files + 1 == runs.end();
+    // A table is read as it is written, like JSON Lines, since its `reset` may set the time back.
+    logs::LogReader reader({.paths = *files,
+                            .fields = &fields,
+                            .sorted = {logs::Format::xes, logs::Format::otlp},
+                            .follow = follows,
+                            .interrupt = &interrupt_flag(),
+                            .warn = [&session](const Diagnostic& warning) { session.warn(warning); }});
+    contract::EventReader events(text.contract, fields,
+                                 [&](const auto&... entry) { monitor.take(entry...); });
+    const logs::LogReader::Got got =
+        reader.each_line([&](const logs::Line& line) { guarded([&] { events.read(line); }); },
+                         [&] {
+                           monitor.flush();
+                           session.console().check_output();
+                         });
+    guarded([&] { events.finish_file(); });
+    // An interrupt is how --follow ends. Elsewhere it leaves events unjudged.
+    const bool is_cut_short = got == logs::LogReader::Got::interrupt && !follows;
+    monitor.flush();
+    if (!is_cut_short) monitor.finish();
+    monitor.end_run(files->front());
+    monitor.flush();
+    gap = is_cut_short ? "the log was not read to its end" : reader.gap();
+  }
+  if (fields.is_promised(logs::Field::key) && monitor.has_only_unkeyed_events())
+    throw InputError(fmt::format("no event has the key \"{}\"", fields.path(logs::Field::key)),
+                     "check the path in --field key=PATH");
+  return monitor.conclude(gap);
 }
 
 }  // namespace trawl

@@ -39,6 +39,7 @@ class EndedInstances {
     table[place(table, hash)] = tag(hash) | static_cast<std::uint64_t>(ending);
   }
 
+  void clear() { *this = EndedInstances(generation_size_); }
   [[nodiscard]] bool has_forgotten() const { return has_forgotten_; }
 
  private:

@@ -19,8 +19,9 @@ RulingLines::RulingLines(const Contract& contract) : contract_(contract) {
   for (const Rule& rule : contract.rules) rule_names_.push_back(Json(rule.name).compact());
 }
 
-void RulingLines::add(std::string_view key, std::string_view time, const Logged* logged,
-                      const Happening& event, const Ruling& ruling, const Standing& standing) {
+void RulingLines::add(const logs::Line& place, std::string_view key, std::string_view time,
+                      const Logged* logged, const Happening& event, const Ruling& ruling,
+                      const Standing& standing) {
   const auto append_party = [&](std::string_view member, Index role, std::string_view Logged::*as_written) {
     text += member;
     if (role == none)
@@ -51,7 +52,8 @@ void RulingLines::add(std::string_view key, std::string_view time, const Logged*
                 [this](Index slot) { return '"' + contract_.slot_text(slot) + '"'; });
   text += ',';
   append_standing(text, contract_, standing);
-  text += "}\n";
+  append_json_string(text += R"(,"file":)", *place.file);
+  text.append(R"(,"line":)").append(std::to_string(place.number)) += "}\n";
 }
 
 }  // namespace trawl::contract

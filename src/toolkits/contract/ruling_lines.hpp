@@ -10,8 +10,8 @@ class RulingLines {
   explicit RulingLines(const Contract& contract);
 
   /// `key` and `time` may be empty. `logged` is read only for names that are not declared.
-  void add(std::string_view key, std::string_view time, const Logged* logged, const Happening& event,
-           const Ruling& ruling, const Standing& standing);
+  void add(const logs::Line& place, std::string_view key, std::string_view time, const Logged* logged,
+           const Happening& event, const Ruling& ruling, const Standing& standing);
 
   std::string text;  ///< the caller takes it
 

@@ -11,8 +11,8 @@ class Doubts {
   explicit Doubts(const Chart& chart);
 
   void note_parties(const Arrival& arrival) {
-    if (arrival.from != none) is_seen_[arrival.from] = 1;
-    if (arrival.to != none) is_seen_[arrival.to] = 1;
+    if (arrival.from < any_party) is_seen_[arrival.from] = 1;
+    if (arrival.to < any_party) is_seen_[arrival.to] = 1;
   }
   /// `instance` has fired no rule for this arrival, and `is_fresh` if it was started for it.
   void weigh_ignored(const Parcel& parcel, const Arrival& arrival, const Instance& instance, bool is_fresh);

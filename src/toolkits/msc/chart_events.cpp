@@ -4,11 +4,24 @@
 
 #include <algorithm>
 
+#include "jobs/log/names.hpp"
 #include "report/json.hpp"
+#include "toolkits/msc/chart_arguments.hpp"
 
 namespace trawl::msc {
 
+using logs::Field;
 using ValueKind = logs::Value::Kind;
+
+namespace {
+
+template <class Item>
+Index logged_index(const std::vector<Item>& items, std::string_view written, const logs::Line& line) {
+  const Index index = index_of(items, written);
+  return index != none ? index : logs::find_phrase(items, &Item::name, written, line).value_or(none);
+}
+
+}  // namespace
 
 void Parcel::clear() {
   arrivals.clear();
@@ -20,62 +33,28 @@ void Parcel::clear() {
   events = skipped = keyed = bad = 0;
 }
 
-const logs::Value* Parcel::field(const logs::Value& object, LogFormat::Field which) const {
-  const logs::Value* const value = object.find_path(format_.paths[which]);
-  return value == nullptr || value->kind == ValueKind::null ? nullptr : value;
-}
-
-Time Parcel::read_time(const logs::Value& value, const logs::Line& line) const {
-  if (const std::optional<Scaled> number = scale_decimal(value.text, format_.unit);
-      number && number->value != never)
-    return number->value;
-  if (const std::optional<Time> date = parse_timestamp(value.text)) return *date;
-  line.fail("this time is neither a number within 292 years nor in the form of RFC 3339",
-            value.kind == ValueKind::number ? "if it does not count seconds, give --time-unit" : "");
+logs::Moment Parcel::read_time(const logs::Value& value, const logs::Line& line) const {
+  const std::optional<logs::Moment> moment = fields_.moment(value.text);
+  if (!moment)
+    line.fail(fmt::format("the time \"{:.40}\" is neither a number within 292 years nor a date that is clear",
+                          value.text),
+              logs::Fields::time_advice(value.text));
+  return *moment;
 }
 
 std::optional<Time> Parcel::time_of(const logs::Line& line) {
-  const logs::Value* const time = field(parser_.parse(line), LogFormat::time);
-  return time != nullptr ? std::optional(read_time(*time, line)) : std::nullopt;
-}
-
-void Parcel::read_slots(const Chart& chart, const std::vector<Slot>& slots, const logs::Value* holder,
-                        std::string_view owner, const logs::Line& line) {
-  const bool is_list = holder != nullptr && holder->kind == ValueKind::array;
-  logs::Value::Iterator next{is_list ? holder->begin() : logs::Value::Iterator{}};
-  for (const Slot& slot : slots) {
-    const logs::Value* const value = is_list             ? (next != holder->end() ? next.at : nullptr)
-                                     : holder != nullptr ? holder->find(slot.name)
-                                                         : nullptr;
-    if (value == nullptr) line.fail(fmt::format("'{}' of {} is missing", slot.name, owner));
-    if (is_list) ++next;
-    const std::optional<std::int64_t> number = slot.type == int_type ? value->integer() : std::nullopt;
-    if (number) {
-      words_.push_back(*number);
-    } else if (slot.type == bool_type && value->kind == ValueKind::boolean) {
-      words_.push_back(value->text == "true" ? 1 : 0);
-    } else if (slot.type == string_type && value->kind == ValueKind::string) {
-      words_.push_back(word_for(texts_.emplace_back(value->text)));
-    } else if (slot.type >= first_record && value->kind >= ValueKind::array) {
-      const Record& record = chart.records[slot.type - first_record];
-      read_slots(chart, record.fields, value, record.name, line);
-    } else {
-      line.fail(fmt::format(
-          "'{}' of {} has the type {}, which {} does not fit", slot.name, owner, chart.type_name(slot.type),
-          value->kind == ValueKind::number ? value->text.substr(0, 40) : describe(value->kind)));
-    }
-  }
-  if (is_list && next != holder->end())
-    line.fail(fmt::format("{} takes {} value(s), and has more", owner, slots.size()));
+  const logs::Value* const time = fields_.find(parser_.parse(line), Field::time);
+  return time != nullptr ? std::optional(read_time(*time, line).time) : std::nullopt;
 }
 
 Index Parcel::read_party(const logs::Value& object, const logs::Line& line, std::size_t end,
                          Arrival& arrival) {
   const Chart& chart = charts_[arrival.chart];
-  const LogFormat::Field which = end == 0 ? LogFormat::from : LogFormat::to;
-  const logs::Value* const name = field(object, which);
-  if (const Index task = name != nullptr ? index_of(chart.tasks, name->text) : none; task != none)
-    return task;
+  const Field which = end == 0 ? Field::from : Field::to;
+  const logs::Value* const name = fields_.find(object, which);
+  if (name != nullptr)
+    if (const Index task = logged_index(chart.tasks, fields_.renamed(name->text), line); task != none)
+      return task;
 
   bool is_named = false, is_free = false;
   for (const Index rule : chart.events[arrival.event].rules) {
@@ -84,43 +63,69 @@ Index Parcel::read_party(const logs::Value& object, const logs::Line& line, std:
     if (task != none && name != nullptr && logs::is_respelling(name->text, chart.tasks[task].name))
       line.fail(fmt::format(R"("{}" is no task of {}, which has "{}")", name->text, chart.name,
                             chart.tasks[task].name),
-                "spell it alike in the log and in the assertion");
+                "spell it alike in the log and in the assertion, or give --rename");
   }
   if (!is_named) return none;
+  if (name == nullptr && fields_.leaves_party_open(object, which, line)) return any_party;
   // Such an event would match no rule, and the assertion would pass without having seen it.
   if (name == nullptr && !is_free)
-    line.fail(fmt::format("this event has no \"{}\"", format_.paths[which]),
+    line.fail(fmt::format("this event has no \"{}\"", fields_.path(which)),
               "--field names another place for it");
-  if (name == nullptr) logs::refuse_respelled_member(object, format_.paths[which], line);
   if (name != nullptr && name->kind >= ValueKind::array)
-    line.fail(fmt::format("\"{}\" is {}", format_.paths[which], describe(name->kind)),
+    line.fail(fmt::format("\"{}\" is {}", fields_.path(which), describe(name->kind)),
               "--field names another place for the party's name");
   if (name != nullptr) arrival.stranger = &texts_.emplace_back(name->text);
   return none;
 }
 
+/// A party that is left open must not be in the line under a name that is not read. One task that takes part
+/// in every rule for the event, such as the service that wrote the line, contradicts none of them.
+void Parcel::refuse_unread_parties(const logs::Value& object, const logs::Line& line,
+                                   const Arrival& arrival) const {
+  const Field open = arrival.from == any_party ? Field::from : Field::to;
+  if (fields_.path(open).empty()) return;
+  const Chart& chart = charts_[arrival.chart];
+  const EventType& event = chart.events[arrival.event];
+  Index seen = none;
+  for (const logs::Value* member = &object + 1; member != object.end().at;) {
+    const bool is_read = fields_.is_read(member->name) || index_of(event.parameters, member->name) != none;
+    const Index task = is_read ? none : logged_index(chart.tasks, fields_.renamed(member->text), line);
+    const auto lacks_it = [&](Index rule) {
+      return std::ranges::count(chart.rules[rule].ends, task, &End::task) == 0;
+    };
+    if (task != none && task != seen && task != arrival.from && task != arrival.to &&
+        (std::exchange(seen, task) != none || std::ranges::any_of(event.rules, lacks_it)))
+      line.fail(fmt::format(R"(this event has no "{}", but "{}" names the task {})", fields_.path(open),
+                            member->name, chart.tasks[task].name),
+                fmt::format("--field {0}=PATH says where the party is, and --field {0}= that any will do",
+                            logs::name_of(open)));
+    member += is_read ? member->extent : 1;
+  }
+}
+
 std::string_view Parcel::read_key(const logs::Value& object, const logs::Line& line, Arrival& arrival) {
-  const std::string& path = format_.paths[LogFormat::key];
+  const std::string& path = fields_.path(Field::key);
   if (path.empty()) return {};
-  if (const logs::Value* const key = field(object, LogFormat::key)) {
+  if (const logs::Value* const key = fields_.find(object, Field::key)) {
     if (key->kind >= ValueKind::array) line.fail(fmt::format("the key is {}", describe(key->kind)));
     ++keyed;
     return key->text;
   }
   logs::refuse_respelled_member(object, path, line);
-  arrival.may_have_key = format_.promises_keys;
+  arrival.may_have_key = fields_.is_promised(Field::key);
   for (const logs::Value& member : object)
-    if (std::ranges::count(format_.paths, member.name) == 0) arrival.may_have_key = true;
+    if (!fields_.is_read(member.name)) arrival.may_have_key = true;
   return {};
 }
 
 /// A line that no assertion knows is skipped, so it must not be one of their events in another form.
 void Parcel::refuse_misread_event(const logs::Value& object, const logs::Line& line) const {
-  const std::string& path = format_.paths[LogFormat::event];
-  const logs::Value* const name = field(object, LogFormat::event);
+  const std::string& path = fields_.path(Field::event);
+  const logs::Value* const name = fields_.find(object, Field::event);
   if (name == nullptr) {
     logs::refuse_respelled_member(object, path, line);
-    if (field(object, LogFormat::from) != nullptr && field(object, LogFormat::to) != nullptr)
+    if (line.form == logs::Line::Form::written && fields_.find(object, Field::from) != nullptr &&
+        fields_.find(object, Field::to) != nullptr)
       line.fail(fmt::format("this line has two parties, but no \"{}\"", path),
                 "--field event=PATH names another place for it");
     return;
@@ -130,7 +135,7 @@ void Parcel::refuse_misread_event(const logs::Value& object, const logs::Line& l
       if (logs::is_respelling(name->text, event.name))
         line.fail(
             fmt::format(R"("{}" is no event of {}, which has "{}")", name->text, chart.name, event.name),
-            "spell it alike in the log and in the assertion");
+            "spell it alike in the log and in the assertion, or give --rename");
 }
 
 void Parcel::add_message(const logs::Value& object, const logs::Line& line, Arrival arrival) {
@@ -138,8 +143,14 @@ void Parcel::add_message(const logs::Value& object, const logs::Line& line, Arri
   const EventType& event = chart.events[arrival.event];
   arrival.from = read_party(object, line, 0, arrival);
   arrival.to = read_party(object, line, 1, arrival);
+  if (arrival.from == any_party || arrival.to == any_party) refuse_unread_parties(object, line, arrival);
   arrival.arguments = static_cast<std::uint32_t>(words_.size());
-  read_slots(chart, event.parameters, field(object, LogFormat::args), event.name, line);
+  ArgumentReader reader(chart, line, words_, texts_);
+  const logs::Value* const holder = fields_.find(object, Field::args);
+  if (holder == nullptr && (line.form == logs::Line::Form::record || fields_.path(Field::args).empty()))
+    reader.read_columns(event.parameters, object, "", event.name);
+  else
+    reader.read(event.parameters, holder, event.name);
 
   const std::string_view text = read_key(object, line, arrival);
   arrival.key = static_cast<std::uint32_t>(keys_.size());
@@ -151,21 +162,23 @@ void Parcel::add_message(const logs::Value& object, const logs::Line& line, Arri
 
 void Parcel::add(const logs::Line& line, std::optional<Time> stamp) {
   const logs::Value& object = parser_.parse(line);
-  const logs::Value* const time = stamp ? nullptr : field(object, LogFormat::time);
-  const logs::Value* const name = field(object, LogFormat::event);
+  const logs::Value* const time = stamp ? nullptr : fields_.find(object, Field::time);
+  const logs::Value* const name = fields_.find(object, Field::event);
   if (name != nullptr && name->kind != ValueKind::string)
     line.fail(fmt::format("the event is {}, and must be a string", describe(name->kind)));
-  Arrival arrival{.time = time != nullptr ? read_time(*time, line) : stamp.value_or(never),
-                  .line = line.number,
-                  .is_dated = time == nullptr ||
-                              (time->kind == ValueKind::string && time->text.find(':') != time->text.npos)};
+  const logs::Moment moment =
+      time != nullptr ? read_time(*time, line) : logs::Moment{stamp.value_or(never), true};
+  Arrival arrival{.time = moment.time, .line = line.number, .is_dated = moment.is_date};
+  const bool is_hidden = name != nullptr && fields_.hides(name->text);
   const std::size_t first = arrivals.size();
   file = line.file;
   try {
-    for (arrival.chart = 0; name != nullptr && arrival.chart < charts_.size(); ++arrival.chart)
-      if (arrival.event = index_of(charts_[arrival.chart].events, name->text); arrival.event != none)
-        add_message(object, line, arrival);
-    if (arrivals.size() == first) refuse_misread_event(object, line);
+    for (arrival.chart = 0; name != nullptr && !is_hidden && arrival.chart < charts_.size();
+         ++arrival.chart) {
+      arrival.event = logged_index(charts_[arrival.chart].events, fields_.renamed(name->text), line);
+      if (arrival.event != none) add_message(object, line, arrival);
+    }
+    if (arrivals.size() == first && !is_hidden) refuse_misread_event(object, line);
     if (arrival.time == never && (name == nullptr || arrivals.size() > first))
       line.fail("this line has no time",
                 "--field time=PATH names another place for it, and --clock wall needs none");

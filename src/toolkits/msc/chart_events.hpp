@@ -9,17 +9,7 @@
 
 namespace trawl::msc {
 
-/// How a log is written.
-struct LogFormat {
-  enum Field : std::uint8_t { time, key, event, from, to, args };
-  static constexpr std::array<std::string_view, 6> field_names{"time", "key", "event", "from", "to", "args"};
-
-  /// By Field, for logs::Value::find_path(). That of the key is empty if the user says that there is none.
-  std::array<std::string, 6> paths{"time", "key", "event", "from", "to", "args"};
-  /// The user has said where the key is.
-  bool promises_keys = false;
-  Time unit = one_second;
-};
+inline constexpr logs::Fields::Names field_names{"time", "key", "event", "from", "to", "args"};
 
 /// One line as one assertion sees it. A line that none knows has one of these too, which only moves the
 /// clock.
@@ -41,7 +31,7 @@ struct Arrival {
 /// The arrivals of some lines of one file. It is filled by one thread, and then read by all.
 class Parcel {
  public:
-  Parcel(const std::vector<Chart>& charts, const LogFormat& format) : charts_(charts), format_(format) {}
+  Parcel(const std::vector<Chart>& charts, const logs::Fields& fields) : charts_(charts), fields_(fields) {}
 
   void clear();
   /// With `stamp`, the line's own time is not read. Throws InputError, and then adds nothing.
@@ -69,19 +59,17 @@ class Parcel {
   std::optional<Diagnostic> error;  ///< at which it ends
 
  private:
-  [[nodiscard]] const logs::Value* field(const logs::Value& object, LogFormat::Field which) const;
-  [[nodiscard]] Time read_time(const logs::Value& value, const logs::Line& line) const;
+  [[nodiscard]] logs::Moment read_time(const logs::Value& value, const logs::Line& line) const;
   [[nodiscard]] Index read_party(const logs::Value& object, const logs::Line& line, std::size_t end,
                                  Arrival& arrival);
   [[nodiscard]] std::string_view read_key(const logs::Value& object, const logs::Line& line,
                                           Arrival& arrival);
+  void refuse_unread_parties(const logs::Value& object, const logs::Line& line, const Arrival& arrival) const;
   void refuse_misread_event(const logs::Value& object, const logs::Line& line) const;
   void add_message(const logs::Value& object, const logs::Line& line, Arrival arrival);
-  void read_slots(const Chart& chart, const std::vector<Slot>& slots, const logs::Value* holder,
-                  std::string_view owner, const logs::Line& line);
 
   const std::vector<Chart>& charts_;
-  const LogFormat& format_;
+  const logs::Fields& fields_;
   logs::LineParser parser_;
   std::string keys_;
   std::vector<Word> words_;

@@ -13,6 +13,8 @@
 #include "engine/runtime/thread_pool.hpp"
 #include "jobs/common/interrupt.hpp"
 #include "jobs/common/outputs.hpp"
+#include "jobs/log/files.hpp"
+#include "jobs/monitor/summary.hpp"
 #include "lang/msc/scenario.hpp"
 #include "lang/msc/text/parse.hpp"
 #include "toolkits/msc/shard.hpp"
@@ -32,6 +34,7 @@ class ChartMonitor {
       : session_(session),
         common_(common),
         options_(options),
+        fields_(common.log, field_names),
         charts_(read_charts(common.rules)),
         threads_(session.options().search.threads != 0 ? session.options().search.threads
                                                        : engine::usable_cores()),
@@ -41,7 +44,8 @@ class ChartMonitor {
         is_live_(common.follow || options.wall_clock || common.logs.empty() ||
                  std::ranges::any_of(common.logs, [](const std::string& path) {
                    std::error_code ignored;
-                   return !std::filesystem::is_regular_file(path, ignored);
+                   return !std::filesystem::is_regular_file(path, ignored) &&
+                          !std::filesystem::is_directory(path, ignored);
                  })) {
     for (const Chart& chart : charts_) {
       chart.refuse_externs();
@@ -50,16 +54,38 @@ class ChartMonitor {
     if (!options.scenario_file.empty() && charts_.size() > 1)
       throw InputError("--scenarios goes with one assertion");
     session.result().threads = threads_;
-    for (std::size_t i = 0; i < blocks_.size(); ++i) parcels_.emplace_back(charts_, options.format);
+    for (std::size_t i = 0; i < blocks_.size(); ++i) parcels_.emplace_back(charts_, fields_);
     // Only one thread can tell which instance is one too many.
     const std::size_t shards = options.max_instances ? 1 : threads_;
-    for (std::size_t i = 0; i < shards; ++i) shards_.emplace_back(charts_, options, i, shards);
+    for (std::size_t i = 0; i < shards; ++i)
+      shards_.emplace_back(charts_, options, common.log.unit(), i, shards);
   }
 
   int run() {
     catch_interrupts();
-    logs::LogReader reader({.paths = common_.logs,
-                            .follow = common_.follow,
+    const std::vector<logs::Run> runs = logs::runs_in(common_.logs);
+    std::string cut_short;
+    for (const logs::Run& files : runs) {
+      const std::uint64_t known_before = events_ - skipped_;
+      if (cut_short = read_run(files, &files == &runs.back()); !cut_short.empty()) break;
+      if (runs.size() > 1 && events_ - skipped_ == known_before && empty_run_.empty())
+        empty_run_ = files.front();
+    }
+    if (fields_.is_promised(logs::Field::key) && keyed_ == 0 && events_ > skipped_)
+      throw InputError(fmt::format("no event has the key \"{}\"", fields_.path(logs::Field::key)),
+                       "check the path in --field key=PATH");
+    return conclude(cut_short);
+  }
+
+ private:
+  /// Returns why some of it was not judged, or nothing.
+  std::string read_run(const logs::Run& files, bool is_last) {
+    using enum logs::Format;
+    const bool is_sorted = !options_.wall_clock && !options_.reorder;
+    logs::LogReader reader({.paths = files,
+                            .fields = &fields_,
+                            .sorted = is_sorted ? std::vector{csv, xes, otlp} : std::vector<logs::Format>(),
+                            .follow = common_.follow && is_last,
                             .interrupt = &interrupt_flag(),
                             .warn = [this](const Diagnostic& warning) { session_.warn(warning); }});
     Got got = Got::lines;
@@ -70,19 +96,15 @@ class ChartMonitor {
       print_failures(never);
       throw;
     }
-    if (options_.format.promises_keys && keyed_ == 0 && events_ > skipped_)
-      throw InputError(fmt::format("no event has the key \"{}\"", options_.format.paths[LogFormat::key]),
-                       "check the path in --field key=PATH");
     for (Shard& shard : shards_) shard.finish(options_.expire_at_end && !is_full_);
     print_failures(never);
-    return conclude(is_full_                             ? fmt::format("there are more than {} at once",
-                                                                       show_count(*options_.max_instances, "instance"))
-                    : got == Got::interrupt && !is_live_ ? "the log was not read to its end"
-                    : reader.has_lost_a_line()           ? "a line was lost when the log was rotated"
-                                                         : "");
+    clock_ = latest_ = -never;
+    if (is_full_)
+      return fmt::format("there are more than {} at once", show_count(*options_.max_instances, "instance"));
+    if (got == Got::interrupt && (!is_live_ || !is_last)) return "the log was not read to its end";
+    return std::string(reader.gap());
   }
 
- private:
   Time wall_time() const {
     return wall_start_ + std::chrono::nanoseconds(Steady::now() - steady_start_).count();
   }
@@ -170,7 +192,7 @@ class ChartMonitor {
            next != held_.end() && next->first <= until && next->second.second.file == file;
            next = held_.erase(next)) {
         auto& [text, line] = next->second;
-        take_line(parcel, {{text.data(), line.text.size()}, file, line.number}, {}, false);
+        take_line(parcel, {{text.data(), line.text.size()}, file, line.number, line.form}, {}, false);
       }
       dispatch(1);
     }
@@ -229,8 +251,9 @@ class ChartMonitor {
     for (auto failure = waiting_.begin(); failure != later; ++failure) {
       text += failure->json;
       if (first_failures_[failure->chart].empty())
-        first_failures_[failure->chart] =
-            failure->message + (failure->key.empty() ? "" : ", first for the key " + failure->key);
+        first_failures_[failure->chart] = fmt::format(
+            "{}{} (last event at {})", failure->message,
+            failure->key.empty() ? "" : ", first for the key " + failure->key, failure->last_event);
       if (std::string& scenario = failure->scenario; !scenario.empty() && scenario_count_ < most_scenarios)
         scenarios_ += scenario.replace(scenario.find('@'), 1, fmt::format("failure_{}", ++scenario_count_));
     }
@@ -249,7 +272,9 @@ class ChartMonitor {
                                                       : events_ != 0   ? "the log has none of its events"
                                                       : bad_ != 0      ? "each event's line is bad"
                                                                        : "no line names an event");
-    if (options_.require_finished && own.pending != 0)
+    if (!empty_run_.empty())
+      return fmt::format("nothing was judged in {}, which has no known event", empty_run_);
+    if (common_.require_finished && own.pending != 0)
       return show_count(own.pending, "instance") + " did not finish";
     return {};
   }
@@ -279,10 +304,7 @@ class ChartMonitor {
     const Json::Object summary{{"events", events_},    {"skipped", skipped_},  {"ignored", all.ignored},
                                {"passed", all.passed}, {"failed", all.failed}, {"pending", all.pending},
                                {"bad", bad_}};
-    std::string text;
-    for (const auto& [name, count] : summary)
-      text += fmt::format("{}{} {}", text.empty() ? "" : ", ", show_count(count.count()), name);
-    session_.console().remark(text + '\n');
+    session_.console().remark(summary_line(summary));
     result.extra.emplace_back("summary", summary);
     if (!options_.scenario_file.empty())
       write_file(options_.scenario_file,
@@ -297,6 +319,7 @@ class ChartMonitor {
   Session& session_;
   const MonitorOptions& common_;
   const ChartMonitorOptions& options_;
+  const logs::Fields fields_;
   const std::vector<Chart> charts_;
   const unsigned threads_;
   engine::ThreadPool pool_;
@@ -318,6 +341,7 @@ class ChartMonitor {
   std::string scenarios_;
   std::size_t scenario_count_ = 0;
   std::uint64_t events_ = 0, skipped_ = 0, keyed_ = 0, bad_ = 0;
+  std::string empty_run_;
   bool is_full_ = false;
 };
 

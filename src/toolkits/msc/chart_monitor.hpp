@@ -7,10 +7,8 @@
 namespace trawl::msc {
 
 struct ChartMonitorOptions {
-  LogFormat format;
   bool wall_clock = false;
   bool expire_at_end = false;
-  bool require_finished = false;
   std::optional<Time> reorder;
   std::uint32_t history = 16;
   std::optional<std::uint64_t> max_instances;

@@ -19,6 +19,9 @@ struct Live {
   std::size_t heap_place = SIZE_MAX;
   std::uint64_t hash = 0;
   std::string key;
+  // Where its last event stands.
+  const std::string* file = nullptr;
+  std::uint64_t line = 0;
 };
 
 /// The live instances of one thread, by key and by next deadline. A slot's memory serves one after another.

@@ -6,12 +6,13 @@
 
 namespace trawl::msc {
 
-Shard::Shard(const std::vector<Chart>& charts, const ChartMonitorOptions& options, std::size_t index,
-             std::size_t count)
+Shard::Shard(const std::vector<Chart>& charts, const ChartMonitorOptions& options, Time unit,
+             std::size_t index, std::size_t count)
     : totals(charts.size()),
       doubts(charts.begin(), charts.end()),
       charts_(charts),
       options_(options),
+      unit_(unit),
       index_(index),
       count_(count),
       interpreters_(charts.begin(), charts.end()) {}
@@ -47,7 +48,7 @@ void Shard::advance(Time time) {
 
 bool Shard::deliver(const Parcel& parcel, const Arrival& arrival) {
   Interpreter& interpreter = interpreters_[arrival.chart];
-  const ChartMessage message = parcel.message_of(arrival);
+  ChartMessage message = parcel.message_of(arrival);
   Live* const known = table_.find(arrival.hash, arrival.chart, parcel.key_of(arrival));
   Live& live = known != nullptr ? *known : table_.spare();
   if (known == nullptr) {
@@ -61,9 +62,16 @@ bool Shard::deliver(const Parcel& parcel, const Arrival& arrival) {
   }
   const Time deadline = known != nullptr ? interpreter.next_deadline(live.instance) : never;
   live.instance.clock = arrival.time;
-  // Before the rule's action, which may change the strings that the arguments are.
-  if (options_.history != 0) remember(live, message);
+  live.file = parcel.file;
+  live.line = arrival.line;
   const bool fired = interpreter.deliver(live.instance, message);
+  // The history names the parties that the rule took the event to have, so that it can be played again.
+  for (std::size_t end = 0; Index* const party : {&message.from, &message.to}) {
+    if (*party == any_party)
+      *party = fired ? charts_[arrival.chart].rules[interpreter.delivered_by].ends[end].task : none;
+    ++end;
+  }
+  if (options_.history != 0) remember(live, message);
   doubts[arrival.chart].note_parties(arrival);
   if (!fired) {
     ++totals[arrival.chart].ignored;
@@ -112,12 +120,13 @@ void Shard::report(const Live& live, const ChartFailure& failure) {
   const Chart& chart = charts_[live.chart];
   const Interpreter& interpreter = interpreters_[live.chart];
   const auto shown = [this](Time time) {
-    return is_dated_ ? '"' + show_timestamp(time) + '"' : show_decimal(time, options_.format.unit);
+    return is_dated_ ? '"' + show_timestamp(time) + '"' : show_decimal(time, unit_);
   };
+  const std::string last_event = fmt::format("{}:{}", *live.file, live.line);
   std::string json = fmt::format(
-      R"({{"assertion":"{}","key":{},"time":{},"file":{},"line":{},"message":{},"states":{},"variables":{{)",
+      R"({{"assertion":"{}","key":{},"time":{},"file":{},"line":{},"last_event":{},"message":{},"states":{},"variables":{{)",
       chart.name, Json(live.key).compact(), shown(failure.time), Json(*file_).compact(), line_,
-      Json(chart.messages[failure.message]).compact(),
+      Json(last_event).compact(), Json(chart.messages[failure.message]).compact(),
       Json(interpreter.active_states(live.instance)).compact());
   for (const ChartVariable& variable : chart.variables) {
     const std::vector<Word> value = interpreter.value_of(live.instance, variable);
@@ -151,14 +160,15 @@ void Shard::report(const Live& live, const ChartFailure& failure) {
   }
   const bool is_whole = start && !live.has_forgotten && !options_.scenario_file.empty();
   if (is_whole) scenario.wait_until(failure.time - *start + 1);
-  failures.push_back({failure.time, live.chart, live.key, chart.messages[failure.message], json + "]}\n",
-                      is_whole ? scenario.finish("@") : ""});
+  failures.push_back({failure.time, live.chart, live.key, chart.messages[failure.message], last_event,
+                      json + "]}\n", is_whole ? scenario.finish("@") : ""});
 }
 
 void Shard::finish(bool expire) {
   for (Live* const live : table_.all()) {
     if (expire) interpreters_[live->chart].expire_running(live->instance, true);
     if (review(*live)) ++totals[live->chart].pending;
+    table_.erase(*live);
   }
 }
 

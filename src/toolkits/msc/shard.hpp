@@ -11,6 +11,7 @@ struct FailureReport {
   Index chart;
   std::string key;
   std::string message;
+  std::string last_event;  ///< FILE:LINE
   std::string json;
   /// With ChartMonitorOptions::scenario_file, if the history is whole: its text, under the name "@".
   std::string scenario;
@@ -23,14 +24,14 @@ struct Totals {
 /// The instances whose keys fall to one thread. It sees every arrival, since each moves the clock.
 class alignas(64) Shard {
  public:
-  Shard(const std::vector<Chart>& charts, const ChartMonitorOptions& options, std::size_t index,
+  Shard(const std::vector<Chart>& charts, const ChartMonitorOptions& options, Time unit, std::size_t index,
         std::size_t count);
 
   /// False if it stopped at ChartMonitorOptions::max_instances.
   bool take(const Parcel& parcel);
   /// Expires the timers that are due before `time`.
   void advance(Time time);
-  /// At the end of the input.
+  /// At the end of a run, whose instances it forgets.
   void finish(bool expire);
   [[nodiscard]] Time next_deadline() const { return table_.next_deadline(); }
 
@@ -50,6 +51,7 @@ class alignas(64) Shard {
 
   const std::vector<Chart>& charts_;
   const ChartMonitorOptions& options_;
+  Time unit_;
   std::uint64_t index_, count_;
   std::deque<Interpreter> interpreters_;
   LiveTable table_;
