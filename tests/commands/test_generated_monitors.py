@@ -82,6 +82,9 @@ class HookedTest implements Hooked.Externs {
   }
 }
 """
+MONEY = """assertion Money { event pay(decimal d, int n); var decimal sum = 1; task T;
+  * -> T(Init) : pay(d, n) / { sum += -d * 1.5 + n; }; }"""
+PAYMENT = 'use "m.msc"; scenario s { T -> T : pay(9000000.25, 2); expect (sum == -13499997.375); }'
 STANDING = re.compile(
     r"r.scn:(\d+): `expect \(false\)` is not met: at \S+ it is (\w+), in (.*?), with (errno.*?_ = (?:true|false))"
 )
@@ -106,6 +109,8 @@ class Generated(ChartTest):
     def generate(self, language):
         self.trawl("export", "travel.msc", "--to", language, "--tests", "travel.scn", "-o", "out/")
         self.trawl("export", self.write("h.msc", HOOKED), "--to", language, "-o", "out/")
+        self.write("m.msc", MONEY)
+        self.trawl("export", "m.msc", "--to", language, "--tests", self.write("m.scn", PAYMENT), "-o", "out/")
         states = set()
         for seed in range(self.CHARTS):
             chart = RandomChart(seed)
@@ -132,7 +137,7 @@ class Generated(ChartTest):
         )
         warnings = ["-Wall", "-Wextra", "-Wpedantic", "-Wshadow", "-Wconversion", "-Werror"]
         self.run_tool("c++", "-std=c++17", *warnings, "all.cc", "-lgtest", "-lgtest_main", "-pthread")
-        self.assertIn(f"[  PASSED  ] {self.CHARTS + 4} tests", self.run_tool("./a.out"))
+        self.assertIn(f"[  PASSED  ] {self.CHARTS + 5} tests", self.run_tool("./a.out"))
 
     def test_java(self):
         require_programs("javac", "java")
@@ -157,7 +162,7 @@ class Generated(ChartTest):
         report = self.run_tool(
             "java", "-cp", path, "org.junit.platform.console.ConsoleLauncher", "--scan-classpath", "."
         )
-        self.assertRegex(report, rf"\b{self.CHARTS + 4} tests successful")
+        self.assertRegex(report, rf"\b{self.CHARTS + 5} tests successful")
 
 
 unittest.main()
