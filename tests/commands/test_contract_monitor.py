@@ -128,7 +128,7 @@ class Monitor(ContractTest):
             (event("2030-01-01", "PO7DAY"), "dates, durations or no times"),
             (event("soon", "PO7DAY"), "is no time"),
             ('{"ts":"3d","type":"PO7DAY"', "malformed JSON"),
-            ('{"ts":"3d","type":"PO7DAY"}', 'no "status"'),
+            ('{"ts":"3d","type":"PO7DAY","originator":"buyer","responder":"seller"}', 'no "status"'),
         ):
             with self.subTest(message):
                 log = self.write("log", event("2d", "OFFER") + "\n" + bad)

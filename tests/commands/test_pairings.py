@@ -9,6 +9,7 @@ MODELS = {
     "promela": "examples/philosophers.pml",
     "aut": "tests/fuzz/seeds/machine.aut",
     "uio": "examples/shop.uio",
+    "dot": "tests/fuzz/seeds/echo.dot",
     "erop": "examples/contract/sale.erop",
     "bpel": "examples/sanitary/agency.bpel",
     "ft": "examples/sanitary/sanitary.ft",
@@ -52,10 +53,10 @@ OWNERS = {
     "--method=snapshot": "ft",
     "--queue=2": "bpel",
     "--no-faults": "bpel",
-    "--fair": "promela aut uio bpel",
-    "--shortest": "promela aut uio erop bpel",
-    "--no-reduce": "promela aut uio erop bpel",
-    "--safety": "promela aut uio erop bpel",
+    "--fair": "promela aut uio dot bpel",
+    "--shortest": "promela aut uio dot erop bpel",
+    "--no-reduce": "promela aut uio dot erop bpel",
+    "--safety": "promela aut uio dot erop bpel",
 }
 
 
