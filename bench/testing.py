@@ -2,7 +2,7 @@
 """Measures test generation and the runner. Run it with nothing else running, on a disk with 2 GB to spare.
 
 listing   a million tests of 20 steps, and the memory for a tenth of them and for all
-coverage  every transition of a model with 5 million states
+coverage  every transition of a model with 5 million states: against a search of it, in 1 GB, and on two ranks
 runner    steps a second against an adapter that does nothing, and against no runner at all
 spin      one suite by trawl, and by SPIN's way: pan -e -c0, then a replay of each trail
 """
@@ -12,6 +12,7 @@ from __future__ import annotations
 import argparse
 import json
 import os
+import shutil
 import subprocess
 import sys
 import tempfile
@@ -21,6 +22,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+MPI_AS_ROOT = {"OMPI_ALLOW_RUN_AS_ROOT": "1", "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM": "1"}
 TRIVIAL_ADAPTER = r"""
 #include <stdio.h>
 #include <string.h>
@@ -55,13 +57,14 @@ class Bench:
     def run(self, *command: str) -> str:
         return subprocess.run(command, cwd=self.folder, check=True, capture_output=True, text=True).stdout
 
-    def trawl(self, command: str, *words: str) -> Measure:
+    def trawl(self, command: str, *words: str, ranks: int = 1) -> Measure:
+        launcher = ["mpirun", "--bind-to", "none", "-n", str(ranks)] if ranks > 1 else []
         began = time.perf_counter()
         process = subprocess.Popen(
-            [self.program, command, "--quiet", "--json", "result.json", *words],
+            [*launcher, self.program, command, "--quiet", "--json", "result.json", *words],
             cwd=self.folder,
             stdout=subprocess.DEVNULL,
-            env={**os.environ, "TRAWL_CACHE": str(self.folder / "cache")},
+            env={**os.environ, **MPI_AS_ROOT, "TRAWL_CACHE": str(self.folder / "cache")},
         )
         _, status, usage = os.wait4(process.pid, 0)
         seconds = time.perf_counter() - began
@@ -75,8 +78,9 @@ class Bench:
             json.loads((self.folder / "result.json").read_bytes()),
         )
 
-    def generate(self, name: str, model: str, *words: str) -> Measure:
-        measure = self.trawl("testgen", self.write(f"{name}.pml", model), "-o", name, *words)
+    def generate(self, name: str, model: str, *words: str, ranks: int = 1) -> Measure:
+        shutil.rmtree(self.folder / name, ignore_errors=True)
+        measure = self.trawl("testgen", self.write(f"{name}.pml", model), "-o", name, *words, ranks=ranks)
         size = sum(path.stat().st_size for path in (self.folder / name).iterdir())
         print(
             f"{name}: {int(measure.result['tests']):,} tests, {measure.result['steps']:,} steps, {size / 2**20:,.0f} MiB "
@@ -104,11 +108,24 @@ def coverage(bench: Bench) -> None:
         f'  :: d_step {{ c[{i}] = (c[{i}] + 1) % {size}; printf("tick{i}\\n") }}\n' for i in range(3)
     )
     model = f"byte c[3];\nactive proctype counters() {{\n  do\n{options}  od\n}}\n"
-    result = bench.generate("coverage", model, "--criterion", "transitions").result
-    goals = result["goals"]
-    print(
-        f"coverage: {result['searches'][0]['states']:,} states, {goals['covered']:,} of {goals['total']:,} transitions"
+    words = ["--criterion", "transitions", "--memory", "1G"]
+    whole = bench.generate("coverage", model, *words)
+    goals = whole.result["goals"]
+    # The second search finds its compiled model in the cache.
+    search = min(
+        (bench.trawl("check", "coverage.pml", "--no-reduce") for _ in range(2)), key=lambda one: one.seconds
     )
+    states = search.result["searches"][0]["states"]
+    if states != whole.result["searches"][0]["states"] or goals["covered"] != goals["total"]:
+        sys.exit("the suite does not cover what the search has found")
+    print(
+        f"coverage: {states:,} states and {goals['total']:,} transitions; {whole.seconds / search.seconds:.1f} times the "
+        f"{search.seconds:.2f} s of a search ({whole.cpu_seconds / search.cpu_seconds:.1f} times its CPU time)"
+    )
+    one, two = (bench.generate("coverage", model, *words, "--threads", "1", ranks=ranks) for ranks in (1, 2))
+    if not whole.result["digest"] == one.result["digest"] == two.result["digest"]:
+        sys.exit("the suites differ")
+    print(f"coverage: two ranks of one thread are {one.seconds / two.seconds:.2f} times as fast as one")
 
 
 def runner(bench: Bench) -> None:

@@ -3,14 +3,18 @@
 
 import ctypes
 import json
+import os
 import sys
 from collections import deque
 
 shop = ctypes.CDLL(sys.argv[1])
 shop.shop_handle.restype = ctypes.c_char_p
 outputs: deque[str] = deque()
+# With --protocol-fds, standard input and output are free for prints and debuggers.
+requests = open(int(os.environ.get("TRAWL_REQUEST_FD", 0)), encoding="utf-8")
+replies = open(int(os.environ.get("TRAWL_REPLY_FD", 1)), "w", encoding="utf-8")
 
-for line in sys.stdin:
+for line in requests:
     request = json.loads(line)
     op = request["op"]
     reply: dict[str, object] = {"ok": True}
@@ -28,4 +32,4 @@ for line in sys.stdin:
         reply = {"state": {"stock": shop.shop_stock()}}
     elif op not in ("hello", "quit"):
         reply = {"error": f"unknown request {op}"}
-    print(json.dumps(reply), flush=True)
+    print(json.dumps(reply), file=replies, flush=True)

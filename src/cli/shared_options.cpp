@@ -164,6 +164,12 @@ void declare_show(Arguments& arguments, Show& show) {
                    "Every step, only the printed text, or only the messages");
 }
 
+void declare_checkpoint(Arguments& arguments, std::string& folder, std::optional<Seconds>& period) {
+  arguments.text("--checkpoint", "DIR", folder, "Save the work here, and resume what is here")
+      .writes(OutputKind::checkpoint);
+  arguments.duration("--checkpoint-every", period, "Between saves; by default, 15m");
+}
+
 void declare_check(Arguments& arguments, CheckOptions& check, RunOptions& run) {
   declare_model_path(arguments, check.model, Files::several);
   declare_selection(arguments, check);
@@ -171,9 +177,7 @@ void declare_check(Arguments& arguments, CheckOptions& check, RunOptions& run) {
   declare_prepared(arguments, check.model);
   declare_search(arguments, check, run);
   declare_resources(arguments, run);
-  arguments.text("--checkpoint", "DIR", check.checkpoint, "Save the work here, and resume what is here")
-      .writes(OutputKind::checkpoint);
-  arguments.duration("--checkpoint-every", check.checkpoint_every, "Between saves; by default, 15m");
+  declare_checkpoint(arguments, check.checkpoint, check.checkpoint_every);
 }
 
 }  // namespace trawl::cli

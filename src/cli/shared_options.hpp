@@ -20,6 +20,8 @@ void declare_threads(Arguments& arguments, RunOptions& run);
 void declare_memory(Arguments& arguments, RunOptions& run);
 /// --threads, --memory, --time, --max-states and --backend.
 void declare_resources(Arguments& arguments, RunOptions& run);
+/// --checkpoint and --checkpoint-every.
+void declare_checkpoint(Arguments& arguments, std::string& folder, std::optional<Seconds>& period);
 /// --json and --quiet.
 void declare_output(Arguments& arguments, RunOptions& run);
 /// Those, --junit and --report.

@@ -11,27 +11,13 @@ import signal
 import subprocess
 import time
 import unittest
-from pathlib import Path
 
 from harness import PROGRAM, ROOT, CommandTest, counters, environment, wait_until
+from ranks import trawl_processes
 
 KILLS = int(os.environ.get("TRAWL_KILLS", "10"))
 # The assertion fails in the last level, and the formula's cycles lie in the second half of the space.
 MODEL = counters(5, 14).replace("  od\n", "  :: assert(c[0] + c[1] + c[2] + c[3] + c[4] < 65)\n  od\n")
-
-
-def trawl_processes(parent):
-    """The process itself if it is trawl, or else the ranks that it has started."""
-    with contextlib.suppress(OSError):
-        if os.readlink(f"/proc/{parent}/exe") == PROGRAM:
-            return [parent]
-        children = [
-            int(child)
-            for task in Path(f"/proc/{parent}/task").iterdir()
-            for child in (task / "children").read_text().split()
-        ]
-        return [rank for child in children for rank in trawl_processes(child)]
-    return []
 
 
 class Checkpoints(CommandTest):

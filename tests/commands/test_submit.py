@@ -105,6 +105,21 @@ class Submit(CommandTest):
         self.assertEqual((search["states"], search["backend"]), (25, "native"))
         self.assertIn("ended with exit code 0", self.trawl("status", job).out)
 
+    def test_a_generation_goes_on_in_the_next_start(self):
+        self.stand_in("sbatch", "echo 17")
+        self.stand_in("scontrol", "exit 0")
+        launch = 'while [[ $1 == -* ]]; do shift; done; exec "$@"'
+        env = self.stand_in("srun", launch + " --max-states 100")
+        words = ["testgen", self.write("m.pml", counters(2, 30)), "--observe", "change=c"]
+        digest = self.judge(*words, "-o", "direct").json["digest"]
+        self.trawl("submit", "--walltime", "1h", "--job-dir", "job", "--", *words, "-o", "suite", env=env)
+        self.assertEqual(self.run_job("job", **env), 11)
+        self.assertIn("states are saved", self.trawl("status", "job", code=None).out)
+        self.assertEqual(self.run_job("job", **self.stand_in("srun", launch)), 0)
+        result = self.read_json("job/result.json")
+        self.assertEqual(result["digest"], digest)
+        self.assertGreater(result["searches"][0]["resumed_states"], 100)
+
     def test_a_job_goes_on_until_it_may_not(self):
         self.stand_in("sbatch", f'echo "$*" >>{self.folder}/calls; echo 18')
         self.stand_in("srun", "exit 75")

@@ -27,6 +27,14 @@ def printers(processes: int, lines: int) -> str:
     return "".join(f"active proctype p{p}() {{ {body} }}\n" for p, body in enumerate(bodies))
 
 
+def tickers(count: int, modulus: int) -> str:
+    """A model with modulus**count states, each with `count` edges that print different lines."""
+    options = "".join(
+        f'  :: d_step {{ c[{i}] = (c[{i}] + 1) % {modulus}; printf("tick{i}\\n") }}\n' for i in range(count)
+    )
+    return f"byte c[{count}];\nactive proctype tick() {{\n  do\n{options}  od\n}}\n"
+
+
 def shown(step: dict[str, Any]) -> str:
     for key, mark in (("in", "?"), ("out", "!"), ("exchange", "$")):
         if key in step:

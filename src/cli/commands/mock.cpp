@@ -1,11 +1,15 @@
 #include "jobs/testrun/mock.hpp"
 
+#include <unistd.h>
+
 #include <iostream>
 
+#include "base/process.hpp"
 #include "cli/shared_options.hpp"
 #include "cli/subcommand.hpp"
 #include "cli/testing_options.hpp"
 #include "jobs/common/toolkit.hpp"
+#include "jobs/testrun/adapter.hpp"
 
 namespace trawl::cli {
 namespace {
@@ -52,6 +56,11 @@ class MockCommand : public Subcommand {
 
  private:
   static void serve(Session& session, testrun::Player& mock) {
+    for (const auto& [variable, stream] :
+         {std::pair(testrun::request_variable, STDIN_FILENO), {testrun::reply_variable, STDOUT_FILENO}})
+      if (const std::string named = environment_value(variable);
+          !named.empty() && ::dup2(std::atoi(named.c_str()), stream) < 0)
+        throw InputError(std::string("$") + variable + " names no open descriptor");
     std::ios::sync_with_stdio(false);
     for (std::string line; !mock.has_quit() && std::getline(std::cin, line);)
       session.console().print_data(mock.answer(line) + '\n');

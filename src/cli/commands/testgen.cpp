@@ -27,6 +27,7 @@ class TestgenCommand : public Subcommand {
     declare_reading(arguments, options_.model);
     declare_prepared(arguments, options_.model);
     declare_resources(arguments, run);
+    declare_checkpoint(arguments, options_.checkpoint, options_.checkpoint_every);
     declare_output(arguments, run);
   }
 

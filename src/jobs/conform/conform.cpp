@@ -2,9 +2,9 @@
 
 #include <fmt/core.h>
 
+#include "engine/net/collectives.hpp"
 #include "jobs/common/search_run.hpp"
 #include "jobs/suite/ambiguity.hpp"
-#include "jobs/suite/ranks.hpp"
 #include "model/lts/conformance.hpp"
 #include "report/text.hpp"
 
@@ -94,6 +94,7 @@ int run_conform(Session& session, const ConformOptions& options) {
 
   suite::ObserveOptions observe = options.observe;
   observe.strict = true;
+  observe.drops_unread_resources = options.relation == iolts::Relation::ioco;
   const Request request{.reductions = {.dead_values = true}};
   const iolts::System specification =
       suite::observe(session, *specification_text, options.specification, observe, request);
@@ -115,7 +116,7 @@ int run_conform(Session& session, const ConformOptions& options) {
   found.memory_limit = std::max(found.memory_limit, session.options().search.memory);
   session.result().searches.push_back(run.finish(found));
 
-  const auto remark = [&](Remark kind) { return suite::least_text(session.exchange(), pairs.remark(kind)); };
+  const auto remark = [&](Remark kind) { return engine::least_text(session.exchange(), pairs.remark(kind)); };
   if (found.findings[engine::Fault::error]) throw suite::model_error(implementation, remark(Remark::failure));
   report_completion(session, remark(Remark::completion), options);
   if (options.compare == iolts::Compare::all)

@@ -6,7 +6,8 @@
 
 #include "base/files.hpp"
 #include "base/markup.hpp"
-#include "engine/passes/state_space.hpp"
+#include "engine/passes/numbered_graph.hpp"
+#include "jobs/common/interrupt.hpp"
 #include "jobs/common/search_run.hpp"
 #include "report/steps.hpp"
 
@@ -26,56 +27,66 @@ std::string dot_label(std::string_view text) {
   return label.substr(1, label.size() - 2);
 }
 
-/// Numbers the states of a complete search, and writes each with its edges.
+/// Writes each state of a complete search with its edges. The file numbers states in the order in which they
+/// are first named. One rank holds them all, so a node is its own slot.
 class GraphWriter {
  public:
-  GraphWriter(Session& session, const ExportOptions& options, const Model& model, engine::StateSpace& space,
-              bool has_labels)
+  /// It and write() throw CutShort, and then no file is written.
+  GraphWriter(Session& session, const ExportOptions& options, const engine::LabelledModel& model,
+              engine::StateSpace& space, const engine::SearchResult& found, bool has_labels)
       : session_(session),
         options_(options),
         space_(space),
         has_labels_(has_labels),
         describer_(model.describer()),
-        numbers_(space.side_array<std::uint64_t>()),
-        queue_(space.side_array<engine::StateId>()) {
+        work_(session.exchange(), {.threads = space.threads(),
+                                   .memory = space.budget().left() + 1,
+                                   .memory_covers_process = false,
+                                   .deadline = session.deadline(),
+                                   .interrupt = &interrupt_flag()}),
+        numbering_(engine::number_states(work_, space)),
+        graph_(engine::record_graph(work_, space, model, numbering_, found.transitions)),
+        ids_(work_.array<engine::StateId>(space.size())),
+        positions_(work_.array<std::uint64_t>(space.size())),
+        queue_(work_.array<engine::NodeNumber>(space.size())) {
+    for (engine::StateId id = 0; id < space.size(); ++id) ids_[numbering_.numbers[id]] = id;
     if (options.output != "-") file_.emplace(options.output);
   }
 
-  /// Anything but Stop::none means that no file was written.
-  engine::Stop write(const engine::SearchResult& found) {
-    if (!numbers_ || !queue_) return engine::Stop::memory_limit;
-    write_start(found);
+  void write() {
+    write_start();
     for (std::uint64_t next = 0; next < queued_; ++next) {
-      write_state(first_number_ + next, space_.state((*queue_)[next]));
+      write_state(first_number_ + next, queue_[next]);
       if (text_.size() < 1 << 16) continue;
       flush();
-      if (const engine::Stop stop = session_.stop_due(); stop != engine::Stop::none) return stop;
+      work_.check();
     }
     if (is_dot_) text_ += "}\n";
     flush();
     if (file_) file_->commit();
     if (file_ && !is_dot_) keep_receipt(options_.output);
-    return engine::Stop::none;
   }
 
  private:
-  void write_start(const engine::SearchResult& found) {
+  void write_start() {
     space_.stepper(0).initial_states(successors_);
     const auto starts =
         static_cast<std::uint64_t>(std::ranges::count_if(successors_.edges(), &Edge::has_target));
     // Both formats have one initial state, so a state of our own leads to several.
     first_number_ = starts == 1 ? 0 : 1;
-    text_ = !is_dot_ ? fmt::format("des (0, {}, {})\n", found.transitions + first_number_ * starts,
-                                   found.states + first_number_)
+    text_ = !is_dot_ ? fmt::format("des (0, {}, {})\n", graph_.edges + first_number_ * starts,
+                                   graph_.nodes() + first_number_)
                      : "digraph states {\n  node [shape=box, style=rounded];\n  0 [penwidth=2];\n";
     for (const Edge& edge : successors_.edges()) {
       if (!edge.has_target()) continue;
-      const std::uint64_t target = number_of(successors_.target(edge));
+      const std::uint64_t target =
+          number_of(numbering_.numbers[space_.find(successors_.target(edge)).value()]);
       if (starts > 1) write_edge(0, "tau", target, false);
     }
   }
 
-  void write_state(std::uint64_t number, State state) {
+  void write_state(std::uint64_t number, engine::NodeNumber node) {
+    State state = space_.state(ids_[node]);
     state.reserve(state.size() + Successors::slack);
     successors_.clear();
     const Expansion expansion = space_.stepper(0).expand(state, successors_);
@@ -88,12 +99,9 @@ class GraphWriter {
                                                                      : "";
       text_ += fmt::format("  {} [label=\"{}\"{}];\n", number, label, style);
     }
-    for (std::uint32_t choice = 0; choice < successors_.size(); ++choice) {
-      const Edge& edge = successors_.edges()[choice];
-      if (edge.has_target())
-        write_edge(number, label_of(state, choice), number_of(successors_.target(edge)),
-                   (edge.flags & edge_flag::assertion) != 0);
-    }
+    for (const engine::Arc arc : graph_.out[node])
+      write_edge(number, label_of(state, arc), number_of(arc.other),
+                 (successors_.edges()[arc.choice].flags & edge_flag::assertion) != 0);
   }
 
   void write_edge(std::uint64_t source, std::string_view label, std::uint64_t target, bool fails) {
@@ -102,19 +110,18 @@ class GraphWriter {
                                     fails ? ", color=red" : "");
   }
 
-  std::string label_of(StateView source, std::uint32_t choice) {
+  std::string label_of(StateView source, const engine::Arc& arc) {
     std::string label;
-    for (const Event& event : successors_.events(successors_.edges()[choice]))
-      label.append(label.empty() ? "" : "; ").append(event.label);
-    if (!has_labels_) label = one_line(describer_->step(source, choice));
+    for (const std::string& event : graph_.words[arc.word])
+      label.append(label.empty() ? "" : "; ").append(event);
+    if (!has_labels_) label = one_line(describer_->step(source, arc.choice));
     return label.empty() ? "tau" : label;
   }
 
-  std::uint64_t number_of(StateView state) {
-    const engine::StateId id = space_.find(state).value();
-    std::uint64_t& position = (*numbers_)[id];
+  std::uint64_t number_of(engine::NodeNumber node) {
+    std::uint64_t& position = positions_[node];
     if (position == 0) {
-      (*queue_)[queued_] = id;
+      queue_[queued_] = node;
       position = ++queued_;
     }
     return first_number_ + position - 1;
@@ -134,8 +141,12 @@ class GraphWriter {
   engine::StateSpace& space_;
   bool has_labels_;  ///< of its own, so that an edge without one is silent
   std::unique_ptr<Describer> describer_;
-  std::optional<engine::SideArray<std::uint64_t>> numbers_;  ///< positions in the queue, from 1
-  std::optional<engine::SideArray<engine::StateId>> queue_;
+  engine::Workspace work_;  ///< with the memory that the states leave
+  engine::Numbering numbering_;
+  engine::NumberedGraph graph_;
+  engine::SideArray<engine::StateId> ids_;      ///< by node
+  engine::SideArray<std::uint64_t> positions_;  ///< by node: in the queue, from 1
+  engine::SideArray<engine::NodeNumber> queue_;
   std::uint64_t queued_ = 0;
   std::uint64_t first_number_ = 0;
   Successors successors_;
@@ -147,18 +158,22 @@ class GraphWriter {
 
 int export_state_graph(Session& session, const ExportOptions& options) {
   const LoadedModel loaded = load_model(session, options.model);
-  const std::unique_ptr<Model> model = loaded.specification->build({.native = wants_native_code(session)});
-  SearchRun run(session, *model, "export");
+  const engine::LabelledModel model(loaded.specification->build({.native = wants_native_code(session)}));
+  SearchRun run(session, model, "export");
   run.options().scout = false;
   run.options().reactions.values.fill(engine::Reaction::ignore);
   // The states stay in memory while they are written.
   const Watchdog::Exemption heeds_limits;
-  engine::StateSpace space(*model, session.exchange(), run.options());
+  engine::StateSpace space(model, session.exchange(), run.options());
   engine::SearchResult found = space.explore();
   session.result().searches.push_back(run.finish(found));
 
   const bool has_labels = loaded.language->has_labels;
-  if (found.complete) found.stop = GraphWriter(session, options, *model, space, has_labels).write(found);
+  try {
+    if (found.complete) GraphWriter(session, options, model, space, found, has_labels).write();
+  } catch (const engine::CutShort& cut) {
+    found.stop = cut.stop;
+  }
   if (found.complete && found.stop == engine::Stop::none) {
     if (options.output != "-")
       session.console().print(fmt::format("Wrote {} and {} to {}\n", show_count(found.states, "state"),

@@ -1,4 +1,4 @@
-trawl_library(submit USES trawl_sweep)
+trawl_library(submit USES trawl_sweep trawl_testgen)
 
 # The templates in cluster/ become string constants, so that the program needs no file beside it.
 set(constants "#pragma once\n")

@@ -9,6 +9,7 @@
 #include "jobs/check/ledger.hpp"
 #include "jobs/submit/job_folder.hpp"
 #include "jobs/sweep/ledger.hpp"
+#include "jobs/testgen/saved_generation.hpp"
 #include "report/envelope.hpp"
 #include "report/text.hpp"
 
@@ -164,6 +165,8 @@ void show_status(Session& session, const std::string& folder) {
     show_check(session, checkpoint, running);
   else if (file_exists(checkpoint + '/' + SweepLedger::marker))
     show_sweep(session, checkpoint, running);
+  else if (file_exists(checkpoint + '/' + testgen::SavedGeneration::kind.marker))
+    testgen::show_saved_generation(session, checkpoint, running);
   else if (!job.exists())
     throw InputError(Diagnostic{.place = {folder},
                                 .message = "there is no checkpoint or job here",

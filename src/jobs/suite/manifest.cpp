@@ -44,6 +44,7 @@ Manifest Manifest::read(const std::string& path) {
                       .model = json["model"].string(),
                       .model_hash = json["model_hash"].string(),
                       .layout = json["layout"].string()};
+    if (const Json* const options = json.find("options")) manifest.options = options->object();
     if (const Json* const compare = json.find("compare"); compare != nullptr && compare->string() == "any")
       manifest.compare = iolts::Compare::any;
     if (!manifest.complete) return manifest;

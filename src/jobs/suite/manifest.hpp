@@ -22,6 +22,8 @@ struct Shard {
   std::string file;  ///< within the suite's folder
   std::uint64_t lines = 0;
   std::string checksum;
+
+  static auto fields(auto& self) { return std::tie(self.file, self.lines, self.checksum); }
 };
 
 struct Coverage {

@@ -9,8 +9,10 @@
 #include "jobs/common/native.hpp"
 #include "jobs/suite/pattern.hpp"
 #include "jobs/suite/values.hpp"
+#include "model/factored_wrapper.hpp"
 #include "model/lts/configurations.hpp"
 #include "model/lts/symbol.hpp"
+#include "model/lts/unread_resources.hpp"
 #include "model/wrapper.hpp"
 
 namespace trawl::suite {
@@ -73,18 +75,53 @@ class ObservingStepper : public WrappingStepper {
   Expansion expand(StateView state, Successors& out) override {
     edges_.clear();
     const Expansion expansion = inner().expand(state, edges_);
-    for (std::uint32_t choice = 0; choice < edges_.size(); ++choice) {
-      const Edge& edge = edges_.edges()[choice];
-      copy_edge(edge, edges_.target(edge), out);
-      if (edge.events_size != 0 && edge.has_target()) add_symbols(state, choice, out);
-    }
+    copy_edges(state, true, out);
     return expansion;
+  }
+
+  FactoredStepper* factored() override {
+    if (FactoredStepper* const parts = inner().factored(); parts != nullptr && !parts_)
+      parts_.emplace(*parts, *this);
+    return parts_ ? &*parts_ : nullptr;
   }
 
  private:
   static constexpr std::size_t most_readings = 100'000;
 
-  void add_symbols(StateView source, std::uint32_t choice, Successors& out) {
+  class ObservingParts final : public WrappingFactoredStepper {
+   public:
+    ObservingParts(FactoredStepper& parts, ObservingStepper& whole)
+        : WrappingFactoredStepper(parts), whole_(whole) {}
+
+    void steps(StateView state, std::uint32_t actor, std::optional<Parts> chosen, Successors& out) override {
+      whole_.edges_.clear();
+      inner().steps(state, actor, chosen, whole_.edges_);
+      whole_.copy_edges(state, false, out);
+    }
+    Expansion ending(StateView state, Successors& out) override {
+      whole_.edges_.clear();
+      const Expansion expansion = inner().ending(state, whole_.edges_);
+      whole_.copy_edges(state, false, out);
+      return expansion;
+    }
+
+   private:
+    ObservingStepper& whole_;
+  };
+
+  /// `are_all` says that these are all edges of the state, which a Describer can tell of.
+  void copy_edges(StateView source, bool are_all, Successors& out) {
+    for (std::uint32_t choice = 0; choice < edges_.size(); ++choice) {
+      const Edge& edge = edges_.edges()[choice];
+      Edge& copy = copy_edge(edge, edges_.target(edge), out);
+      // A flag leaves the state to expand().
+      if (edge.events_size != 0 && edge.has_target() && !add_symbols(source, choice, are_all, out))
+        copy.flags |= edge_flag::error;
+    }
+  }
+
+  /// False if that needs the Describer, and may not.
+  bool add_symbols(StateView source, std::uint32_t choice, bool may_describe, Successors& out) {
     if (readings_.size() > most_readings) readings_.clear();
     const Edge& edge = edges_.edges()[choice];
     std::vector<std::pair<const Reading*, std::uint32_t>> kept;
@@ -93,6 +130,7 @@ class ObservingStepper : public WrappingStepper {
       const auto [entry, is_new] = readings_.try_emplace(std::string(event.label));
       if (is_new) entry->second = lens_.read(event.label);
       const Reading& reading = entry->second;
+      if (!may_describe && (reading.checked || (reading.unwanted_print && has_other_events()))) return false;
       if (!reading.hidden && !(reading.unwanted_print && was_printed(event.label, source, choice, printed)))
         kept.emplace_back(&reading, event.actor);
     }
@@ -105,13 +143,18 @@ class ObservingStepper : public WrappingStepper {
       const std::uint32_t actor = lens_.options.by_process ? entry.second : 0;
       out.add_event({Symbol{reading.label, reading.kind, snapshot, {}, actor}.encode(), entry.second});
     }
+    return true;
+  }
+
+  [[nodiscard]] bool has_other_events() const {
+    return !lens_.events.channels.empty() || !lens_.events.changes.empty();
   }
 
   /// An event does not say where it comes from, so among others a printed line is known by the step's output.
   /// `printed` holds the lines that no event has claimed yet.
   bool was_printed(std::string_view label, StateView source, std::uint32_t choice,
                    std::optional<std::string>& printed) {
-    if (lens_.events.channels.empty() && lens_.events.changes.empty()) return true;
+    if (!has_other_events()) return true;
     if (!printed) printed = '\n' + describer_->step(source, choice).output + '\n';
     const std::size_t at = printed->find(fmt::format("\n{}\n", label));
     if (at != std::string::npos) printed->erase(at, label.size() + 1);
@@ -122,6 +165,7 @@ class ObservingStepper : public WrappingStepper {
   const Lens& lens_;
   Successors edges_;
   std::unordered_map<std::string, Reading> readings_;
+  std::optional<ObservingParts> parts_;
 };
 
 class ObservedModel : public WrappingModel {
@@ -132,6 +176,7 @@ class ObservedModel : public WrappingModel {
   std::unique_ptr<Stepper> stepper() const override {
     return std::make_unique<ObservingStepper>(inner(), lens_);
   }
+  StateLayout layout() const override { return inner().layout(); }
 
  private:
   Lens lens_;
@@ -203,6 +248,9 @@ iolts::System observe(Session& session, const Specification& specification, cons
       model = iolts::make_model(system.automaton);
     }
   }
+  if (options.drops_unread_resources && !system.resources().empty())
+    model = iolts::make_model(
+        std::make_shared<const iolts::Automaton>(iolts::without_unread_resources(*system.automaton)));
   if (!system.menu().empty() && !options.hide.empty())
     throw InputError("--hide would change where exchanges are possible", "write tau in the model");
   if (system.automaton) list_labels(system, lens);

@@ -25,6 +25,8 @@ struct ObserveOptions {
   /// For the ioco relations, where a guess would change the verdict: an `.aut` file's label must be marked or
   /// classified, and no name is both an input and an output.
   bool strict = false;
+  /// For plain ioco, which compares no values. The Request must ask for no atoms and no coverage.
+  bool drops_unread_resources = false;
   bool tolerate_errors = false;
   std::uint64_t max_closure = iolts::System{}.max_closure;
 };

@@ -23,8 +23,11 @@ Suite Suite::open(const std::string& path) {
       throw InputError(Diagnostic{{path}, "tests are read twice, so they must be in a plain file"});
     suite.manifest = {.complete = true, .model = path, .shards = {{path.substr(suite.folder.size())}}};
     // A shard by itself is still judged as its suite says.
-    if (type_of(manifest) == S_IFREG && suite.manifest.shards.front().file.ends_with(".jsonl"))
-      suite.manifest.compare = Manifest::read(manifest).compare;
+    if (type_of(manifest) == S_IFREG && suite.manifest.shards.front().file.ends_with(".jsonl")) {
+      Manifest whole = Manifest::read(manifest);
+      suite.manifest.compare = whole.compare;
+      suite.manifest.options = std::move(whole.options);
+    }
     return suite;
   }
   if (type_of(manifest) == 0)

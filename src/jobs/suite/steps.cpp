@@ -23,11 +23,22 @@ Json basket_json(std::span<const std::string> names, const iolts::Basket& basket
   return members;
 }
 
+std::uint64_t seed_for(std::optional<std::uint32_t> loop) { return loop ? std::uint64_t{*loop} + 1 : 0; }
+
 }  // namespace
 
 TestId TestId::of(std::string_view identities, std::optional<std::uint32_t> loop) {
-  const XXH128_hash_t hash =
-      XXH3_128bits_withSeed(identities.data(), identities.size(), loop ? std::uint64_t{*loop} + 1 : 0);
+  const XXH128_hash_t hash = XXH3_128bits_withSeed(identities.data(), identities.size(), seed_for(loop));
+  return {hash.high64, hash.low64};
+}
+
+TestId TestId::of_pieces(const std::function<std::string_view()>& next, std::optional<std::uint32_t> loop) {
+  const std::unique_ptr<XXH3_state_t, decltype(&XXH3_freeState)> state(XXH3_createState(), XXH3_freeState);
+  if (!state) throw std::bad_alloc();
+  XXH3_128bits_reset_withSeed(state.get(), seed_for(loop));
+  for (std::string_view piece = next(); !piece.empty(); piece = next())
+    XXH3_128bits_update(state.get(), piece.data(), piece.size());
+  const XXH128_hash_t hash = XXH3_128bits_digest(state.get());
   return {hash.high64, hash.low64};
 }
 
@@ -111,15 +122,23 @@ std::string offered_change(const iolts::System& system, const iolts::Exchange& e
   return members_text({{"change", basket_json(system.resources(), exchange.change)}});
 }
 
-void append_test(std::string& out, const TestHead& head, std::string_view steps) {
-  out.append(R"({"id":")").append(head.id.text()).append(R"(","covers":)");
-  out.append(head.covers.empty() ? "[]" : head.covers);
-  if (!head.init.empty()) out.append(R"(,"init":)").append(head.init);
-  if (!head.members.empty()) out.append(",").append(head.members);
-  if (head.loop) out.append(R"(,"loop":)").append(std::to_string(*head.loop));
-  out.append(R"(,"steps":[)").append(steps.substr(0, steps.size() - 1)).append("]");
-  if (!head.then.empty()) out.append(R"(,"then":)").append(head.then);
-  out.append("}\n");
+void begin_test(std::string& out, TestId id) {
+  out.append(R"({"id":")").append(id.text()).append(R"(","covers":[)");
+}
+
+void begin_steps(std::string& out, std::string_view init, std::string_view members,
+                 std::optional<std::uint32_t> loop) {
+  out += ']';
+  if (!init.empty()) out.append(R"(,"init":)").append(init);
+  if (!members.empty()) out.append(",").append(members);
+  if (loop) out.append(R"(,"loop":)").append(std::to_string(*loop));
+  out += R"(,"steps":[)";
+}
+
+void end_test(std::string& out, std::string_view then) {
+  out.back() = ']';
+  if (!then.empty()) out.append(R"(,"then":)").append(then);
+  out += "}\n";
 }
 
 }  // namespace trawl::suite

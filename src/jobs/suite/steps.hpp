@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <optional>
 #include <span>
 #include <string>
@@ -18,6 +19,9 @@ struct TestId {
 
   /// `identities` is Symbol::identity() of each step, one after the other.
   [[nodiscard]] static TestId of(std::string_view identities, std::optional<std::uint32_t> loop = {});
+  /// The same for identities that `next` gives piece by piece, until a piece is empty.
+  [[nodiscard]] static TestId of_pieces(const std::function<std::string_view()>& next,
+                                        std::optional<std::uint32_t> loop);
   [[nodiscard]] std::string text() const;
 
   TestId& operator+=(TestId other) noexcept {
@@ -54,17 +58,14 @@ inline constexpr std::string_view closing_unknown = R"({"quiet":true,"alt_unknow
 /// Symbol::detail for an offer.
 [[nodiscard]] std::string offered_change(const iolts::System& system, const iolts::Exchange& exchange);
 
-/// What a test's line holds beside its steps. The JSON texts may be empty.
-struct TestHead {
-  TestId id;
-  std::string_view covers;
-  std::string_view init;
-  std::optional<std::uint32_t> loop;
-  std::string_view members;  ///< any others
-  std::string_view then;     ///< closing_step()
-};
+// A test's line is begin_test(), its goals with commas between them, begin_steps(), step_json() of each step
+// with a comma after it, and end_test(). The JSON texts may be empty.
 
-/// Appends the line, given step_json() of each step with a comma after it.
-void append_test(std::string& out, const TestHead& head, std::string_view steps);
+void begin_test(std::string& out, TestId id);
+/// `members` are any others.
+void begin_steps(std::string& out, std::string_view init, std::string_view members,
+                 std::optional<std::uint32_t> loop);
+/// `out` ends with the last step's comma. `then` is closing_step().
+void end_test(std::string& out, std::string_view then);
 
 }  // namespace trawl::suite

@@ -7,9 +7,9 @@
 #include <utility>
 
 #include "base/file_guard.hpp"
+#include "engine/net/collectives.hpp"
 #include "jobs/common/watchdog.hpp"
 #include "jobs/suite/pattern.hpp"
-#include "jobs/suite/ranks.hpp"
 
 namespace trawl::suite {
 namespace {
@@ -61,20 +61,19 @@ std::string stem_of(const std::string& model) { return fs::path(model).stem(); }
 
 SuiteWriter::SuiteWriter(engine::Exchange& exchange, std::string folder, Manifest draft)
     : exchange_(exchange), folder_(std::move(folder)), manifest_(std::move(draft)) {
-  std::string old;
-  fail_together(exchange, [&] {
+  std::vector<std::string> files;
+  engine::fail_together(exchange, [&] {
     if (exchange.rank() != 0) return;
     open_folder();
-    const std::vector<std::string> files = old_files(folder_);
+    files = old_files(folder_);
     for (const std::string& name : files)
       if (is_input(folder_ + '/' + name))
         throw InputError(Diagnostic{.place = {folder_ + '/' + name},
                                     .message = "this file is read, and a new suite would remove it",
                                     .hint = "give -o another folder"});
-    old = Json(files).compact();
   });
-  exchange.broadcast_text(old, 0);
-  for (std::string& name : Json::parse(old).strings()) old_files_.insert(std::move(name));
+  engine::broadcast(exchange, files, 0);
+  old_files_.insert(files.begin(), files.end());
 }
 
 void SuiteWriter::open_folder() {
@@ -113,7 +112,7 @@ void SuiteWriter::begin(bool merged) {
   if (exchange_.rank() == 0)
     for (const std::string& name : names_in(folder_))
       if (name.starts_with(draft_prefix)) fs::remove_all(folder_ + '/' + name);
-  fail_together(exchange_, [&] {
+  engine::fail_together(exchange_, [&] {
     if (!shard_.file.empty()) require_vacant(shard_.file);
   });
   fs::create_directories(folder_);  // for a rank with a disk of its own
@@ -123,14 +122,16 @@ void SuiteWriter::begin(bool merged) {
 
 void SuiteWriter::append(std::string_view lines) {
   if (lines.empty()) return;
+  if (copy_) copy_({}, lines);
   file_->append(lines);
   checksum_.add(lines);
-  for (std::size_t at = 0; at < lines.size(); at = lines.find('\n', at) + 1) ++shard_.lines;
+  for (std::size_t at = 0; (at = lines.find('\n', at)) != lines.npos; ++at) ++shard_.lines;
 }
 
 // Tests do not wait for the disk: they can be made again, and the checksums show what a power cut took.
 
 void SuiteWriter::write_test(const std::string& name, std::string_view text) const {
+  if (copy_) copy_(name, text);
   const fs::path path = draft_->path() + '/' + name;
   if (name.find('/') != name.npos) fs::create_directories(path.parent_path());
   write_file(path, text, FileWriter::Sync::no);
@@ -138,16 +139,12 @@ void SuiteWriter::write_test(const std::string& name, std::string_view text) con
 
 Manifest SuiteWriter::finish(Coverage coverage, std::uint64_t empty_traces) {
   if (file_) file_->commit(FileWriter::Sync::no);
-  const Json mine = Json::Array{shard_.file,  shard_.lines,       checksum_.text(), tally_.tests,
-                                tally_.steps, tally_.digest.high, tally_.digest.low};
+  shard_.checksum = checksum_.text();
   Manifest whole = manifest_;
+  for (Shard& shard : engine::gather(exchange_, shard_))
+    if (!shard.file.empty()) whole.shards.push_back(std::move(shard));
   Tally total;
-  for (const std::string& text : gather_texts(exchange_, mine.compact())) {
-    const Json::Array parts = Json::parse(text).array();
-    if (!parts[0].string().empty())
-      whole.shards.push_back({parts[0].string(), parts[1].count(), parts[2].string()});
-    total += {parts[3].count(), parts[4].count(), {parts[5].count(), parts[6].count()}};
-  }
+  for (const Tally& tally : engine::gather(exchange_, tally_)) total += tally;
   whole.complete = true;
   whole.tests = total.tests;
   whole.steps = total.steps;
@@ -160,7 +157,7 @@ Manifest SuiteWriter::finish(Coverage coverage, std::uint64_t empty_traces) {
 
 void SuiteWriter::replace_old_suite(const Manifest& whole) {
   const std::vector<std::string> names = names_in(draft_->path());
-  fail_together(exchange_, [&] {
+  engine::fail_together(exchange_, [&] {
     for (const std::string& name : names) require_vacant(name);
   });
   const Watchdog::Exemption half_a_suite_is_none;

@@ -37,10 +37,13 @@ class SuiteWriter {
   /// Collective. With `merged`, rank 0 alone may append. Throws InputError.
   void begin(bool merged);
 
-  /// Whole lines, for this rank's shard.
+  /// For this rank's shard. A line may come in pieces.
   void append(std::string_view lines);
   /// For the layouts with a file per test.
   void write_test(const std::string& name, std::string_view text) const;
+  /// From now on `copy` gets all that is written, with the file's name or none for the shard.
+  using Copy = std::function<void(std::string_view file, std::string_view text)>;
+  void copy_to(Copy copy) { copy_ = std::move(copy); }
   void count(const Tally& tally) noexcept { tally_ += tally; }
 
   /// Collective. Throws InputError.
@@ -62,6 +65,7 @@ class SuiteWriter {
   std::optional<FileWriter> file_;
   Checksum checksum_;
   Tally tally_;
+  Copy copy_;
 };
 
 /// The model's file name without folder and extension, as the text layout uses it.

@@ -2,8 +2,6 @@
 
 #include <algorithm>
 
-#include "jobs/testgen/job.hpp"
-
 namespace trawl::testgen {
 
 Alphabet::Alphabet(std::vector<std::string> symbols) : symbols_(std::move(symbols)) {
@@ -12,8 +10,8 @@ Alphabet::Alphabet(std::vector<std::string> symbols) : symbols_(std::move(symbol
   while (symbols_.size() > std::uint64_t{1} << 8 * width_) ++width_;
   for (std::uint32_t letter = 0; letter < symbols_.size(); ++letter) {
     actors_.push_back(symbol(letter).actor);
-    const bool alike = letter > 0 && iolts::Symbol::identity(symbols_[letter]) ==
-                                         iolts::Symbol::identity(symbols_[letter - 1]);
+    identity_sizes_.push_back(iolts::Symbol::identity(symbols_[letter]).size());
+    const bool alike = letter > 0 && identity(letter) == identity(letter - 1);
     first_alike_.push_back(alike ? first_alike_.back() : letter);
   }
 }

@@ -9,6 +9,11 @@
 
 namespace trawl::testgen {
 
+/// Appends the number's last `width` bytes, so that strings sort as their numbers do.
+inline void append_sortable(std::string& out, std::uint64_t number, std::size_t width = 8) {
+  while (width-- > 0) out += static_cast<char>(number >> 8 * width);
+}
+
 /// The symbols of a suite, numbered in their order; the same on every rank. A trace is a string of their
 /// numbers, in as few bytes each as will do, so traces sort in label order.
 class Alphabet {
@@ -18,6 +23,11 @@ class Alphabet {
   explicit Alphabet(std::vector<std::string> symbols);
 
   [[nodiscard]] std::size_t size() const noexcept { return symbols_.size(); }
+  [[nodiscard]] const std::vector<std::string>& symbols() const noexcept { return symbols_; }
+  /// Symbol::identity() of the letter.
+  [[nodiscard]] std::string_view identity(std::uint32_t letter) const {
+    return {symbols_[letter].data(), identity_sizes_[letter]};
+  }
   [[nodiscard]] const std::string& bytes(std::uint32_t letter) const { return symbols_[letter]; }
   [[nodiscard]] iolts::Symbol symbol(std::uint32_t letter) const {
     return iolts::Symbol::decode(symbols_[letter]);
@@ -46,6 +56,7 @@ class Alphabet {
 
  private:
   std::vector<std::string> symbols_;
+  std::vector<std::size_t> identity_sizes_;
   std::vector<std::uint32_t> actors_;
   std::vector<std::uint32_t> first_alike_;
   std::size_t width_ = 1;

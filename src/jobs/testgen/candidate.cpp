@@ -7,25 +7,11 @@
 namespace trawl::testgen {
 namespace {
 
-template <class Value>
-void put_list(engine::Packer out, const std::vector<Value>& values) {
-  out.put_bytes(std::as_bytes(std::span(values)));
-}
-
-template <class Value>
-std::vector<Value> list_from(engine::ByteView bytes) {
-  std::vector<Value> values(bytes.size() / sizeof(Value));
-  std::ranges::copy(bytes, std::as_writable_bytes(std::span(values)).begin());
-  return values;
-}
-
-void tidy(std::vector<Goal>& goals) {
-  std::sort(goals.begin(), goals.end());
-  goals.erase(std::unique(goals.begin(), goals.end()), goals.end());
-}
-
-void credit(std::vector<Goal>& to, const std::vector<Goal>& goals) {
-  to.insert(to.end(), goals.begin(), goals.end());
+void credit(std::vector<Goal>& to, std::vector<Goal> goals) {
+  if (to.empty())
+    to = std::move(goals);
+  else
+    to.insert(to.end(), goals.begin(), goals.end());
 }
 
 /// A test's standing in the greedy choice; the least is the best.
@@ -33,6 +19,7 @@ struct Merit {
   std::uint64_t lack = UINT64_MAX;  ///< the largest number, less its new goals
   std::uint64_t length = 0;
   suite::TestId id;
+  std::uint64_t rank = 0;
   std::uint64_t index = 0;
 
   // NOLINTNEXTLINE(modernize-use-nullptr): it takes the generated comparison with 0 for a pointer's
@@ -53,11 +40,9 @@ class CoverCounts {
   }
 
   /// Collective. `goals` are those of rank `root`.
-  void add(Job& job, const std::vector<Goal>& goals, std::size_t root, std::int64_t change) {
-    const auto mine = std::as_bytes(std::span(goals));
-    engine::Bytes bytes(mine.begin(), mine.end());
-    job.exchange.broadcast(bytes, static_cast<int>(root));
-    for (const Goal goal : list_from<Goal>(bytes))
+  void add(Context& context, std::vector<Goal> goals, std::size_t root, std::int64_t change) {
+    engine::broadcast(context.exchange, goals, static_cast<int>(root));
+    for (const Goal goal : goals)
       if (const auto entry = counts_.find(goal); entry != counts_.end()) entry->second += change;
   }
 
@@ -67,27 +52,16 @@ class CoverCounts {
 
 }  // namespace
 
-void Candidate::pack(engine::Packer out) const {
-  out.put_bytes(iolts::as_state(trace));
-  put_list(out, goals);
-  out.put(loop);
-  put_list(out, run);
-  out.put_bytes(iolts::as_state(key));
-}
-
-void Candidate::unpack(engine::Unpacker& in) {
-  trace = iolts::as_text(in.get_bytes());
-  goals = list_from<Goal>(in.get_bytes());
-  loop = in.get<decltype(loop)>();
-  run = list_from<std::uint32_t>(in.get_bytes());
-  key = iolts::as_text(in.get_bytes());
-}
-
 suite::TestId Candidate::id(const Alphabet& alphabet) const {
-  std::string identities;
-  for (std::size_t step = 0; step < alphabet.length(trace); ++step)
-    identities += iolts::Symbol::identity(alphabet.bytes(alphabet.at(trace, step)));
-  return suite::TestId::of(identities, loop);
+  constexpr std::size_t bytes_per_piece = 1 << 14;
+  std::string piece;
+  return suite::TestId::of_pieces(
+      [&, step = std::size_t{0}, length = alphabet.length(trace)]() mutable -> std::string_view {
+        for (piece.clear(); step < length && piece.size() < bytes_per_piece; ++step)
+          piece += alphabet.identity(alphabet.at(trace, step));
+        return piece;
+      },
+      loop);
 }
 
 void merge_own(Candidates& tests) {
@@ -104,7 +78,7 @@ void merge_own(Candidates& tests) {
     const Candidate* const last = merged.empty() ? nullptr : &merged.back();
     if (last != nullptr && last->key == test->key &&
         (!test->key.empty() || (last->trace == test->trace && last->loop == test->loop)))
-      credit(merged.back().goals, test->goals);
+      credit(merged.back().goals, std::move(test->goals));
     else
       merged.push_back(std::move(*test));
   }
@@ -112,49 +86,57 @@ void merge_own(Candidates& tests) {
   tests = std::move(merged);
 }
 
-void merge_all(Job& job, Candidates& tests) {
-  job.sort_across(
-      tests, [](const Candidate& test) { return std::string_view(test.key.empty() ? test.trace : test.key); },
-      merge_own);
+void merge_all(Context& context, Candidates& tests) {
+  const auto key_of = [](const Candidate& test) {
+    return std::string_view(test.key.empty() ? test.trace : test.key);
+  };
+  const engine::KeyRanges ranges(
+      context.exchange, tests.size(), [&](std::size_t i) { return std::string(key_of(tests[i])); },
+      [&](std::size_t i) { return tests[i].trace.size() + tests[i].goals.size(); });
+  tests = engine::route(context.exchange, std::move(tests),
+                        [&](const Candidate& test) { return ranges.owner(key_of(test)); });
+  merge_own(tests);
 }
 
-void merge_by_process(Job& job, Candidates& tests, const Alphabet& alphabet) {
+void merge_by_process(Context& context, Candidates& tests, const Alphabet& alphabet) {
   for (Candidate& test : tests) {
     test.key = alphabet.by_process(test.trace);
     append_sortable(test.key, test.loop.value_or(UINT32_MAX), 4);
   }
-  merge_all(job, tests);
+  merge_all(context, tests);
   for (Candidate& test : tests) {
     test.key.clear();
     test.trace = alphabet.without_actors(test.trace);
   }
 }
 
-void keep_shortest(Job& job, Candidates& tests, std::uint64_t most) {
+void keep_shortest(Context& context, Candidates& tests, std::uint64_t most) {
   for (Candidate& test : tests) {
     append_sortable(test.key, test.trace.size());
     test.key += test.trace;
     append_sortable(test.key, test.loop.value_or(UINT32_MAX), 4);
   }
-  merge_all(job, tests);
-  tests.resize(std::min<std::uint64_t>(tests.size(), most - std::min(most, job.sum_before(tests.size()))));
+  merge_all(context, tests);
+  tests.resize(std::min<std::uint64_t>(
+      tests.size(), most - std::min(most, engine::sum_before(context.exchange, tests.size()))));
   for (Candidate& test : tests) test.key.clear();
 }
 
-void drop_prefixes(Job& job, Candidates& tests) {
+void drop_prefixes(Context& context, Candidates& tests) {
   // In sorted order, a trace that starts any other starts the next. A rank asks the next one that has tests.
-  std::vector<std::uint64_t> holders(job.ranks);
+  std::vector<std::uint64_t> holders(context.work.ranks);
   const auto neighbour = [&](bool holds, std::ptrdiff_t direction) {
     std::ranges::fill(holders, 0);
-    holders[job.rank] = holds ? 1 : 0;
-    job.exchange.all_reduce(holders, engine::Reduce::bit_or);
-    std::size_t other = job.rank + static_cast<std::size_t>(direction);
-    while (other < job.ranks && holders[other] == 0) other += static_cast<std::size_t>(direction);
+    holders[context.work.rank] = holds ? 1 : 0;
+    context.exchange.all_reduce(holders, engine::Reduce::bit_or);
+    std::size_t other = context.work.rank + static_cast<std::size_t>(direction);
+    while (other < context.work.ranks && holders[other] == 0) other += static_cast<std::size_t>(direction);
     return other;
   };
   const auto send = [&](Candidate parcel, std::size_t to, bool wanted) {
-    return job.route(wanted && to < job.ranks ? Candidates{std::move(parcel)} : Candidates{},
-                     [to](const Candidate&) { return to; });
+    return engine::route(context.exchange,
+                         wanted && to < context.work.ranks ? Candidates{std::move(parcel)} : Candidates{},
+                         [to](const Candidate&) { return to; });
   };
   const Candidates following =
       send({tests.empty() ? "" : tests.front().trace}, neighbour(!tests.empty(), -1), !tests.empty());
@@ -165,7 +147,7 @@ void drop_prefixes(Job& job, Candidates& tests) {
     const Candidate* const next = i + 1 < tests.size() ? &tests[i + 1]
                                   : following.empty()  ? nullptr
                                                        : &following.front();
-    credit(inherited, tests[i].goals);
+    credit(inherited, std::move(tests[i].goals));
     if (next != nullptr && !tests[i].loop && next->trace.starts_with(tests[i].trace)) continue;
     tidy(inherited);
     tests[i].goals = std::exchange(inherited, {});
@@ -177,16 +159,16 @@ void drop_prefixes(Job& job, Candidates& tests) {
   tests = std::move(kept);
 }
 
-void choose_greedily(Job& job, Candidates& tests, const Alphabet& alphabet) {
+void choose_greedily(Context& context, Candidates& tests, const Alphabet& alphabet) {
   CoverCounts counts(tests);
   // A test only ever loses merit, so only the first in the queue needs to be brought up to date.
   std::priority_queue<Merit, std::vector<Merit>, std::greater<>> queue;
   for (std::size_t i = 0; i < tests.size(); ++i)
-    queue.push({0, tests[i].trace.size(), tests[i].id(alphabet), i});
+    queue.push({0, tests[i].trace.size(), tests[i].id(alphabet), context.work.rank, i});
 
   const std::vector<Goal> nothing;
   std::vector<std::pair<std::size_t, std::size_t>> chosen;  // rank and index
-  while (job.go_on(true)) {
+  while (context.work.go_on(true)) {
     while (!queue.empty()) {
       Merit first = queue.top();
       const std::uint64_t lack = UINT64_MAX - counts.covered_at_most(tests[first.index], 0);
@@ -194,51 +176,36 @@ void choose_greedily(Job& job, Candidates& tests, const Alphabet& alphabet) {
       queue.pop();
       queue.push(first);
     }
-    const Merit mine = queue.empty() ? Merit{} : queue.top();
-    std::vector<Merit> offers;
-    for (const engine::Bytes& bytes : job.exchange.all_gather(std::as_bytes(std::span(&mine, 1))))
-      offers.push_back(engine::Unpacker(bytes).get<Merit>());
-    const auto best = std::min_element(offers.begin(), offers.end());
-    if (best->lack == UINT64_MAX) break;
-    const auto winner = static_cast<std::size_t>(best - offers.begin());
-    chosen.emplace_back(winner, best->index);
-    if (winner == job.rank) queue.pop();
-    counts.add(job, winner == job.rank ? tests[best->index].goals : nothing, winner, 1);
+    const Merit best = *engine::least(context.exchange, std::optional(queue.empty() ? Merit{} : queue.top()));
+    if (best.lack == UINT64_MAX) break;
+    chosen.emplace_back(best.rank, best.index);
+    if (best.rank == context.work.rank) queue.pop();
+    counts.add(context, best.rank == context.work.rank ? tests[best.index].goals : nothing, best.rank, 1);
   }
 
   Candidates kept;
   for (const auto& [owner, index] : chosen) {
-    const bool redundant = owner == job.rank && counts.covered_at_most(tests[index], 1) == 0;
-    counts.add(job, redundant ? tests[index].goals : nothing, owner, -1);
-    if (owner == job.rank && !redundant) kept.push_back(std::move(tests[index]));
+    const bool redundant = owner == context.work.rank && counts.covered_at_most(tests[index], 1) == 0;
+    counts.add(context, redundant ? tests[index].goals : nothing, owner, -1);
+    if (owner == context.work.rank && !redundant) kept.push_back(std::move(tests[index]));
   }
   merge_own(kept);
   tests = std::move(kept);
 }
 
-suite::Coverage measure_coverage(Job& job, const Goals& goals, std::vector<Goal> covered,
-                                 const std::vector<Goal>& silent) {
-  const auto owner = [&](Goal goal) { return scattered(goal) % job.ranks; };
-  covered = job.route(std::move(covered), owner);
-  tidy(covered);
-  std::vector<Goal> only_silent = job.route(silent, owner);
-  tidy(only_silent);
-  const auto among = [](const std::vector<Goal>& all, Goal goal) {
-    return std::binary_search(all.begin(), all.end(), goal);
-  };
-  std::erase_if(only_silent, [&](Goal goal) { return among(covered, goal); });
-
-  suite::Coverage coverage{goals.count, job.sum(covered.size()), job.sum(only_silent.size())};
-  if (!goals.listed) return coverage;
-  std::vector<Goal> missed;
-  for (Goal goal = 0; goal < goals.count; ++goal)
-    if (owner(goal) == job.rank && !among(covered, goal) && !among(only_silent, goal)) missed.push_back(goal);
-  std::vector<Goal> all;
-  for (const engine::Bytes& bytes : job.exchange.all_gather(std::as_bytes(std::span(missed))))
-    credit(all, list_from<Goal>(bytes));
-  tidy(all);
-  for (const Goal goal : all) coverage.uncovered.push_back(goals.name(goal));
-  return coverage;
+void number_tests(Context& context, Candidates& tests, const Alphabet& alphabet, bool by_id) {
+  if (by_id) {
+    for (Candidate& test : tests) {
+      const suite::TestId id = test.id(alphabet);
+      append_sortable(test.key, id.high);
+      append_sortable(test.key, id.low);
+    }
+    merge_all(context, tests);
+  }
+  for (std::uint64_t number = engine::sum_before(context.exchange, tests.size()); Candidate & test : tests) {
+    test.key.clear();
+    test.number = number++;
+  }
 }
 
 }  // namespace trawl::testgen

@@ -6,15 +6,13 @@
 #include <string>
 #include <vector>
 
-#include "jobs/suite/manifest.hpp"
 #include "jobs/suite/steps.hpp"
 #include "jobs/testgen/alphabet.hpp"
-#include "jobs/testgen/job.hpp"
+#include "jobs/testgen/context.hpp"
+#include "jobs/testgen/goals.hpp"
 #include "trawl/model.hpp"
 
 namespace trawl::testgen {
-
-using Goal = std::uint64_t;
 
 /// A test on its way to the suite.
 struct Candidate {
@@ -25,41 +23,42 @@ struct Candidate {
   std::vector<std::uint32_t> run;
   /// While it is set, tests are ordered and told apart by it.
   std::string key;
+  /// Its place in Draft::closings, if there are any.
+  std::uint32_t closing = 0;
+  /// Its place in the suite, once that is settled.
+  std::uint64_t number = 0;
 
-  void pack(engine::Packer out) const;
-  void unpack(engine::Unpacker& in);
+  static auto fields(auto& self) {
+    return std::tie(self.trace, self.goals, self.loop, self.run, self.key, self.closing, self.number);
+  }
+  /// About what it occupies, with its place in a list that grows and is sorted.
+  [[nodiscard]] std::size_t bytes() const noexcept {
+    return 2 * sizeof(Candidate) + trace.capacity() + goals.capacity() * sizeof(Goal) +
+           run.capacity() * sizeof(std::uint32_t);
+  }
   [[nodiscard]] suite::TestId id(const Alphabet& alphabet) const;
 };
 
 /// This rank's share of the tests.
 using Candidates = std::vector<Candidate>;
 
-/// What the tests were made for.
-struct Goals {
-  std::uint64_t count = 0;
-  std::function<std::string(Goal)> name;
-  /// They are numbered from 0, and some may be out of reach.
-  bool listed = false;
-};
-
 /// Sorts this rank's tests, and makes one of those that are equal: the least, with the goals of all.
 void merge_own(Candidates& tests);
 /// Collective. Likewise over all ranks, which then hold ranges of the order.
-void merge_all(Job& job, Candidates& tests);
+void merge_all(Context& context, Candidates& tests);
 
 /// Collective. Keeps the least of the tests in which each process has the same events, and forgets who they
 /// are.
-void merge_by_process(Job& job, Candidates& tests, const Alphabet& alphabet);
+void merge_by_process(Context& context, Candidates& tests, const Alphabet& alphabet);
 /// Collective. Orders the tests by length, then by label, and keeps the first `most`.
-void keep_shortest(Job& job, Candidates& tests, std::uint64_t most);
+void keep_shortest(Context& context, Candidates& tests, std::uint64_t most);
 /// Collective, after merge_all(). A test that starts another gives its goals to the least that is left.
-void drop_prefixes(Job& job, Candidates& tests);
+void drop_prefixes(Context& context, Candidates& tests);
 /// Collective. Keeps choosing the test with the most new goals, and then drops those that others made
 /// redundant.
-void choose_greedily(Job& job, Candidates& tests, const Alphabet& alphabet);
+void choose_greedily(Context& context, Candidates& tests, const Alphabet& alphabet);
 
-/// Collective. `silent` are the goals of runs without events.
-[[nodiscard]] suite::Coverage measure_coverage(Job& job, const Goals& goals, std::vector<Goal> covered,
-                                               const std::vector<Goal>& silent);
+/// Collective. Gives the tests their numbers, in their present order or in that of their ids.
+void number_tests(Context& context, Candidates& tests, const Alphabet& alphabet, bool by_id);
 
 }  // namespace trawl::testgen

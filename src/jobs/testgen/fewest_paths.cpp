@@ -2,6 +2,8 @@
 // has to start paths, and one with more in has paths to spare. Each spare path that can be led on to such a
 // start saves a test, and the most that can is a maximum flow (Dinic 1970) over edges without a capacity.
 
+#include <numeric>
+
 #include "jobs/testgen/trails.hpp"
 
 namespace trawl::testgen {
@@ -11,9 +13,9 @@ void require_no_cycle(const Graph& graph) {
   std::vector<std::size_t> waiting(graph.nodes());
   std::vector<Node> ready;
   for (Node node = 0; node < graph.nodes(); ++node)
-    if ((waiting[node] = graph.in[node].size()) == 0) ready.push_back(node);
+    if ((waiting[node] = graph.in.degree(node)) == 0) ready.push_back(node);
   for (std::size_t next = 0; next < ready.size(); ++next)
-    for (const Arc& arc : graph.out[ready[next]])
+    for (const Arc arc : graph.out[ready[next]])
       if (--waiting[arc.other] == 0) ready.push_back(arc.other);
   if (ready.size() != graph.nodes())
     throw InputError("--minimize optimal needs a state graph without cycles", "try --minimize greedy");
@@ -23,8 +25,8 @@ class SparePaths {
  public:
   explicit SparePaths(const Graph& graph) : graph_(graph), spare_(graph.nodes()), repeats_(graph.out.size()) {
     for (Node node = 0; node < graph.nodes(); ++node)
-      spare_[node] = static_cast<std::int64_t>(graph.in[node].size()) -
-                     static_cast<std::int64_t>(graph.out[node].size());
+      spare_[node] = static_cast<std::int64_t>(graph.in.degree(node)) -
+                     static_cast<std::int64_t>(graph.out.degree(node));
   }
 
   /// Leads spare paths along shortest ways. False if no more can be.
@@ -37,18 +39,21 @@ class SparePaths {
     return moved;
   }
 
-  Trails paths() {
-    Trails trails;
+  Trails paths(engine::Workspace& work) {
+    Trails trails{work.array<TrailEdge>(std::reduce(repeats_.begin(), repeats_.end(), graph_.out.size()))};
     std::vector<std::size_t> next_arc(graph_.nodes());
+    std::size_t place = 0;
     for (Node start = 0; start < graph_.nodes(); ++start)
       for (std::int64_t missing = spare_[start]; missing < 0; ++missing) {
-        for (Node node = start; next_arc[node] < graph_.out[node].size();
-             node = trails.links.back().arc.other) {
+        Node node = start;
+        while (next_arc[node] < graph_.out.degree(node)) {
           const std::size_t number = graph_.out.first(node) + next_arc[node];
-          trails.links.push_back({node, graph_.out.arc(number)});
+          const Arc arc = graph_.out.arc(number);
+          trails.edges[place++] = {graph_.edge_id(node, arc.choice), arc.word};
           if (repeats_[number]-- == 0) ++next_arc[node];
+          node = arc.other;
         }
-        trails.ends.push_back(trails.links.size());
+        trails.ends.push_back({place, node});
       }
     return trails;
   }
@@ -63,10 +68,10 @@ class SparePaths {
     bool forward;
   };
 
-  [[nodiscard]] std::size_t ways(Node node) const { return graph_.out[node].size() + graph_.in[node].size(); }
+  [[nodiscard]] std::size_t ways(Node node) const { return graph_.out.degree(node) + graph_.in.degree(node); }
   [[nodiscard]] Way way(Node node, std::size_t i) const {
-    if (i < graph_.out[node].size()) return {graph_.out[node][i].other, graph_.out.first(node) + i, true};
-    const Arc& arc = graph_.in[node][i - graph_.out[node].size()];
+    if (i < graph_.out.degree(node)) return {graph_.out.arc(node, i).other, graph_.out.first(node) + i, true};
+    const Arc arc = graph_.in.arc(node, i - graph_.out.degree(node));
     return {arc.other, graph_.out.find(arc.other, arc.choice), false};
   }
   [[nodiscard]] bool is_open(const Way& one) const { return one.forward || repeats_[one.arc] > 0; }
@@ -121,11 +126,13 @@ class SparePaths {
 
 }  // namespace
 
-Trails fewest_paths(Job& job, const Graph& graph) {
+Trails fewest_paths(Context& context, const Graph& graph) {
+  engine::HeapCharge flows(context.work.budget());
+  context.work.require_memory(flows.raise_to((4 * graph.nodes() + graph.edges) * sizeof(std::uint64_t)));
   require_no_cycle(graph);
   SparePaths flow(graph);
-  while (job.go_on(flow.lead_on())) job.progress("finding the fewest paths");
-  return flow.paths();
+  while (context.work.go_on(flow.lead_on())) context.progress("finding the fewest paths");
+  return flow.paths(context.work);
 }
 
 }  // namespace trawl::testgen

@@ -17,7 +17,7 @@ class ConcreteTest {
 
   /// The members of a suite's line for the reset.
   [[nodiscard]] virtual std::string start() const = 0;
-  /// As suite::append_test() takes them.
+  /// Each with a comma after it.
   [[nodiscard]] virtual std::string steps() const = 0;
   /// For the layouts with files of their own.
   virtual void write(const suite::SuiteWriter& writer, Layout layout, const std::string& name) const = 0;

@@ -14,45 +14,49 @@
 namespace trawl::testgen {
 namespace {
 
-void put_number(engine::Packer out, const mpz_class& number) {
-  out.put_bytes(std::as_bytes(std::span(mpz_limbs_read(number.get_mpz_t()), mpz_size(number.get_mpz_t()))));
+/// A number as it travels.
+using Limbs = std::vector<mp_limb_t>;
+
+Limbs limbs_of(const mpz_class& number) {
+  const mp_limb_t* const limbs = mpz_limbs_read(number.get_mpz_t());
+  return {limbs, limbs + mpz_size(number.get_mpz_t())};
 }
 
-mpz_class get_number(engine::Unpacker& in) {
-  const engine::ByteView limbs = in.get_bytes();
+mpz_class number_of(const Limbs& limbs) {
   mpz_class number;
-  mpz_import(number.get_mpz_t(), limbs.size() / sizeof(mp_limb_t), -1, sizeof(mp_limb_t), 0, 0, limbs.data());
+  mpz_import(number.get_mpz_t(), limbs.size(), -1, sizeof(mp_limb_t), 0, 0, limbs.data());
   return number;
 }
 
 /// An arc, and the traces that start with it.
 struct CountedArc {
   Arc arc;
-  mpz_class traces;
+  Limbs traces;
 
-  void pack(engine::Packer out) const {
-    out.put(arc);
-    put_number(out, traces);
-  }
-  void unpack(engine::Unpacker& in) {
-    arc = in.get<Arc>();
-    traces = get_number(in);
-  }
+  static auto fields(auto& self) { return std::tie(self.arc, self.traces); }
 };
 
-/// A node's arcs that lead to an end.
-struct Branching {
-  std::vector<CountedArc> arcs;
-
-  void pack(engine::Packer out) const {
-    out.put(arcs.size());
-    for (const CountedArc& arc : arcs) arc.pack(out);
+/// This rank's equal share of the numbers below `total` that are not `done`.
+std::vector<TestRange> own_share(const engine::Workspace& work, std::uint64_t total,
+                                 std::span<const TestRange> done) {
+  std::uint64_t left = total;
+  for (const TestRange& range : done) left -= range.end - range.begin;
+  const auto start_of = [&](std::uint64_t rank) {
+    return left / work.ranks * rank + std::min(rank, left % work.ranks);
+  };
+  const std::uint64_t first = start_of(work.rank), last = start_of(work.rank + 1);
+  std::vector<TestRange> share;
+  for (std::uint64_t gap = 0, before = 0; gap <= done.size(); ++gap) {
+    const std::uint64_t begin = gap == 0 ? 0 : done[gap - 1].end;
+    const std::uint64_t size = (gap == done.size() ? total : done[gap].begin) - begin;
+    const auto within = [&](std::uint64_t place) {
+      return begin + std::clamp(place, before, before + size) - before;
+    };
+    if (within(first) < within(last)) share.push_back({within(first), within(last)});
+    before += size;
   }
-  void unpack(engine::Unpacker& in) {
-    arcs.resize(in.get<std::size_t>());
-    for (CountedArc& arc : arcs) arc.unpack(in);
-  }
-};
+  return share;
+}
 
 /// The numbers of the sample, sorted, by Floyd's algorithm. It draws bits itself, so that a seed means the
 /// same with every version of GMP.
@@ -91,27 +95,29 @@ struct Listing::Counts {
   std::vector<mpz_class> wanted;
 };
 
-Listing::Listing(Job& job, const Model& model, Cycles cycles, std::optional<std::uint64_t> depth)
-    : job_(job), graph_(explore_graph(job, model, {})), counts_(std::make_unique<Counts>()) {
-  const std::vector<std::uint32_t> uncounted = count_backwards(cycles);
-  if (job.exchange.any(job.rank == 0 && uncounted.front() != 0)) refuse_cycle(uncounted);
-  if (depth) is_cut_ = find_cut(*depth);
+Listing::Listing(Context& context, const Model& model, const Settings& settings)
+    : context_(context),
+      graph_(explore_graph(context, model, {.is_saved = settings.is_saved})),
+      counts_(std::make_unique<Counts>()),
+      counts_charge_(context.work.budget()) {
+  graph_.in = graph_.out.reversed(context.work);
+  const std::vector<std::uint32_t> uncounted = count_backwards(settings.cycles);
+  if (context.exchange.any(context.work.rank == 0 && uncounted.front() != 0)) refuse_cycle(uncounted);
+  if (settings.depth) is_cut_ = find_cut(*settings.depth);
   graph_.in = {};
 
-  engine::Bytes total;
-  if (job.rank == 0) {
-    for (std::size_t number = 0; number < graph_.out[0].size(); ++number) {
-      if (const Arc& arc = graph_.out.arc(number); is_end(arc)) {
+  if (context.work.rank == 0) {
+    for (std::size_t number = 0; number < graph_.out.degree(0); ++number) {
+      if (const Arc arc = graph_.out.arc(number); is_end(arc)) {
         empty_trace_ = {.goals = goals_of(arc)};
         counts_->by_arc[number] = 0;
       }
       counts_->total += counts_->by_arc[number];
     }
-    put_number(engine::Packer(total), counts_->total);
   }
-  job.exchange.broadcast(total, 0);
-  engine::Unpacker in(total);
-  counts_->total = get_number(in);
+  Limbs total = limbs_of(counts_->total);
+  engine::broadcast(context.exchange, total, 0);
+  counts_->total = number_of(total);
 }
 
 Listing::~Listing() = default;
@@ -128,37 +134,39 @@ bool Listing::find_cut(std::uint64_t depth) const {
   if (depth < graph_.levels())
     for (std::size_t slot = graph_.slots_below(graph_.level_starts[depth]);
          slot < graph_.slots_below(graph_.level_starts[depth + 1]); ++slot)
-      mine = mine || (graph_.out[slot].empty() && (depth == 0 || !is_end(graph_.in[slot].front())));
-  return job_.exchange.any(mine);
+      mine = mine || (graph_.out.degree(slot) == 0 && (depth == 0 || !is_end(graph_.in.arc(slot, 0))));
+  return context_.exchange.any(mine);
 }
 
 bool Listing::is_end(const Arc& arc) const {
   // Such symbols come first, and start with NUL and their kind.
-  const std::string& symbol = graph_.alphabet.bytes(graph_.alphabet.at(graph_.words[arc.word], 0));
+  const std::string& symbol = graph_.alphabet.bytes(graph_.alphabet.at(graph_.traces[arc.word], 0));
   return symbol[0] == '\0' && symbol[1] == static_cast<char>(iolts::Symbol::Kind::end);
 }
 
 std::vector<Goal> Listing::goals_of(const Arc& end) const {
   std::vector<Goal> goals;
-  std::string_view detail = graph_.alphabet.symbol(graph_.alphabet.at(graph_.words[end.word], 0)).detail;
+  std::string_view detail = graph_.alphabet.symbol(graph_.alphabet.at(graph_.traces[end.word], 0)).detail;
   while (!detail.empty()) goals.push_back(iolts::take_number(detail));
   return goals;
 }
 
 /// A node is counted when all its arcs are. Returns, by slot, how many arcs never were: they lead to a cycle.
 std::vector<std::uint32_t> Listing::count_backwards(Cycles cycles) {
-  job_.progress("counting the traces");
-  job_.check(graph_.out.size() * (sizeof(mpz_class) + 32));
+  context_.progress("counting the traces");
+  constexpr std::size_t smallest_allocation = 32;
+  context_.work.require_memory(
+      counts_charge_.raise_to(graph_.out.size() * (sizeof(mpz_class) + smallest_allocation)));
   std::vector<mpz_class>& by_arc = counts_->by_arc;
   by_arc.resize(graph_.out.size());
   std::vector<std::uint32_t> uncounted(graph_.slots());
   std::vector<Node> before_end;
   for (std::size_t slot = 0; slot < graph_.slots(); ++slot) {
-    uncounted[slot] = static_cast<std::uint32_t>(graph_.out[slot].size());
-    if (uncounted[slot] != 0 && is_end(graph_.out[slot].front())) before_end.push_back(graph_.node(slot));
+    uncounted[slot] = static_cast<std::uint32_t>(graph_.out.degree(slot));
+    if (uncounted[slot] != 0 && is_end(graph_.out.arc(slot, 0))) before_end.push_back(graph_.node(slot));
   }
   if (cycles == Cycles::refused_before_an_end) {
-    const std::vector<Arc> ways = ways_to(job_, graph_, before_end);
+    const engine::SideArray<Arc> ways = ways_to(context_, graph_, before_end);
     for (std::size_t slot = 0; slot < graph_.slots(); ++slot)
       if (ways[slot].other == no_node && !std::ranges::binary_search(before_end, graph_.node(slot)))
         uncounted[slot] = 0;
@@ -167,20 +175,23 @@ std::vector<std::uint32_t> Listing::count_backwards(Cycles cycles) {
   std::vector<std::size_t> counted;
   for (std::size_t slot = 0; slot < graph_.slots(); ++slot)
     if (uncounted[slot] == 0) counted.push_back(slot);
-  for (; job_.go_on(!counted.empty()); ++longest_) {
-    std::vector<CountedArc> news;
-    for (const std::size_t slot : std::exchange(counted, {})) {
-      mpz_class traces;
-      for (std::size_t i = 0; i < graph_.out[slot].size(); ++i) traces += by_arc[graph_.out.first(slot) + i];
-      for (const Arc& arc : graph_.in[slot]) news.push_back({arc, is_end(arc) ? 1 : traces});
-    }
-    for (CountedArc& one :
-         job_.route(std::move(news), [&](const CountedArc& c) { return graph_.owner(c.arc.other); })) {
-      const std::size_t slot = graph_.slot(one.arc.other);
-      if (uncounted[slot] == 0) continue;  // no end lies ahead of it
-      by_arc[graph_.out.find(slot, one.arc.choice)] = std::move(one.traces);
-      if (--uncounted[slot] == 0) counted.push_back(slot);
-    }
+  for (; context_.work.go_on(!counted.empty()); ++longest_) {
+    const std::vector<std::size_t> last = std::exchange(counted, {});
+    engine::route_each<CountedArc>(
+        context_.exchange, last.size(),
+        [&](std::size_t i, engine::Outbox<CountedArc>& outbox) {
+          mpz_class traces;
+          for (std::size_t arc = graph_.out.first(last[i]); arc < graph_.out.first(last[i] + 1); ++arc)
+            traces += by_arc[arc];
+          for (const Arc arc : graph_.in[last[i]])
+            outbox.send(graph_.owner(arc.other), {arc, is_end(arc) ? Limbs{1} : limbs_of(traces)});
+        },
+        [&](const CountedArc& one) {
+          const std::size_t slot = graph_.slot(one.arc.other);
+          if (uncounted[slot] == 0) return;  // no end lies ahead of it
+          by_arc[graph_.out.find(slot, one.arc.choice)] = number_of(one.traces);
+          if (--uncounted[slot] == 0) counted.push_back(slot);
+        });
   }
   return uncounted;
 }
@@ -190,22 +201,20 @@ void Listing::refuse_cycle(const std::vector<std::uint32_t>& uncounted) {
   std::map<Node, std::size_t> visited;
   std::string trace;
   std::vector<Node> at{0};
-  while (job_.go_on(visited.emplace(at.front(), trace.size()).second)) {
-    const Branching here = job_.ask(at, graph_.by_owner(),
-                                    [&](Node node) {
-                                      Branching all;
-                                      for (const Arc& arc : graph_.out[graph_.slot(node)])
-                                        all.arcs.push_back({arc});
-                                      return all;
-                                    })
-                               .front();
+  while (context_.work.go_on(visited.emplace(at.front(), trace.size()).second)) {
+    const auto arcs_of = [&](Node node) {
+      std::vector<Arc> all;
+      for (const Arc arc : graph_.out[graph_.slot(node)]) all.push_back(arc);
+      return all;
+    };
+    const std::vector<Arc> here = engine::ask(context_.exchange, at, graph_.by_owner(), arcs_of).front();
     std::vector<Node> targets;
-    for (const CountedArc& one : here.arcs) targets.push_back(one.arc.other);
-    const auto open =
-        job_.ask(targets, graph_.by_owner(), [&](Node node) { return uncounted[graph_.slot(node)]; });
+    for (const Arc& arc : here) targets.push_back(arc.other);
+    const auto open = engine::ask(context_.exchange, targets, graph_.by_owner(),
+                                  [&](Node node) { return uncounted[graph_.slot(node)]; });
     const Arc& arc =
-        here.arcs[static_cast<std::size_t>(std::ranges::find_if(open, std::identity()) - open.begin())].arc;
-    trace += graph_.words[arc.word];
+        here[static_cast<std::size_t>(std::ranges::find_if(open, std::identity()) - open.begin())];
+    trace += graph_.traces[arc.word];
     at = {arc.other};
   }
   const std::size_t start = visited[at.front()];
@@ -226,7 +235,7 @@ Candidates Listing::find_traces() {
   };
   std::vector<Seeker> seekers;
   for (std::size_t i = 0; i < tests.size(); ++i) seekers.push_back({i, 0, 0});
-  while (job_.go_on(!seekers.empty())) {
+  while (context_.work.go_on(!seekers.empty())) {
     std::vector<Node> nodes;
     std::unordered_map<Node, std::size_t> places;
     for (std::size_t i = 0; i < seekers.size(); ++i) {
@@ -236,23 +245,28 @@ Candidates Listing::find_traces() {
                                        : places.try_emplace(seekers[i].node, nodes.size()).first->second;
       if (seekers[i].branching == nodes.size()) nodes.push_back(seekers[i].node);
     }
-    const std::vector<Branching> branchings = job_.ask(nodes, graph_.by_owner(), [&](Node node) {
-      Branching live;
-      const std::size_t first = graph_.out.first(graph_.slot(node));
-      for (std::size_t number = first; number < first + graph_.out[graph_.slot(node)].size(); ++number)
+    const auto branchings = engine::ask(context_.exchange, nodes, graph_.by_owner(), [&](Node node) {
+      std::vector<CountedArc> live;
+      const std::size_t slot = graph_.slot(node);
+      for (std::size_t number = graph_.out.first(slot); number < graph_.out.first(slot + 1); ++number)
         if (counts_->by_arc[number] != 0)
-          live.arcs.push_back({graph_.out.arc(number), counts_->by_arc[number]});
+          live.push_back({graph_.out.arc(number), limbs_of(counts_->by_arc[number])});
       return live;
     });
 
     std::size_t going_on = 0;
     for (const Seeker& seeker : seekers) {
-      const CountedArc* taken = branchings[seeker.branching].arcs.data();
-      for (mpz_class& rest = rests[seeker.test]; rest >= taken->traces; ++taken) rest -= taken->traces;
+      const CountedArc* taken = branchings[seeker.branching].data();
+      for (mpz_ptr rest = rests[seeker.test].get_mpz_t();; ++taken) {
+        mpz_t view;
+        const mpz_srcptr traces = mpz_roinit_n(view, taken->traces.data(), std::ssize(taken->traces));
+        if (mpz_cmp(rest, traces) < 0) break;
+        mpz_sub(rest, rest, traces);
+      }
       if (is_end(taken->arc)) {
         tests[seeker.test].goals = goals_of(taken->arc);
       } else {
-        tests[seeker.test].trace += graph_.words[taken->arc.word];
+        tests[seeker.test].trace += graph_.traces[taken->arc.word];
         seekers[going_on++] = {seeker.test, taken->arc.other, 0};
       }
     }
@@ -261,27 +275,32 @@ Candidates Listing::find_traces() {
   return tests;
 }
 
-void Listing::list(std::optional<Sample> sample, const std::function<void(Candidates)>& take) {
+void Listing::list(std::optional<Sample> sample, std::span<const TestRange> done,
+                   const std::function<void(Candidates)>& take) {
   constexpr std::uint64_t steps_per_batch = 1 << 18;
   if (sample && counts_->total <= sample->size) sample.reset();
   const std::set<mpz_class> drawn = sample ? draw(counts_->total, *sample) : std::set<mpz_class>();
   const std::uint64_t total = sample ? sample->size : counts_->total.get_ui();
-  const auto share_start = [&](std::uint64_t rank) {
-    return total / job_.ranks * rank + std::min(rank, total % job_.ranks);
-  };
-  const std::uint64_t last = share_start(job_.rank + 1);
-  std::uint64_t next = share_start(job_.rank);
-  auto next_drawn = std::next(drawn.begin(), sample ? static_cast<std::ptrdiff_t>(next) : 0);
-  while (job_.go_on(next < last)) {
-    counts_->wanted.resize(std::min(last - next, steps_per_batch / (longest_ + 1) + 1));
-    for (mpz_class& number : counts_->wanted) {
-      sample ? number = *next_drawn++ : number = next;
-      ++next;
+  std::vector<TestRange> share = own_share(context_.work, total, done);
+  std::uint64_t listed = 0, drawn_number = 0;
+  auto next_drawn = drawn.begin();
+  for (auto range = share.begin(); context_.work.go_on(range != share.end());) {
+    std::vector<std::uint64_t> numbers;
+    while (range != share.end() && numbers.size() <= steps_per_batch / (longest_ + 1)) {
+      numbers.push_back(range->begin++);
+      if (range->begin == range->end) ++range;
     }
-    take(find_traces());
-    job_.progress(fmt::format("{} of {}",
-                              show_count(std::min(total, (next - share_start(job_.rank)) * job_.ranks)),
-                              show_count(total, "test")));
+    counts_->wanted.resize(numbers.size());
+    for (std::size_t i = 0; i < numbers.size(); ++i) {
+      for (; sample && drawn_number < numbers[i]; ++drawn_number) ++next_drawn;
+      sample ? counts_->wanted[i] = *next_drawn : counts_->wanted[i] = numbers[i];
+    }
+    Candidates tests = find_traces();
+    for (std::size_t i = 0; i < tests.size(); ++i) tests[i].number = numbers[i];
+    take(std::move(tests));
+    listed += numbers.size() * context_.work.ranks;
+    context_.progress(
+        fmt::format("{} of {}", show_count(std::min(total, listed)), show_count(total, "test")));
   }
 }
 
@@ -297,37 +316,37 @@ Candidates Listing::least_by_process(std::uint64_t most) {
   };
 
   Candidates finished, under_way;
-  if (job_.rank == 0) under_way.push_back({.key = key_of(0)});
-  while (job_.go_on(!under_way.empty())) {
+  if (context_.work.rank == 0) under_way.push_back({.key = key_of(0)});
+  while (context_.work.go_on(!under_way.empty())) {
     Candidates longer;
     for (const Candidate& test : under_way) {
       const std::size_t slot = graph_.slot(node_of(test));
-      for (std::size_t i = 0; i < graph_.out[slot].size(); ++i) {
-        const Arc& arc = graph_.out[slot][i];
+      for (std::size_t i = 0; i < graph_.out.degree(slot); ++i) {
+        const Arc arc = graph_.out.arc(slot, i);
         if (counts_->by_arc[graph_.out.first(slot) + i] == 0) continue;
         if (is_end(arc)) {
           finished.push_back({test.trace, goals_of(arc)});
           continue;
         }
         std::string histories = test.key.substr(node_bytes);
-        alphabet().insert_by_process(histories, alphabet().at(graph_.words[arc.word], 0));
+        alphabet().insert_by_process(histories, alphabet().at(graph_.traces[arc.word], 0));
         longer.push_back(
-            {.trace = test.trace + graph_.words[arc.word], .key = key_of(arc.other) + histories});
+            {.trace = test.trace + graph_.traces[arc.word], .key = key_of(arc.other) + histories});
       }
     }
-    under_way =
-        job_.route(std::move(longer), [&](const Candidate& test) { return graph_.owner(node_of(test)); });
+    under_way = engine::route(context_.exchange, std::move(longer),
+                              [&](const Candidate& test) { return graph_.owner(node_of(test)); });
     merge_own(under_way);
-    if (job_.sum(under_way.size()) > most)
+    if (context_.sum(under_way.size()) > most)
       throw InputError(fmt::format("more than {} beginnings of traces differ per process", show_count(most)),
                        "raise --max-tests, give --depth, or observe less");
   }
   return finished;
 }
 
-void keep_sample(Job& job, Candidates& tests, Sample sample) {
-  const std::set<mpz_class> drawn = draw(job.sum(tests.size()), sample);
-  std::uint64_t number = job.sum_before(tests.size());
+void keep_sample(Context& context, Candidates& tests, Sample sample) {
+  const std::set<mpz_class> drawn = draw(context.sum(tests.size()), sample);
+  std::uint64_t number = engine::sum_before(context.exchange, tests.size());
   Candidates kept;
   for (Candidate& test : tests)
     if (drawn.contains(number++)) kept.push_back(std::move(test));

@@ -8,6 +8,7 @@
 
 #include "jobs/testgen/candidate.hpp"
 #include "jobs/testgen/graph.hpp"
+#include "jobs/testgen/journal.hpp"
 
 namespace trawl::testgen {
 
@@ -22,9 +23,14 @@ struct Sample {
 class Listing {
  public:
   enum class Cycles : std::uint8_t { refused, refused_before_an_end };
+  struct Settings {
+    Cycles cycles = Cycles::refused;
+    std::optional<std::uint64_t> depth;
+    bool is_saved = true;  ///< as in a GraphRequest
+  };
 
   /// Throws InputError, showing the cycle, if there is no end of traces.
-  Listing(Job& job, const Model& model, Cycles cycles, std::optional<std::uint64_t> depth);
+  Listing(Context& context, const Model& model, const Settings& settings);
   ~Listing();
 
   [[nodiscard]] const Alphabet& alphabet() const noexcept { return graph_.alphabet; }
@@ -37,8 +43,10 @@ class Listing {
   /// On rank 0, the run without events if it is one of the model's.
   [[nodiscard]] const std::optional<Candidate>& empty_trace() const noexcept { return empty_trace_; }
 
-  /// Hands over this rank's share, in batches of bounded size. Without a sample, requires a small_count().
-  void list(std::optional<Sample> sample, const std::function<void(Candidates)>& take);
+  /// Hands over this rank's share of those that are not `done`, with their numbers, in batches of bounded
+  /// size. Without a sample, requires a small_count().
+  void list(std::optional<Sample> sample, std::span<const TestRange> done,
+            const std::function<void(Candidates)>& take);
 
   /// The least trace for each way in which the processes' own events can go, some more than once, without
   /// listing the others. Throws InputError if more than `most` are under way at a time.
@@ -54,15 +62,16 @@ class Listing {
   [[noreturn]] void refuse_cycle(const std::vector<std::uint32_t>& uncounted);
   Candidates find_traces();
 
-  Job& job_;
+  Context& context_;
   Graph graph_;
   std::unique_ptr<Counts> counts_;
+  engine::HeapCharge counts_charge_;
   std::optional<Candidate> empty_trace_;
   std::uint64_t longest_ = 0;
   bool is_cut_ = false;
 };
 
 /// Collective, with the tests in order over the ranks. Keeps a sample of them.
-void keep_sample(Job& job, Candidates& tests, Sample sample);
+void keep_sample(Context& context, Candidates& tests, Sample sample);
 
 }  // namespace trawl::testgen

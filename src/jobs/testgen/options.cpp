@@ -13,6 +13,7 @@ void settle(Options& options) {
   if (!options.minimize) options.minimize = covers ? Minimize::prefix : Minimize::none;
   if (is(Criterion::ioco) && !options.relation) options.relation = iolts::Relation::ioco;
   options.observe.tolerate_errors = options.errors != Errors::refuse;
+  options.observe.drops_unread_resources = options.relation == iolts::Relation::ioco;
   options.observe.strict = options.relation.has_value();
 
   const auto require = [](bool given, bool applies, const char* option, const char* where) {
@@ -46,6 +47,8 @@ void settle(Options& options) {
   require(!options.observe.check_on.empty(), !options.observe.check.empty(), "--check-on", "needs --check");
   require(options.compare != iolts::Compare::any, options.relation.has_value(), "--compare",
           "needs --relation");
+  require(options.checkpoint_every.has_value(), !options.checkpoint.empty(), "--checkpoint-every",
+          "needs --checkpoint DIR");
   require(options.folder.empty(), options.count, "the suite", "needs a folder: give -o DIR, or --count");
 
   Purposes on_states = purposes;

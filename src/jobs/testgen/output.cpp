@@ -2,11 +2,16 @@
 
 #include <fmt/core.h>
 
-#include "jobs/suite/ranks.hpp"
+#include "jobs/common/watchdog.hpp"
 #include "jobs/testgen/run_formats.hpp"
 
 namespace trawl::testgen {
 namespace {
+
+/// A piece's text should stay in the cache until it is written. A file for each test is far slower.
+constexpr std::size_t items_per_piece_of_lines = 1 << 13;
+constexpr std::size_t items_per_piece_of_files = 1 << 10;
+constexpr std::size_t pieces_per_thread = 4;
 
 /// Whether each test leads to a state without successors.
 bool makes_complete_runs(const Options& options) {
@@ -16,55 +21,70 @@ bool makes_complete_runs(const Options& options) {
 
 }  // namespace
 
-Output::Output(Job& job, const Options& options, suite::SuiteWriter& writer, Source source,
-               const Alphabet& alphabet, const Goals& goals)
-    : job_(job),
+Output::Output(Context& context, const Options& options, suite::SuiteWriter& writer, Source source,
+               const ChosenTests& chosen)
+    : context_(context),
       options_(options),
       writer_(writer),
       source_(std::move(source)),
-      alphabet_(alphabet),
-      goals_(goals),
-      tools_(job.threads()) {
+      chosen_(chosen),
+      alphabet_(chosen.alphabet),
+      tools_(context.work.threads()) {
   // Where the search has made the sets itself, they are known to be within its own limit.
   if (source_.track_alternatives || options.no_alt) source_.system.max_closure = options.max_alt_states;
+  if (!chosen.closings.empty()) source_.track_alternatives = false;
   // The search has dealt with the model's failures, as far as they lie on the tests' runs.
   source_.system.tolerates_errors = source_.watched.tolerates_errors = true;
   if (const Json init = suite::initial_snapshot(*source_.system.model, options.observe.check);
       !init.is_null())
     init_ = init.compact();
-  for (std::uint32_t letter = 0; letter < alphabet.size(); ++letter)
-    step_texts_.push_back(suite::step_json(alphabet.symbol(letter)) + ',');
+  for (std::uint32_t letter = 0; letter < alphabet_.size(); ++letter)
+    step_texts_.push_back(suite::step_json(alphabet_.symbol(letter)) + ',');
+  rendering_.pieces.resize(pieces_per_thread * tools_.size());
+  rendered_.pieces.resize(rendering_.pieces.size());
+
+  writer.begin(options.merge);
+  if (StageFolder* const folder = context.saved.folder())
+    written_ = journal_.emplace(context.exchange, *folder, writer, options.merge).copied();
 }
 
-/// Returns the closing step.
-std::string_view Output::track(const Candidate& test, std::string* steps, Tools& tools) {
+/// Appends the steps too, unless `steps` is null.
+std::string_view Output::closing_of(const Candidate& test, std::string* steps, Piece& piece, Tools& tools) {
+  if (!chosen_.closings.empty()) return chosen_.closings[test.closing];
   // A derived test has its last observation among its steps.
   if (options_.criterion == Criterion::ioco) return {};
   if (options_.no_alt && makes_complete_runs(options_)) return suite::closing_silence;
   if (!tools.tracker)
     tools.tracker = std::make_unique<AlternativesTracker>(source_.system, alphabet_, options_.relation);
   const std::optional<std::string_view> closing = tools.tracker->follow(test.trace, steps);
-  if (!closing) undecided_.fetch_add(1, std::memory_order_relaxed);
+  if (!closing) ++piece.written.undecided;
   return closing.value_or(suite::closing_unknown);
 }
 
-void Output::append_line(std::string& out, const Candidate& test, suite::TestId id, Tools& tools) {
-  std::string covers, steps;
-  for (const Goal goal : test.goals)
-    covers.append(covers.empty() ? "[" : ",").append(Json(goals_.name(goal)).compact());
-  if (!covers.empty()) covers += ']';
+/// A test has a step, so the steps begin with an item of their own.
+void Output::append_items(const Candidate& test, Piece& piece, Tools& tools) {
+  std::string& out = piece.lines;
+  const std::size_t goals = test.goals.size();
+  const std::size_t last = std::min(piece.last_item, items_of(test));
+  for (std::size_t item = piece.first_item; item < std::min(last, goals); ++item) {
+    if (item != 0) out += ',';
+    chosen_.goals.append_name(out, test.goals[item]);
+  }
+  if (last <= goals) return;
   if (source_.concretise) {
     const std::unique_ptr<ConcreteTest> concrete = source_.concretise(alphabet_, test.trace);
-    return suite::append_test(out, {id, covers, {}, test.loop, concrete->start()}, concrete->steps());
+    suite::begin_steps(out, {}, concrete->start(), test.loop);
+    return suite::end_test(out += concrete->steps(), {});
   }
-  const std::string_view closing = track(test, source_.track_alternatives ? &steps : nullptr, tools);
-  for (std::size_t step = 0; !source_.track_alternatives && step < alphabet_.length(test.trace); ++step)
-    steps += step_texts_[alphabet_.at(test.trace, step)];
-  suite::append_test(out, {id, covers, init_, test.loop, {}, closing}, steps);
+  if (piece.first_item <= goals) suite::begin_steps(out, init_, {}, test.loop);
+  if (source_.track_alternatives) return suite::end_test(out, closing_of(test, &out, piece, tools));
+  for (std::size_t item = std::max(piece.first_item, goals); item < last; ++item)
+    out += step_texts_[alphabet_.at(test.trace, item - goals)];
+  if (last == items_of(test)) suite::end_test(out, closing_of(test, nullptr, piece, tools));
 }
 
-void Output::write_file(Candidate& test, suite::TestId id, std::uint64_t number, Tools& tools) {
-  const std::string text_name = fmt::format("{}-{}.spn", suite::stem_of(source_.system.file), number);
+void Output::write_file(Candidate& test, suite::TestId id, Tools& tools) {
+  const std::string text_name = fmt::format("{}-{}.spn", suite::stem_of(source_.system.file), test.number);
   if (source_.concretise)
     return source_.concretise(alphabet_, test.trace)
         ->write(writer_, options_.layout,
@@ -87,66 +107,105 @@ void Output::write_file(Candidate& test, suite::TestId id, std::uint64_t number,
   test.run = {};
 }
 
-/// Takes as many tests from the front as make a bounded amount of text.
-std::vector<Output::Piece> Output::render_some(std::span<Candidate>& tests, std::uint64_t& number) {
-  const std::size_t steps_per_piece = options_.layout == Layout::jsonl ? 1 << 14 : 1 << 10;
-  std::vector<Piece> pieces;
-  while (!tests.empty() && pieces.size() < std::size_t{8} * job_.threads()) {
-    std::size_t count = 0;
-    for (std::size_t steps = 0; count < tests.size() && steps < steps_per_piece; ++count)
-      steps += alphabet_.length(tests[count].trace);
-    pieces.push_back({tests.first(count), number});
-    tests = tests.subspan(count);
-    number += count;
-  }
-  const auto render = [&](unsigned worker, std::size_t index) {
-    Piece& piece = pieces[index];
-    for (Candidate& test : piece.tests) {
+void Output::render(Piece& piece, Tools& tools) {
+  const bool has_lines = options_.layout == Layout::jsonl;
+  for (Candidate& test : piece.tests) {
+    if (piece.first_item == 0) {
       const suite::TestId id = test.id(alphabet_);
-      if (options_.layout == Layout::jsonl)
-        append_line(piece.lines, test, id, tools_[worker]);
-      else
-        write_file(test, id, piece.first_number + piece.tally.tests, tools_[worker]);
-      piece.tally += {1, alphabet_.length(test.trace), id};
+      has_lines ? suite::begin_test(piece.lines, id) : write_file(test, id, tools);
+      piece.written.tally += {1, alphabet_.length(test.trace), id};
+      piece.written.add(TestRange{test.number, test.number + 1});
+      if (chosen_.goals.kind == Goals::Kind::named)
+        piece.written.goals.insert(piece.written.goals.end(), test.goals.begin(), test.goals.end());
     }
+    if (has_lines) append_items(test, piece, tools);
+  }
+}
+
+/// Takes the piece's share from the front of the rest.
+void Output::plan(Piece& piece) {
+  const bool has_lines = options_.layout == Layout::jsonl;
+  const std::size_t room = has_lines ? items_per_piece_of_lines : items_per_piece_of_files;
+  piece.lines.clear();
+  piece.written = {};
+  piece.first_item = next_item_;
+  piece.last_item = SIZE_MAX;
+  std::size_t count = 1;
+  if (items_of(rest_.front()) <= room) {
+    for (std::size_t items = items_of(rest_.front()); count < rest_.size(); ++count)
+      if ((items += items_of(rest_[count])) > room) break;
+  } else if (has_lines && !source_.track_alternatives && !source_.concretise &&
+             next_item_ + room < items_of(rest_.front())) {
+    piece.tests = rest_.first(1);
+    piece.last_item = next_item_ += room;
+    return;
+  }
+  piece.tests = rest_.first(count);
+  rest_ = rest_.subspan(count);
+  next_item_ = 0;
+}
+
+void Output::store() {
+  for (const Piece& piece : std::span(rendered_.pieces).first(std::exchange(rendered_.size, 0))) {
+    writer_.count(piece.written.tally);
+    written_.add(piece.written);
+    if (journal_) journal_->note(piece.written);
+    if (options_.merge)
+      for_first_rank_ += piece.lines;
+    else
+      writer_.append(piece.lines);
+  }
+}
+
+void Output::flush() {
+  store();
+  if (!options_.merge) return;
+  for (const std::string& text :
+       engine::gather_on_first(context_.exchange, std::exchange(for_first_rank_, {})))
+    writer_.append(text);
+}
+
+/// One task stores the batch before this one, while the others render.
+void Output::write_batch(bool may_begin_tests) {
+  while (rendering_.size < rendering_.pieces.size() && !rest_.empty() && (may_begin_tests || next_item_ != 0))
+    plan(rendering_.pieces[rendering_.size++]);
+  const auto task = [&](unsigned worker, std::size_t index) {
+    index == 0 ? store() : render(rendering_.pieces[index - 1], tools_[worker]);
   };
   if (source_.system.model->traits().single_threaded)
-    for (std::size_t index = 0; index < pieces.size(); ++index) render(0, index);
+    for (std::size_t index = 0; index <= rendering_.size; ++index) task(0, index);
   else
-    job_.in_parallel(pieces.size(), render);
-  return pieces;
+    context_.work.for_tasks(rendering_.size + 1, task);
+  std::swap(rendering_, rendered_);
+  if (options_.merge) flush();
+}
+
+void Output::save() {
+  if (!journal_) return;
+  const Watchdog::Exemption saving;
+  while (context_.exchange.any(next_item_ != 0)) write_batch(false);
+  flush();
+  journal_->commit();
 }
 
 void Output::write(Candidates tests) {
-  std::uint64_t number = 0;
-  if (orders_by_id(options_)) {
-    for (Candidate& test : tests) {
-      const suite::TestId id = test.id(alphabet_);
-      append_sortable(test.key, id.high);
-      append_sortable(test.key, id.low);
-    }
-    merge_all(job_, tests);
-    number = job_.sum_before(tests.size());
-  }
-
+  std::erase_if(tests, [done = done()](const Candidate& test) {
+    const auto after = std::ranges::upper_bound(done, test.number, {}, &TestRange::begin);
+    return after != done.begin() && test.number < std::prev(after)->end;
+  });
+  tests_ = std::move(tests);
+  rest_ = tests_;
   // Into one file the ranks write by turns, through rank 0.
-  std::span<Candidate> rest(tests);
-  for (std::uint64_t turn = 0; turn < (options_.merge ? job_.ranks : 1); ++turn) {
-    const bool my_turn = !options_.merge || turn == job_.rank;
-    while (job_.go_on(my_turn && !rest.empty())) {
-      std::string lines;
-      for (const Piece& piece : my_turn ? render_some(rest, number) : std::vector<Piece>()) {
-        writer_.count(piece.tally);
-        if (options_.merge)
-          lines += piece.lines;
-        else
-          writer_.append(piece.lines);
-      }
-      if (options_.merge)
-        for (const std::string& text : suite::texts_to_first(job_.exchange, lines)) writer_.append(text);
-      if (!rest.empty()) job_.progress(fmt::format("writing: {} left", show_count(rest.size(), "test")));
+  for (std::uint64_t turn = 0; turn < (options_.merge ? context_.work.ranks : 1); ++turn) {
+    const bool my_turn = !options_.merge || turn == context_.work.rank;
+    while (context_.work.go_on(my_turn && !rest_.empty())) {
+      write_batch(my_turn);
+      if (journal_ && journal_->is_due()) save();
+      if (!rest_.empty())
+        context_.progress(fmt::format("writing: {} left", show_count(rest_.size(), "test")));
     }
   }
+  flush();
 }
 
 }  // namespace trawl::testgen

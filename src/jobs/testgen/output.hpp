@@ -1,6 +1,5 @@
 #pragma once
 
-#include <atomic>
 #include <memory>
 #include <span>
 #include <string>
@@ -8,9 +7,9 @@
 
 #include "jobs/suite/writer.hpp"
 #include "jobs/testgen/alternatives.hpp"
-#include "jobs/testgen/candidate.hpp"
+#include "jobs/testgen/journal.hpp"
 #include "jobs/testgen/language_tests.hpp"
-#include "jobs/testgen/testgen.hpp"
+#include "jobs/testgen/saved_generation.hpp"
 #include "jobs/testgen/trace_models.hpp"
 
 namespace trawl::testgen {
@@ -28,27 +27,43 @@ struct Source {
   std::function<std::unique_ptr<ConcreteTest>(const Alphabet&, std::string_view trace)> concretise;
 };
 
-/// Turns tests into files, on all threads. Its functions are collective.
+/// Turns tests into text on all threads, a bounded amount at a time, and hands it to the writer. With a
+/// checkpoint it keeps a Journal. Its functions are collective, but for the const ones.
 class Output {
  public:
-  Output(Job& job, const Options& options, suite::SuiteWriter& writer, Source source,
-         const Alphabet& alphabet, const Goals& goals);
+  /// Begins the suite. Of `chosen` it needs all but the tests.
+  Output(Context& context, const Options& options, suite::SuiteWriter& writer, Source source,
+         const ChosenTests& chosen);
 
-  /// Whether write() needs all the tests at once.
+  /// Whether the suite needs all the tests at once.
   [[nodiscard]] static bool orders_by_id(const Options& options) {
     return options.merge || options.layout == Layout::text;
   }
 
+  /// The tests that an earlier run has written, in order.
+  [[nodiscard]] std::span<const TestRange> done() const {
+    return journal_ ? std::span(journal_->done()) : std::span<const TestRange>();
+  }
+  /// They have their numbers. Those that are done() are left out.
   void write(Candidates tests);
-  /// Returns the number of tests with steps whose alternatives are not known.
-  [[nodiscard]] std::uint64_t undecided() { return job_.sum(undecided_); }
+  /// After a CutShort. Adds what is written to the checkpoint.
+  void save();
+  /// By this rank, in this run and in earlier ones.
+  [[nodiscard]] const Written& written() const noexcept { return written_; }
 
  private:
+  /// Whole tests, or some items of a long one. A test's items are its goals and then its steps.
   struct Piece {
     std::span<Candidate> tests;
-    std::uint64_t first_number = 0;
+    std::size_t first_item = 0;
+    std::size_t last_item = SIZE_MAX;
     std::string lines;
-    suite::Tally tally;
+    Written written;
+  };
+  /// Its texts keep their memory from one use to the next.
+  struct Batch {
+    std::vector<Piece> pieces;
+    std::size_t size = 0;
   };
   struct Tools {
     std::unique_ptr<AlternativesTracker> tracker;
@@ -56,21 +71,35 @@ class Output {
     RunFilter filter;
   };
 
-  std::vector<Piece> render_some(std::span<Candidate>& tests, std::uint64_t& number);
-  std::string_view track(const Candidate& test, std::string* steps, Tools& tools);
-  void append_line(std::string& out, const Candidate& test, suite::TestId id, Tools& tools);
-  void write_file(Candidate& test, suite::TestId id, std::uint64_t number, Tools& tools);
+  [[nodiscard]] std::size_t items_of(const Candidate& test) const {
+    return test.goals.size() + alphabet_.length(test.trace);
+  }
+  void write_batch(bool may_begin_tests);
+  void plan(Piece& piece);
+  void render(Piece& piece, Tools& tools);
+  void store();
+  void flush();
+  std::string_view closing_of(const Candidate& test, std::string* steps, Piece& piece, Tools& tools);
+  void append_items(const Candidate& test, Piece& piece, Tools& tools);
+  void write_file(Candidate& test, suite::TestId id, Tools& tools);
 
-  Job& job_;
+  Context& context_;
   const Options& options_;
   suite::SuiteWriter& writer_;
   Source source_;
+  const ChosenTests& chosen_;
   const Alphabet& alphabet_;
-  const Goals& goals_;
   std::string init_;
   std::vector<std::string> step_texts_;
   std::vector<Tools> tools_;
-  std::atomic<std::uint64_t> undecided_ = 0;  // a counter that is read after the threads have joined
+  std::optional<Journal> journal_;
+  Written written_;
+
+  Candidates tests_;
+  std::span<Candidate> rest_;
+  std::size_t next_item_ = 0;  ///< of the first in `rest_`
+  Batch rendering_, rendered_;
+  std::string for_first_rank_;
 };
 
 }  // namespace trawl::testgen

@@ -8,6 +8,7 @@
 #include "engine/cycles/cycles.hpp"
 #include "jobs/common/toolkit.hpp"
 #include "jobs/testgen/graph.hpp"
+#include "jobs/testgen/saved_generation.hpp"
 #include "model/lts/automaton.hpp"
 #include "model/replay.hpp"
 
@@ -114,8 +115,8 @@ std::vector<OutsideText> purpose_texts(const Purposes& purposes) {
   return texts;
 }
 
-PurposeGoals::PurposeGoals(Job& job, const LoadedModel& model, const Options& options)
-    : job_(job), model_(model), options_(options) {
+PurposeGoals::PurposeGoals(Context& context, const LoadedModel& model, const Options& options)
+    : context_(context), model_(model), options_(options) {
   const Purposes& given = options.purposes;
   const auto property = [&](const std::string& name) { return goal_of({temporal_kind::claim, name}, model); };
   for (std::size_t i = 0; i < given.conditions.size(); ++i) {
@@ -159,14 +160,14 @@ void PurposeGoals::add_witness(const std::string& text, TemporalGoal formula) {
   logic::Formula wanted = *formula.formula;
   const auto show = [&](const logic::Formula& part) { return to_text(part, model_.specification->atoms()); };
   if (wanted.op == Op::implication && wanted.operands[0].op == Op::always)
-    job_.session.warn(
+    context_.session.warn(
         {.message = fmt::format(
              "'{}' has the form ([] a) -> b, which any run satisfies where a is ever false", text),
          .hint = "for 'whenever a', write [] (a -> b)"});
   if (wanted.op == Op::always && wanted.operands[0].op == Op::implication &&
       !options_.purposes.allow_vacuous) {
     const logic::Formula occurs = apply(Op::eventually, wanted.operands[0].operands[0]);
-    job_.session.warn(
+    context_.session.warn(
         {.message = fmt::format("adding && {} to '{}', or runs without its premise would satisfy it",
                                 show(occurs), text),
          .hint = "--allow-vacuous takes the formula as it is"});
@@ -216,7 +217,7 @@ void PurposeGoals::add_automaton(const iolts::Automaton& text) {
 Goals PurposeGoals::goals() const {
   std::vector<std::string> names;
   for (const Purpose& purpose : purposes_) names.push_back(purpose.name);
-  return {names.size(), [names](Goal goal) { return names[goal]; }, true};
+  return Goals::named(std::move(names));
 }
 
 std::shared_ptr<const WatchedModel> PurposeGoals::watching_all(std::shared_ptr<const Model> model) const {
@@ -227,17 +228,20 @@ std::shared_ptr<const WatchedModel> PurposeGoals::watching_all(std::shared_ptr<c
 }
 
 std::optional<Path> PurposeGoals::search(const std::string& name, const Model& model, engine::Fault wanted) {
-  SearchRun run(job_.session, model, name);
-  engine::SearchOptions& options = run.options();
-  options.scout = false;
-  for (const engine::Fault fault : engine::all_faults)
-    options.reactions[fault] = fault == wanted ? engine::Reaction::stop : engine::Reaction::ignore;
-  if (options_.errors != Errors::ignore) options.reactions[engine::Fault::error] = engine::Reaction::stop;
-  const auto [found, lasso] = engine::search_cycles(model, job_.exchange, options);
-  job_.session.result().searches.push_back(run.finish(found));
-  if (const auto& finding = found.findings[wanted]) return finding->path;
-  if (!lasso) require_complete(job_, model, found);
-  return lasso;
+  return context_.saved.next_run([&](const std::string& stage) -> std::optional<Path> {
+    SearchRun run(context_.session, model, name);
+    engine::SearchOptions& options = run.options();
+    options.checkpoint = context_.saved.search(stage);
+    options.scout = false;
+    for (const engine::Fault fault : engine::all_faults)
+      options.reactions[fault] = fault == wanted ? engine::Reaction::stop : engine::Reaction::ignore;
+    if (options_.errors != Errors::ignore) options.reactions[engine::Fault::error] = engine::Reaction::stop;
+    const auto [found, lasso] = engine::search_cycles(model, context_.exchange, options);
+    context_.session.result().searches.push_back(run.finish(found));
+    if (const auto& finding = found.findings[wanted]) return finding->path;
+    if (!lasso) require_complete(context_, model, found);
+    return lasso;
+  });
 }
 
 std::optional<Path> PurposeGoals::witness_of(const Purpose& purpose,
@@ -250,7 +254,7 @@ std::optional<Path> PurposeGoals::witness_of(const Purpose& purpose,
     const std::optional<Path> full = path ? product->confirm(*path) : std::nullopt;
     if (!full || purpose.trap->claim.empty()) return full;
     return without_claim(
-        *interpreted_model(job_.session, *model_.specification, {.claim = purpose.trap->claim}),
+        *interpreted_model(context_.session, *model_.specification, {.claim = purpose.trap->claim}),
         purpose.trap->claim, *full, *model);
   }
   const WatchedModel watched(model, {purpose.watcher}, atoms_.size(), WatchedModel::Mode::to_first_goal);
@@ -282,7 +286,7 @@ Draft PurposeGoals::shortest_witnesses(const std::shared_ptr<const Model>& model
   Draft draft;
   draft.alphabet = Alphabet(std::move(symbols));
   draft.goals = goals();
-  for (Witness& witness : job_.rank == 0 ? std::span(witnesses) : std::span<Witness>()) {
+  for (Witness& witness : context_.work.rank == 0 ? std::span(witnesses) : std::span<Witness>()) {
     for (const std::string& symbol : witness.symbols)
       draft.alphabet.append(witness.test.trace, draft.alphabet.letter_of(symbol));
     draft.add(std::move(witness.test));

@@ -19,7 +19,7 @@ namespace trawl::testgen {
 class PurposeGoals {
  public:
   /// Collective. Throws InputError.
-  PurposeGoals(Job& job, const LoadedModel& model, const Options& options);
+  PurposeGoals(Context& context, const LoadedModel& model, const Options& options);
 
   [[nodiscard]] Goals goals() const;
   /// For Request::atoms of the model that is passed below.
@@ -46,7 +46,7 @@ class PurposeGoals {
   std::optional<Path> witness_of(const Purpose& purpose, const std::shared_ptr<const Model>& model);
   void lead_to_an_end(Path& path, const std::shared_ptr<const Model>& model);
 
-  Job& job_;
+  Context& context_;
   const LoadedModel& model_;
   const Options& options_;
   std::vector<Purpose> purposes_;

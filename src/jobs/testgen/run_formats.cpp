@@ -2,9 +2,9 @@
 
 #include <fmt/core.h>
 
-#include <unordered_set>
 #include <utility>
 
+#include "jobs/suite/runs.hpp"
 #include "jobs/suite/values.hpp"
 #include "model/replay.hpp"
 
@@ -38,45 +38,17 @@ Json picks_of(const std::vector<std::string>& fields, std::size_t count) {
 
 std::vector<std::uint32_t> run_with_trace(Configurations& graph, const RunFilter& filter,
                                           const Alphabet& alphabet, std::string_view trace) {
-  constexpr std::size_t none = SIZE_MAX;
-  struct Visit {
-    Configurations::Move move;
-    std::size_t before;
-  };
-  graph.trim();
-  std::vector<Visit> visits, arrivals;
-  for (const Configurations::Move& move : graph.starts()) arrivals.push_back({move, none});
-
-  // For each step, all that silent moves reach, breadth first.
-  std::size_t first = 0;
-  for (std::size_t step = 0; step <= alphabet.length(trace); ++step) {
-    Configurations::SymbolId wanted = Configurations::silent;
-    if (step < alphabet.length(trace)) {
-      iolts::Symbol symbol = alphabet.symbol(alphabet.at(trace, step));
-      wanted = graph.symbol_id(iolts::Symbol{symbol.label, symbol.kind, symbol.snapshot}.encode());
-    }
-    first = visits.size();
-    std::unordered_set<Configurations::Id> seen;
-    for (const Visit& visit : std::exchange(arrivals, {}))
-      if (seen.insert(visit.move.target).second) visits.push_back(visit);
-    for (std::size_t next = first; next < visits.size(); ++next)
-      for (const Configurations::Move& move : graph.moves(visits[next].move.target)) {
-        if (move.symbol != Configurations::silent && move.symbol == wanted) arrivals.push_back({move, next});
-        if (move.symbol == Configurations::silent && seen.insert(move.target).second)
-          visits.push_back({move, next});
-      }
+  std::vector<Configurations::SymbolId> wanted;
+  for (std::size_t step = 0; step < alphabet.length(trace); ++step) {
+    const iolts::Symbol symbol = alphabet.symbol(alphabet.at(trace, step));
+    wanted.push_back(graph.symbol_id(iolts::Symbol{symbol.label, symbol.kind, symbol.snapshot}.encode()));
   }
-
-  std::size_t last = first;
-  const auto is_wanted_end = [&](Configurations::Id id) {
-    return graph.is_end(id) && (!filter.goals || !filter.goals(graph.state(id)).empty());
-  };
-  while (last < visits.size() && !is_wanted_end(visits[last].move.target)) ++last;
-  std::vector<std::uint32_t> run;
-  for (std::size_t at = last < visits.size() ? last : first; at != none; at = visits[at].before)
-    if (visits.at(at).move.choice != Configurations::no_choice) run.push_back(visits[at].move.choice);
-  std::ranges::reverse(run);
-  return run;
+  return suite::find_run(
+      graph, wanted.size(),
+      [&](std::size_t step, Configurations::SymbolId symbol) { return symbol == wanted[step]; },
+      [&](Configurations::Id id) {
+        return graph.is_end(id) && (!filter.goals || !filter.goals(graph.state(id)).empty());
+      });
 }
 
 std::string printed_text(const Model& model, const std::vector<std::uint32_t>& run) {

@@ -65,6 +65,9 @@ struct Options {
   std::uint64_t seed = 0;
   std::uint64_t max_tests = 10'000'000;
 
+  std::string checkpoint;
+  std::optional<Seconds> checkpoint_every;
+
   std::string folder;
   Layout layout = Layout::jsonl;
   bool merge = false;

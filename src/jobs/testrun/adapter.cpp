@@ -27,14 +27,24 @@ constexpr std::size_t longest_reply = std::size_t{16} << 20;
 constexpr std::size_t errors_kept = 8192;
 constexpr int interrupt_check_ms = 50;
 
+/// Low, since a shell can redirect only those below 10.
+constexpr int request_descriptor = 3, reply_descriptor = 4;
+
+/// Above the descriptors that the child moves these to.
+Descriptor out_of_the_way(const Descriptor& end) {
+  Descriptor moved(::fcntl(end.get(), F_DUPFD_CLOEXEC, reply_descriptor + 1));
+  if (!moved) throw std::system_error(errno, std::generic_category(), "pipe");
+  return moved;
+}
+
 struct Channel {
   Descriptor read_end, write_end;
 
   Channel() {
     std::array<int, 2> ends{};
     if (::pipe2(ends.data(), O_CLOEXEC) != 0) throw std::system_error(errno, std::generic_category(), "pipe");
-    read_end = Descriptor(ends[0]);
-    write_end = Descriptor(ends[1]);
+    read_end = out_of_the_way(Descriptor(ends[0]));
+    write_end = out_of_the_way(Descriptor(ends[1]));
   }
 };
 
@@ -44,15 +54,15 @@ Descriptor without_blocking(Descriptor descriptor) {
 }
 
 /// With the launcher's variables, an adapter that uses MPI, as `trawl mock` may, would claim to be this rank.
-std::vector<char*> environment_without_launcher() {
+std::vector<char*> inherited_environment() {
   std::vector<char*> kept;
   for (char** entry = environ; *entry != nullptr; ++entry) {
     const std::string_view text = *entry;
     const bool launchers = text.starts_with("OMPI_") || text.starts_with("PMIX_") ||
                            text.starts_with("PMI_") || text.starts_with("SLURM_STEP_");
-    if (!launchers || text.starts_with("OMPI_ALLOW_")) kept.push_back(*entry);
+    const bool ours = text.starts_with(request_variable) || text.starts_with(reply_variable);
+    if ((!launchers || text.starts_with("OMPI_ALLOW_")) && !ours) kept.push_back(*entry);
   }
-  kept.push_back(nullptr);
   return kept;
 }
 
@@ -85,8 +95,9 @@ std::vector<pid_t> own_children() {
 
 }  // namespace
 
-Adapter::Adapter(const std::vector<std::string>& command, const std::atomic<bool>* interrupt)
-    : interrupt_(interrupt) {
+Adapter::Adapter(const std::vector<std::string>& command, AdapterStreams streams,
+                 const std::atomic<bool>* interrupt)
+    : streams_(streams), interrupt_(interrupt) {
   // Writing to an adapter that has gone must be an error of this thread, and not the end of the process.
   sigset_t signals;
   sigemptyset(&signals);
@@ -97,7 +108,12 @@ Adapter::Adapter(const std::vector<std::string>& command, const std::atomic<bool
   std::vector<char*> arguments;
   for (const std::string& word : command) arguments.push_back(const_cast<char*>(word.c_str()));
   arguments.push_back(nullptr);
-  const std::vector<char*> environment = environment_without_launcher();
+  const bool has_own = streams != AdapterStreams::standard;
+  std::array variables{fmt::format("{}={}", request_variable, request_descriptor),
+                       fmt::format("{}={}", reply_variable, reply_descriptor)};
+  std::vector<char*> environment = inherited_environment();
+  if (has_own) environment.insert(environment.end(), {variables[0].data(), variables[1].data()});
+  environment.push_back(nullptr);
   Channel input, output, errors, launch;
   const pid_t parent = ::getpid();
 
@@ -106,14 +122,18 @@ Adapter::Adapter(const std::vector<std::string>& command, const std::atomic<bool
   process_ = ::fork();
   if (process_ < 0) throw std::system_error(errno, std::generic_category(), "cannot start the adapter");
   if (process_ == 0) {
-    ::setpgid(0, 0);
+    if (streams != AdapterStreams::terminal) ::setpgid(0, 0);
     ::prctl(PR_SET_PDEATHSIG, SIGKILL);
     if (::getppid() != parent) ::_exit(1);
     ::signal(SIGPIPE, SIG_DFL);
     ::sigprocmask(SIG_SETMASK, &signals, nullptr);
-    ::dup2(input.read_end.get(), STDIN_FILENO);
-    ::dup2(output.write_end.get(), STDOUT_FILENO);
-    ::dup2(errors.write_end.get(), STDERR_FILENO);
+    if (streams != AdapterStreams::terminal) ::dup2(errors.write_end.get(), STDERR_FILENO);
+    if (streams == AdapterStreams::own) {
+      ::dup2(::open("/dev/null", O_RDONLY | O_CLOEXEC), STDIN_FILENO);
+      ::dup2(STDERR_FILENO, STDOUT_FILENO);
+    }
+    ::dup2(input.read_end.get(), has_own ? request_descriptor : STDIN_FILENO);
+    ::dup2(output.write_end.get(), has_own ? reply_descriptor : STDOUT_FILENO);
     ::execvpe(arguments.front(), arguments.data(), environment.data());
     const int cause = errno;
     ::_exit(::write(launch.write_end.get(), &cause, sizeof cause) < 0 ? 1 : 127);
@@ -165,7 +185,9 @@ std::string Adapter::take_errors() {
 void Adapter::read_reply() {
   std::array<char, 65536> buffer;
   const ssize_t count = ::read(replies_.get(), buffer.data(), buffer.size());
-  if (count == 0) fail_as_gone("the adapter closed its standard output");
+  if (count == 0)
+    fail_as_gone(streams_ == AdapterStreams::standard ? "the adapter closed its standard output"
+                                                      : "the adapter closed its descriptor for replies");
   if (count > 0) received_.append(buffer.data(), static_cast<std::size_t>(count));
   if (received_.size() > longest_reply)
     throw AdapterError(
@@ -180,7 +202,8 @@ std::string Adapter::ending(Clock::time_point deadline) {
       return info.si_code == CLD_EXITED ? fmt::format("the adapter exited with code {}", info.si_status)
                                         : fmt::format("the adapter was ended by signal {} ({})",
                                                       info.si_status, ::strsignal(info.si_status));
-    if (Clock::now() >= deadline) return {};
+    if (Clock::now() >= deadline || (interrupt_ != nullptr && interrupt_->load(std::memory_order_relaxed)))
+      return {};
     if (!read_errors()) ::poll(nullptr, 0, pause_ms);
   }
 }
@@ -205,7 +228,9 @@ Json Adapter::ask(std::string request, Milliseconds patience) {
     if (interrupt_ != nullptr && interrupt_->load(std::memory_order_relaxed)) throw Interrupted{};
     if (!unsent.empty()) {
       const ssize_t count = ::write(requests_.get(), unsent.data(), unsent.size());
-      if (count < 0 && errno == EPIPE) fail_as_gone("the adapter closed its standard input");
+      if (count < 0 && errno == EPIPE)
+        fail_as_gone(streams_ == AdapterStreams::standard ? "the adapter closed its standard input"
+                                                          : "the adapter closed its descriptor for requests");
       unsent.remove_prefix(static_cast<std::size_t>(std::max<ssize_t>(count, 0)));
     }
     std::array<pollfd, 3> watched{{{replies_.get(), POLLIN, 0},
@@ -233,7 +258,10 @@ Json Adapter::ask(std::string request, Milliseconds patience) {
   } catch (const JsonError&) {
     reply = {};
   }
-  if (!reply.is_object()) throw AdapterError(fmt::format("the reply is no JSON object: {}", excerpt(line)));
+  if (!reply.is_object())
+    throw AdapterError(fmt::format(
+        "the reply is no JSON object: {}{}", excerpt(line),
+        streams_ == AdapterStreams::standard ? "; if the program prints, see --protocol-fds" : ""));
   if (const Json* const error = reply.find("error"); error != nullptr && !error->is_null())
     throw AdapterError("the adapter reports: " +
                        (error->is_string() ? error->string() : error->compact()).substr(0, errors_kept));

@@ -24,12 +24,22 @@ class AdapterError : public std::runtime_error {
 /// The user has asked us to stop.
 struct Interrupted {};
 
+/// Where the protocol runs.
+enum class AdapterStreams : std::uint8_t {
+  standard,  ///< on standard input and output
+  own,       ///< on descriptors that two variables name; what the adapter prints is kept for the report
+  terminal,  ///< likewise, and the adapter has our standard streams and stays in our process group
+};
+inline constexpr const char* request_variable = "TRAWL_REQUEST_FD";
+inline constexpr const char* reply_variable = "TRAWL_REPLY_FD";
+
 /// A running adapter, in a process group of its own that ends with this object. One thread makes it, uses it
 /// and destroys it.
 class Adapter {
  public:
   /// Throws InputError if there is no such program.
-  Adapter(const std::vector<std::string>& command, const std::atomic<bool>* interrupt);
+  Adapter(const std::vector<std::string>& command, AdapterStreams streams,
+          const std::atomic<bool>* interrupt);
   ~Adapter();
   Adapter(const Adapter&) = delete;
   Adapter& operator=(const Adapter&) = delete;
@@ -57,6 +67,7 @@ class Adapter {
   Descriptor requests_, replies_, errors_;
   std::string received_;
   std::string error_text_;
+  AdapterStreams streams_;
   const std::atomic<bool>* interrupt_;
 };
 

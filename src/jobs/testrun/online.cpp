@@ -5,8 +5,7 @@
 #include <set>
 #include <utility>
 
-#include "base/process.hpp"
-#include "jobs/suite/ranks.hpp"
+#include "engine/net/collectives.hpp"
 #include "jobs/suite/writer.hpp"
 #include "jobs/testrun/results.hpp"
 
@@ -179,7 +178,9 @@ class RunLog {
     const std::lock_guard lock(mutex_);
     if (run.actions.empty() || !logged_.insert(id).second) return;
     std::string line;
-    suite::append_test(line, {id}, run.steps);
+    suite::begin_test(line, id);
+    suite::begin_steps(line, {}, {}, {});
+    suite::end_test(line += run.steps, {});
     writer_.append(line);
     writer_.count({1, run.actions.size(), id});
   }
@@ -197,6 +198,7 @@ int run_online(Session& session, const OnlineOptions& options, const RunnerOptio
   const LoadedModel model = load_model(session, options.model);
   suite::ObserveOptions observe = options.observe;
   observe.strict = true;
+  observe.drops_unread_resources = options.relation == iolts::Relation::ioco;
   const iolts::System system = suite::observe(session, *model.specification, session.result().model, observe);
 
   engine::Exchange& exchange = session.exchange();
@@ -252,11 +254,9 @@ int run_online(Session& session, const OnlineOptions& options, const RunnerOptio
   });
   if (log) log->finish();
 
-  gave_up = suite::least_text(exchange, gave_up);
+  gave_up = engine::least_text(exchange, gave_up);
   return results.conclude(interrupted ? "the run was interrupted" : gave_up, [&](const TestResult& result) {
-    std::vector<std::string> words{"trawl", "test", options.log, "--only", result.id, "--"};
-    words.insert(words.end(), runner.adapter.command.begin(), runner.adapter.command.end());
-    return log ? shell_quoted(words)
+    return log ? command_for(options.log, result.id, runner.adapter)
                : fmt::format("add --seed {}; with -o DIR the runs are kept as a suite", seed);
   });
 }

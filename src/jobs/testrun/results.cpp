@@ -6,8 +6,8 @@
 #include <numeric>
 #include <thread>
 
+#include "engine/net/collectives.hpp"
 #include "jobs/common/interrupt.hpp"
-#include "jobs/suite/ranks.hpp"
 
 namespace trawl::testrun {
 namespace {
@@ -90,7 +90,7 @@ void Results::gather() {
   Json::Array mine;
   if (!session_.is_root())
     for (const auto& [group, result] : kept_) mine.emplace_back(Json::Array{group, result_json(result)});
-  for (const std::string& text : suite::texts_to_first(exchange, Json(std::move(mine)).compact())) {
+  for (const std::string& text : engine::gather_on_first(exchange, Json(std::move(mine)).compact())) {
     const Json entries = Json::parse(text);
     for (const Json& entry : entries.array())
       kept_.emplace_back(entry.array()[0].string(), result_from(entry.array()[1]));
@@ -198,7 +198,7 @@ bool run_jobs(Session& session, unsigned jobs,
         }
       });
   }
-  suite::fail_together(session.exchange(), [&] {
+  engine::fail_together(session.exchange(), [&] {
     if (first) std::rethrow_exception(first);
   });
   return session.exchange().any(stop);

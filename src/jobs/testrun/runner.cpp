@@ -5,7 +5,7 @@
 #include <algorithm>
 
 #include "base/process.hpp"
-#include "jobs/suite/ranks.hpp"
+#include "engine/net/collectives.hpp"
 #include "jobs/suite/reader.hpp"
 #include "jobs/testrun/results.hpp"
 
@@ -104,7 +104,7 @@ int run_suite(Session& session, const std::string& path, const RunnerOptions& op
   suite::Suite suite;
   std::optional<TestQueue> queue;
   std::uint64_t planned = 0;
-  suite::fail_together(session.exchange(), [&] {
+  engine::fail_together(session.exchange(), [&] {
     suite = suite::Suite::open(path);
     planned = queue.emplace(suite, session.exchange()).verify();
   });
@@ -129,10 +129,32 @@ int run_suite(Session& session, const std::string& path, const RunnerOptions& op
   if (!interrupted) filter.require_all_found(session.exchange());
 
   return results.conclude(interrupted ? "the run was interrupted" : "", [&](const TestResult& result) {
-    std::vector<std::string> words{"trawl", "test", path, "--only", result.id, "--"};
-    words.insert(words.end(), options.adapter.command.begin(), options.adapter.command.end());
-    return options.only.empty() ? shell_quoted(words) : "";
+    return options.only.empty() ? command_for(path, result.id, options.adapter) : "";
   });
+}
+
+std::vector<suite::TestCase> read_tests(Session& session, const suite::Suite& suite,
+                                        const std::vector<std::string>& only) {
+  TestQueue queue(suite, session.exchange());
+  static_cast<void>(queue.verify());
+  IdFilter filter(only);
+  std::vector<suite::TestCase> tests;
+  while (const std::optional<TestQueue::Entry> entry = queue.next()) {
+    if (filter.rules_out(entry->line.text)) continue;
+    if (suite::TestCase test = entry->reader->parse(entry->line); filter.admits(test.id))
+      tests.push_back(std::move(test));
+  }
+  filter.require_all_found(session.exchange());
+  if (tests.empty()) throw InputError("the suite has no tests");
+  return tests;
+}
+
+std::string command_for(const std::string& suite, const std::string& id, const AdapterOptions& adapter) {
+  std::vector<std::string> words{"trawl", "test", suite, "--only", id};
+  if (adapter.streams != AdapterStreams::standard) words.emplace_back("--protocol-fds");
+  words.emplace_back("--");
+  words.insert(words.end(), adapter.command.begin(), adapter.command.end());
+  return shell_quoted(words);
 }
 
 }  // namespace trawl::testrun

@@ -69,9 +69,18 @@ Json Tester::acknowledged(const std::string& request) {
   return reply;
 }
 
+Json Tester::ask_for(const std::string& step, const std::string& request) {
+  try {
+    return adapter_->ask(request, options_.reply);
+  } catch (const AdapterError& error) {
+    trace_.push_back(step);
+    throw AdapterError(fmt::format("{}, at {}", error.what(), step));
+  }
+}
+
 void Tester::start() {
   if (failed_starts_ == most_failed_starts) throw AdapterError(start_failure_);
-  adapter_.emplace(options_.command, options_.interrupt);
+  adapter_.emplace(options_.command, options_.streams, options_.interrupt);
   try {
     acknowledged(R"({"op":"hello","version":1})");
     has_greeted_ = true;
@@ -127,8 +136,7 @@ Observed Tester::seen(Json reply) {
 
 std::optional<Observed> Tester::stimulate(const std::string& label) {
   ++step_;
-  Json reply =
-      adapter_->ask(fmt::format(R"({{"op":"input","label":{}}})", Json(label).compact()), options_.reply);
+  Json reply = ask_for('?' + label, fmt::format(R"({{"op":"input","label":{}}})", Json(label).compact()));
   if (const Json* const output = reply.find("out"); output != nullptr && !output->is_null())
     return seen(std::move(reply));
   if (!says(reply, "ok")) malformed("\"ok\":true, or \"out\"", reply);
@@ -139,8 +147,7 @@ std::optional<Observed> Tester::stimulate(const std::string& label) {
 
 Observed Tester::observe() {
   ++step_;
-  const auto own = options_.quiet_after.find(last_label_);
-  const Milliseconds quiet = own == options_.quiet_after.end() ? options_.quiet : own->second;
+  const Milliseconds quiet = options_.quiet_for(last_label_);
   return seen(adapter_->ask(fmt::format(R"({{"op":"observe","timeout_ms":{}}})", quiet.count()),
                             quiet + options_.reply));
 }
@@ -148,7 +155,7 @@ Observed Tester::observe() {
 void Tester::offer(const std::string& name, const Json& change) {
   ++step_;
   const Json request = Json::Object{{"op", "exchange"}, {"name", name}, {"change", change}};
-  const Json reply = adapter_->ask(request.compact(), options_.reply);
+  const Json reply = ask_for(fmt::format("(offer {})", name), request.compact());
   const Json* const accepted = reply.find("accepted");
   if (accepted == nullptr || (accepted->compact() != "true" && accepted->compact() != "false"))
     malformed("\"accepted\": true or false", reply);

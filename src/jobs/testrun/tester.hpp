@@ -15,12 +15,18 @@ namespace trawl::testrun {
 
 struct AdapterOptions {
   std::vector<std::string> command;
+  AdapterStreams streams = AdapterStreams::standard;
   /// How long a silence lasts before it counts as quiescence, and the same after certain labels.
   Milliseconds quiet{500};
   std::map<std::string, Milliseconds, std::less<>> quiet_after;
   /// How long a reply may take, on top of that.
   Milliseconds reply{5'000};
   const std::atomic<bool>* interrupt = nullptr;
+
+  [[nodiscard]] Milliseconds quiet_for(std::string_view last_label) const {
+    const auto own = quiet_after.find(last_label);
+    return own == quiet_after.end() ? quiet : own->second;
+  }
 };
 
 enum class Outcome : std::uint8_t { pass, fail, inconclusive, error };
@@ -73,6 +79,8 @@ class Tester {
 
  private:
   void start();
+  /// If the adapter fails on it, the trace ends with `step`, and the message names that.
+  Json ask_for(const std::string& step, const std::string& request);
   Json acknowledged(const std::string& request);
   std::optional<Objection> perform(const suite::TestStep& step);
   std::optional<Objection> close(const suite::TestStep& step);

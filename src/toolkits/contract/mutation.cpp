@@ -5,7 +5,6 @@
 #include <filesystem>
 
 #include "base/files.hpp"
-#include "jobs/suite/ranks.hpp"
 #include "jobs/suite/reader.hpp"
 #include "jobs/testrun/results.hpp"
 #include "lang/contract/mutants.hpp"

@@ -23,10 +23,12 @@ std::string random_aut(std::uint64_t seed) {
 }
 
 /// The merged tests and the manifest.
-std::string suite_on(int ranks, unsigned threads, std::uint64_t seed, const Options& options) {
+std::string suite_on(int ranks, unsigned threads, std::uint64_t seed, const Options& options,
+                     engine::SearchOptions search = {}) {
+  search.threads = threads;
+  search.memory_covers_process = false;
   engine::simulate_ranks(ranks, seed, [&](engine::Exchange& exchange) {
-    const RunOptions run{
-        .search = {.threads = threads, .memory_covers_process = false}, .quiet = true, .json = "-"};
+    const RunOptions run{.search = search, .quiet = true, .json = "-"};
     Session session("testgen", run, exchange);
     EXPECT_EQ(run_testgen(session, options), 0);
   });
@@ -72,6 +74,40 @@ TEST(SameSuiteOnAllRanks, Traces) {
 TEST(SameSuiteOnAllRanks, Ioco) {
   expect_one_suite({.criterion = Criterion::ioco, .depth = 5});
   expect_one_suite({.criterion = Criterion::transitions, .relation = iolts::Relation::ioco});
+}
+
+/// Remembered steps come in no order, and must keep their choices and their events.
+TEST(SameSuiteOnAllRanks, RememberedSteps) {
+  const TemporaryFolder folder;
+  Options options{
+      .errors = Errors::ignore, .folder = folder.path() + "/suite", .merge = true, .no_alt = true};
+  options.model.read.paths = {folder.path() + "/model.pml"};
+  write_file(options.model.read.paths.front(), R"(
+    chan queue = [1] of {byte}; chan meet = [0] of {byte}; byte n, shown; bit a[2];
+    active proctype maker() {
+      do
+      :: atomic { n < 2 -> queue!n; n++; printf("made %d\n", shown) }
+      :: atomic { meet!n; if :: printf("left\n") :: printf("right\n"); a[n] = 0 fi }
+      :: timeout -> break
+      od
+    }
+    active proctype taker() {
+      do
+      :: d_step { queue?_; shown = 1 - shown }
+      :: atomic { meet?1; assert(shown == 0); n = 0 }
+      :: atomic { n == 2 -> do :: a[0] = 1 - a[0] :: printf("out\n"); break od }
+      :: meet?2
+      od
+    })");
+  for (const std::vector<std::string>& observed :
+       {std::vector<std::string>{"print"}, {"chan=*", "change=n"}, {"print=made", "change=shown"}}) {
+    options.observe.observe = observed;
+    const std::string ordinary = suite_on(1, 1, 0, options, {.store = engine::StoreKind::flat});
+    const engine::SearchOptions packed{.store = engine::StoreKind::packed,
+                                       .stepping = engine::Stepping::remembered};
+    EXPECT_TRUE(suite_on(1, 1, 0, options, packed) == ordinary) << observed.front();
+    EXPECT_TRUE(suite_on(3, 2, 0, options, packed) == ordinary) << observed.front();
+  }
 }
 
 }  // namespace
