@@ -18,6 +18,7 @@
 
 #include "base/diagnostic.hpp"
 #include "base/file_guard.hpp"
+#include "base/unsaved_files.hpp"
 
 namespace trawl {
 namespace {
@@ -63,6 +64,7 @@ std::filesystem::path folder_for_temporary_files() {
 }  // namespace
 
 std::string read_file(const std::string& path, std::size_t limit) {
+  if (const std::string* const text = unsaved_text(path)) return *text;
   note_input(path);
   const Descriptor file(::open(path.c_str(), O_RDONLY | O_CLOEXEC));
   if (!file) fail_to_read(path);

@@ -13,6 +13,7 @@
 #include "engine/common/hash.hpp"
 #include "jobs/common/stored.hpp"
 #include "jobs/suite/reader.hpp"
+#include "lang/promela/index/index.hpp"
 #include "logic/hoa.hpp"
 #include "toolkits/registry.hpp"
 
@@ -97,6 +98,10 @@ void read_states(std::string bytes) {
 Target chosen_target() {
   const std::map<std::string, Target> targets{
       {"promela", read_promela},
+      {"editor",
+       [](const std::string& bytes) {
+         save("in.pml", bytes), (void)promela::index_text({.paths = {"in.pml"}});
+       }},
       {"hoa", [](const std::string& bytes) { (void)logic::read_hoa(bytes, "in.hoa"); }},
       {"aut", simulated("in.aut")},
       {"uio", simulated("in.uio")},

@@ -10,13 +10,6 @@
 namespace trawl::promela {
 namespace {
 
-const LexerRules& promela_rules() {
-  static const LexerRules rules{.symbols = {"<->", "->", "::", "..", "==", "!=", "<=", ">=", "<<",  ">>",
-                                            "&&",  "||", "++", "--", "!!", "??", "[]", "<>", "/\\", "\\/"},
-                                .characters = true};
-  return rules;
-}
-
 bool opens_c_text(const Token& token) {
   return token.is("c_code") || token.is("c_expr") || token.is("c_decl");
 }
@@ -68,6 +61,13 @@ void align_columns(std::span<Token> tokens, const SourceMap& sources) {
 }
 
 }  // namespace
+
+const LexerRules& promela_rules() {
+  static const LexerRules rules{.symbols = {"<->", "->", "::", "..", "==", "!=", "<=", ">=", "<<",  ">>",
+                                            "&&",  "||", "++", "--", "!!", "??", "[]", "<>", "/\\", "\\/"},
+                                .characters = true};
+  return rules;
+}
 
 std::vector<Token> tokenize(std::string_view prepared, SourceMap& sources) {
   std::map<std::string, std::uint32_t> files;
