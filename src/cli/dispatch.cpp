@@ -24,15 +24,19 @@ std::string overview() {
 }
 
 /// A script that reads the result file must never find an older run's verdict there.
-int report_error(Session& session, const Diagnostic& error, int code) {
-  session.console().complain(render(error, "error"));
+int report_error(Session& session, const InputError& error, int code) {
+  for (const Diagnostic& warning : error.warnings()) session.warn(warning);
+  const std::vector<Diagnostic>& errors = error.errors();
+  for (const Diagnostic& each : errors) session.console().complain(render(each, "error"));
   Result& result = session.result();
   result = {.command = result.command,
             .model = result.model,
             .ranks = result.ranks,
             .warnings = result.warnings,
-            .error = error,
-            .error_code = code};
+            .error = errors.front(),
+            .further_errors = {errors.begin() + 1, errors.end()},
+            .error_code = code,
+            .page_data = result.page_data};
   try {
     write_result_files(session);
   } catch (const std::exception&) {
@@ -46,9 +50,9 @@ int run_guarded(Session& session, const std::function<int()>& work) {
   try {
     return work();
   } catch (const InputError& error) {
-    return report_error(session, error.diagnostic(), exit_code::bad_input);
+    return report_error(session, error, exit_code::bad_input);
   } catch (const SharedFailure& error) {
-    return report_error(session, {.message = error.what()}, exit_code::failure);
+    return report_error(session, InputError(error.what()), exit_code::failure);
   } catch (const std::bad_alloc&) {
     failure = "the system refused more memory; a lower --memory ends a search in good order";
   } catch (const std::exception& error) {
@@ -59,7 +63,7 @@ int run_guarded(Session& session, const std::function<int()>& work) {
     fmt::print(stderr, "trawl: error on rank {}: {}\n", exchange.rank(), failure);
     exchange.abort(exit_code::failure);
   }
-  return report_error(session, {.message = failure}, exit_code::failure);
+  return report_error(session, InputError(failure), exit_code::failure);
 }
 
 void claim_files_on_root(Session& session, const Invocation& invocation) {
@@ -78,12 +82,24 @@ int run_within_limits(Session& session, const Invocation& invocation) {
   return subcommand.run(session);
 }
 
+/// For the report, which shows the command and derives from it those that repeat single results.
+Json command_json(const Invocation& invocation) {
+  Json::Array options;
+  for (const auto& [option, value] : invocation.arguments.given())
+    options.emplace_back(Json::Object{{"name", option->long_name()},
+                                      {"value", option->value_name.empty() ? Json() : Json(value)},
+                                      {"is_output", option->output.has_value()}});
+  return Json::Object{
+      {"program", program_name()}, {"words", invocation.typed}, {"options", std::move(options)}};
+}
+
 int run_subcommand(const Invocation& invocation, engine::Exchange& exchange) {
   if (!invocation.subcommand->uses_ranks() && exchange.size() > 1) {
     const int code = exchange.rank() == 0 ? run_subcommand(invocation, *engine::single_rank()) : 0;
     return static_cast<int>(exchange.reduce(static_cast<std::uint64_t>(code), engine::Reduce::greatest));
   }
   Session session(invocation.subcommand->usage().command, invocation.options, exchange);
+  session.result().page_data.emplace_back("command", command_json(invocation));
   return run_guarded(session, [&] {
     claim_files_on_root(session, invocation);
     const int code = run_within_limits(session, invocation);
@@ -127,7 +143,7 @@ int dispatch(std::vector<std::string> words, engine::Exchange& exchange) {
     } catch (const InputError&) {
       // A file that is refused is left alone. The error in the command line comes first.
     }
-    return report_error(session, error.diagnostic(), exit_code::bad_input);
+    return report_error(session, error, exit_code::bad_input);
   }
   return run_subcommand(invocation, exchange);
 }

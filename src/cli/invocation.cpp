@@ -22,6 +22,7 @@ std::unique_ptr<Subcommand> find_subcommand(const std::string& name) {
 }  // namespace
 
 std::optional<std::string> Invocation::parse(std::vector<std::string> words) {
+  typed = words;
   subcommand = find_subcommand(words.at(0));
   subcommand->declare(arguments, options);
   words.erase(words.begin());

@@ -20,6 +20,7 @@ struct Invocation {
   /// parse(), for a command line inside another, where asking for help is an error.
   void parse_inner(std::vector<std::string> words);
 
+  std::vector<std::string> typed;  ///< what parse() was given
   std::unique_ptr<Subcommand> subcommand;
   RunOptions options;
   Arguments arguments;

@@ -12,9 +12,8 @@
 namespace trawl {
 namespace {
 
-std::vector<Variable> changed_variables(const std::vector<Variable>& before,
-                                        const std::vector<Variable>& after) {
-  std::vector<Variable> changes;
+void note_changes(const std::vector<Variable>& before, const std::vector<Variable>& after, Step& step) {
+  std::vector<Variable>& changes = step.changes;
   // The lists have the same names in the same order, unless a process came or went.
   std::size_t aligned = 0;
   for (; aligned < std::min(before.size(), after.size()) && before[aligned].name == after[aligned].name;
@@ -25,8 +24,10 @@ std::vector<Variable> changed_variables(const std::vector<Variable>& before,
   for (const Variable& now : std::span(after).subspan(aligned)) {
     const auto old = others.find(now.name);
     if (old == others.end() || old->second != now.text) changes.push_back(now);
+    if (old != others.end()) others.erase(old);
   }
-  return changes;
+  for (const Variable& old : std::span(before).subspan(aligned))
+    if (others.contains(old.name)) step.removed.push_back(old.name);
 }
 
 std::string describe_deadlock(const std::vector<Position>& positions) {
@@ -93,7 +94,7 @@ Step Narrator::tell(std::uint32_t choice) {
   (void)variables();
   const std::vector<Variable> before = std::move(variables_);
   step.flags = walker_.take(choice).flags;
-  step.changes = changed_variables(before, variables());
+  note_changes(before, variables(), step);
   return step;
 }
 

@@ -3,7 +3,8 @@ find_package(nlohmann_json REQUIRED)
 trawl_library(report USES trawl_model PRIVATE nlohmann_json::nlohmann_json)
 
 # The files of page/ become one string constant, so that the program needs no file beside it.
-set(scripts page/parts.js page/trace.js page/result.js)
+set(scripts parts commands plots source chart trace records sweep result)
+list(TRANSFORM scripts REPLACE "(.+)" "page/\\1.js")
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS page/page.html page/style.css ${scripts})
 set(script "")
 foreach(name IN LISTS scripts)

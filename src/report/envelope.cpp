@@ -55,6 +55,7 @@ Json step_json(const Step& step) {
   Json::Object json = statement_json(story.parts.empty() ? Statement() : story.parts.front());
   put(json, "choice", step.choice);
   put(json, "changes", values_json(step.changes));
+  if (!step.removed.empty()) put(json, "removed", step.removed);
   if (story.parts.size() > 1) {
     Json::Array parts;
     for (const Statement& part : story.parts) parts.emplace_back(statement_json(part));
@@ -68,6 +69,16 @@ Json step_json(const Step& step) {
                                        {"channel", message.channel},
                                        {"fields", message.fields}});
   if (!messages.empty()) put(json, "messages", std::move(messages));
+  return json;
+}
+
+Json positions_json(const std::vector<Position>& positions) {
+  Json::Array json;
+  for (const Position& position : positions) {
+    Json::Object entry = statement_json(position.next);
+    put(entry, "may_stop", position.may_stop);
+    json.emplace_back(std::move(entry));
+  }
   return json;
 }
 
@@ -105,6 +116,8 @@ void write_steps(const Trace& trace, StepDetail detail, const TextSink& sink, co
     text += ",\n    \"start_values\": " + start;
     text += told == choices.size() ? ",\n    \"values\": " + values_json(narrator->variables()).compact()
                                    : fmt::format(",\n    \"told\": {}", told);
+    if (told == choices.size())
+      text += ",\n    \"positions\": " + positions_json(narrator->positions()).compact();
   }
   sink(text);
 }
@@ -262,12 +275,20 @@ CoveredStatement unreached_from(const Json& json) {
               kind != statement_kind_names.end() ? kind - statement_kind_names.begin() : 0)};
 }
 
+Json error_json(const Diagnostic& error, int code) {
+  Json::Object json = to_json(error).object();
+  put(json, "exit_code", code);
+  return json;
+}
+
 Json envelope_json(const Result& result, const Rendering& rendering) {
   Json::Object json{{"format", result_format}, {"command", result.command}, {"model", result.model}};
   if (result.error) {
-    Json::Object error = to_json(*result.error).object();
-    put(error, "exit_code", result.error_code);
-    put(json, "error", std::move(error));
+    Json::Array errors(1, error_json(*result.error, result.error_code));
+    for (const Diagnostic& error : result.further_errors)
+      errors.push_back(error_json(error, result.error_code));
+    put(json, "error", errors.front());
+    put(json, "errors", std::move(errors));
   } else if (result.judged) {
     put(json, "verdict", name_of(result.verdict()));
   }
@@ -298,6 +319,7 @@ Json to_json(const Trace& trace, StepDetail detail) { return trace_json(trace, {
 Json to_json(const Diagnostic& diagnostic) {
   const Place& place = diagnostic.place;
   Json::Object json{{"file", place.file}, {"line", place.line}, {"column", place.column}};
+  put(json, "end_column", end_column(diagnostic));
   put(json, "message", diagnostic.message);
   put_unless_empty(json, "source", diagnostic.source_line);
   put_unless_empty(json, "hint", diagnostic.hint);
@@ -337,6 +359,9 @@ Result result_from(const Json& json) {
     result.error = diagnostic_from(*error);
     result.error_code = static_cast<int>((*error)["exit_code"].count(255));
   }
+  if (const Json* const errors = json.find("errors"))
+    for (std::size_t i = 1; i < errors->array().size(); ++i)
+      result.further_errors.push_back(diagnostic_from(errors->array()[i]));
   result.judged = json.find("verdict") != nullptr;
   result.at_best = result.judged ? verdict_from(json["verdict"]) : Verdict::unknown;
   for (const Json& property : json["properties"].array())
@@ -351,10 +376,13 @@ Result result_from(const Json& json) {
 }
 
 Diagnostic diagnostic_from(const Json& json) {
-  return {.place = {json["file"].string(), count32(json["line"]), count32(json["column"])},
+  const std::uint32_t column = count32(json["column"]);
+  const Json* const end = json.find("end_column");
+  return {.place = {json["file"].string(), count32(json["line"]), column},
           .message = json["message"].string(),
           .source_line = string_or_empty(json, "source"),
-          .hint = string_or_empty(json, "hint")};
+          .hint = string_or_empty(json, "hint"),
+          .length = end == nullptr ? 0 : std::max(count32(*end), column) - column};
 }
 
 }  // namespace trawl

@@ -16,6 +16,10 @@ void write_html_report(const Result& result, const TextSink& sink, const Hurry& 
   sink(page.substr(0, page.find(mark)));
   data(R"({"result":)");
   write_envelope(result, data, hurry);
+  // A list of pairs, since a name may repeat.
+  Json::Array more;
+  for (const auto& [name, value] : result.page_data) more.emplace_back(Json::Array{name, value});
+  data(R"(,"more":)" + Json(std::move(more)).compact());
   data(R"(,"sources":[)");
   for (const auto& source : result.sources) {
     data(&source == result.sources.data() ? "[" : ",[");

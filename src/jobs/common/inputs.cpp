@@ -16,7 +16,9 @@
 #include "base/portable.hpp"
 #include "jobs/common/languages.hpp"
 #include "jobs/common/stored.hpp"
+#include "jobs/common/toolkit.hpp"
 #include "jobs/common/watchdog.hpp"
+#include "model/text_index.hpp"
 
 namespace trawl {
 
@@ -186,7 +188,8 @@ LoadedModel read_model(const ModelOptions& options) {
   return model;
 }
 
-void note_sources(Session& session, const Sources& sources) {
+void note_sources(Session& session, const LoadedModel& model) {
+  const Sources& sources = model.sources;
   for (const Sources::File& file : sources.files) note_input(file.name);
   if (session.options().report.empty()) return;
   auto& known = session.result().sources;
@@ -194,6 +197,13 @@ void note_sources(Session& session, const Sources& sources) {
     if (file.text.find('\0') == std::string::npos &&
         std::ranges::count(known, std::pair(file.name, file.text)) == 0)
       known.emplace_back(file.name, file.text);
+  const auto left_out_lines = toolkit_of(*model.language).left_out_lines;
+  if (left_out_lines == nullptr) return;
+  Json::Array ranges;
+  for (const auto& [file, first, last] : left_out_lines(sources))
+    ranges.emplace_back(Json::Object{{"file", file}, {"first", first}, {"last", last}});
+  session.result().page_data.emplace_back(
+      "left_out", Json::Object{{"defines", sources.options.defines}, {"ranges", std::move(ranges)}});
 }
 
 LoadedModel load_model(Session& session, const ModelOptions& options) {
@@ -202,7 +212,7 @@ LoadedModel load_model(Session& session, const ModelOptions& options) {
   LoadedModel model;
   const std::string packed = session.on_root([&] {
     model = read_model(options);
-    note_sources(session, model.sources);
+    note_sources(session, model);
     if (session.options().backend == Backend::native && !session.options().silent &&
         !model.language->is_preprocessed && !options.is_one_of_several)
       throw InputError("--backend native does not apply to the language " + model.language->name);

@@ -34,7 +34,7 @@ struct LoadedModel {
 /// Collective. Rank 0 reads the files, and every rank loads what it read. The warnings go to the session.
 [[nodiscard]] LoadedModel load_model(Session& session, const ModelOptions& options);
 /// Protects the files from being written, also if they were read long ago. Keeps the texts for `--report`.
-void note_sources(Session& session, const Sources& sources);
+void note_sources(Session& session, const LoadedModel& model);
 /// The reading alone, which leaves LoadedModel::specification null.
 [[nodiscard]] LoadedModel read_model(const ModelOptions& options);
 

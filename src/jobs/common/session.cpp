@@ -62,14 +62,21 @@ std::string Session::on_root(const std::function<std::string()>& work) {
   try {
     if (is_root()) message = static_cast<char>(root_succeeded) + work();
   } catch (const InputError& error) {
-    message = static_cast<char>(root_refused) + to_json(error.diagnostic()).compact();
+    Json::Array errors;
+    for (const Diagnostic& each : error.errors()) errors.push_back(to_json(each));
+    message = static_cast<char>(root_refused) + Json(std::move(errors)).compact();
   } catch (const std::exception& error) {
     message = static_cast<char>(root_failed) + std::string(error.what());
   }
   exchange_.broadcast_text(message, 0);
   const char outcome = message.front();
   message.erase(0, 1);
-  if (outcome == root_refused) throw InputError(diagnostic_from(Json::parse(message)));
+  if (outcome == root_refused) {
+    std::vector<Diagnostic> errors;
+    for (const Json sent = Json::parse(message); const Json& each : sent.array())
+      errors.push_back(diagnostic_from(each));
+    throw InputError(std::move(errors), {});
+  }
   if (outcome == root_failed) throw SharedFailure(message);
   return message;
 }

@@ -15,6 +15,8 @@ namespace trawl {
 
 // Each job declares its interface itself.
 struct LoadedModel;
+struct TextIndex;      // model/text_index.hpp
+struct LineRange;      // model/text_index.hpp
 class LanguageChecks;  // jobs/check/language_checks.hpp
 class ObserverChecks;  // jobs/check/language_checks.hpp
 struct Exporter;       // jobs/export/export.hpp
@@ -59,6 +61,13 @@ struct Toolkit {
   /// What `mock` runs in place of the model's transition system. Mutant 0 is the model itself. Throws
   /// InputError.
   std::unique_ptr<testrun::Player> (*player)(const Specification&, std::uint64_t mutant) = nullptr;
+
+  /// For `lsp`: the names in a model's text. Without it an editor gets only the mistakes.
+  TextIndex (*index_text)(const ReadOptions&) = nullptr;
+  /// For `lsp`, if its files are no models: reads one, and throws InputError for a mistake.
+  void (*read_non_model)(const std::string& path) = nullptr;
+  /// For `--report`: the lines that are no part of the model as it was read.
+  std::vector<LineRange> (*left_out_lines)(const Sources&) = nullptr;
 };
 
 /// Call it once, before any model is read and any thread is started. The first language is that of a file

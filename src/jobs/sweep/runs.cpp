@@ -71,8 +71,7 @@ std::string run_in_child(const SweepOptions& options, const Grid& grid, const Sw
   const CommandResult ended = run_command(command, stop);
   if (file_exists(result_file)) return read_file(result_file, SIZE_MAX);
   return failed_run(
-      options,
-      {.message = describe_failure({.arguments = {"the run"}}, ended), .hint = ended.errors.substr(0, 1000)},
+      options, InputError(describe_failure({.arguments = {"the run"}}, ended), ended.errors.substr(0, 1000)),
       exit_code::failure);
 }
 
@@ -85,17 +84,19 @@ std::string run_on_all_ranks(Session& session, const SweepOptions& options, cons
   try {
     (void)run_check(inner, with_model_in(folder, options, grid, task));
   } catch (const InputError& error) {
-    return failed_run(options, error.diagnostic(), exit_code::bad_input);
+    return failed_run(options, error, exit_code::bad_input);
   } catch (const SharedFailure& error) {
-    return failed_run(options, {.message = error.what()}, exit_code::failure);
+    return failed_run(options, InputError(error.what()), exit_code::failure);
   }
   return session.is_root() ? envelope(inner.result()).indented() : "";
 }
 
-std::string failed_run(const SweepOptions& options, const Diagnostic& error, int code) {
+std::string failed_run(const SweepOptions& options, const InputError& error, int code) {
   return envelope({.command = "check",
                    .model = options.check.model.read.paths.at(0),
-                   .error = error,
+                   .warnings = error.warnings(),
+                   .error = error.diagnostic(),
+                   .further_errors = {error.errors().begin() + 1, error.errors().end()},
                    .error_code = code})
       .indented();
 }

@@ -40,6 +40,6 @@ struct RunShare {
                                            const SweepTask& task);
 
 /// The envelope of a run that went wrong.
-[[nodiscard]] std::string failed_run(const SweepOptions& options, const Diagnostic& error, int code);
+[[nodiscard]] std::string failed_run(const SweepOptions& options, const InputError& error, int code);
 
 }  // namespace trawl

@@ -48,7 +48,7 @@ std::vector<Combination> read_combinations(const SweepOptions& options, const Gr
         all[i] = {.packed_model = pack(model), .meaning = meaning_key(model)};
       } catch (const InputError& error) {
         all[i] = {.meaning = std::to_string(i),
-                  .row = SweepRow(failed_run(options, error.diagnostic(), exit_code::bad_input)),
+                  .row = SweepRow(failed_run(options, error, exit_code::bad_input)),
                   .is_final = true};
       }
     }
@@ -108,7 +108,7 @@ class Sweep {
     require_some_model();
     for (const Combination& combination : combinations_)
       if (!combination.packed_model.empty() && !session_.options().report.empty())
-        note_sources(session_, unpack(combination.packed_model, "the sweep").sources);
+        note_sources(session_, unpack(combination.packed_model, "the sweep"));
     if (options_.check.checkpoint.empty() || interrupt_flag()) return;
     ledger_.emplace(options_.check.checkpoint);
     for (Combination& combination : combinations_) {

@@ -157,6 +157,7 @@ int Results::conclude(const std::string& cut_short,
   Json::Array listed;
   for (const auto& [group, test] : kept_) {
     listed.emplace_back(result_json(test));
+    if (!session_.options().report.empty()) result.page_data.emplace_back("again", repeat(test));
     if (listed.size() <= most_faults_printed && (test.outcome != Outcome::inconclusive || total == 1))
       print_fault(test, listed.size() == 1 ? repeat(test) : "");
   }
