@@ -18,6 +18,7 @@ std::unique_ptr<Subcommand> sweep_command();
 std::unique_ptr<Subcommand> submit_command();
 std::unique_ptr<Subcommand> status_command();
 std::unique_ptr<Subcommand> spin_command();
+std::unique_ptr<Subcommand> lsp_command();
 
 std::vector<std::unique_ptr<Subcommand>> all_subcommands() {
   std::vector<std::unique_ptr<Subcommand>> all;
@@ -36,6 +37,7 @@ std::vector<std::unique_ptr<Subcommand>> all_subcommands() {
   all.push_back(submit_command());
   all.push_back(status_command());
   all.push_back(spin_command());
+  all.push_back(lsp_command());
   return all;
 }
 

@@ -1,6 +1,7 @@
 #include "lang/msc/text/parse.hpp"
 #include "toolkits/msc/chart_checks.hpp"
 #include "toolkits/msc/chart_export.hpp"
+#include "toolkits/msc/editor_reading.hpp"
 #include "toolkits/registry.hpp"
 
 namespace trawl {
@@ -22,7 +23,8 @@ Toolkit chart_toolkit() {
           .title = "assertions",
           .observers = &msc::chart_checks(),
           .attachment_owner = msc::attachment_owner,
-          .exporters = {&cpp, &java, &svg, &mermaid, &dot}};
+          .exporters = {&cpp, &java, &svg, &mermaid, &dot},
+          .read_non_model = msc::read_for_editor};
 }
 
 }  // namespace trawl

@@ -1,0 +1,1 @@
+trawl_library(lsp USES trawl_jobs)
