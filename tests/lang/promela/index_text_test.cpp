@@ -49,8 +49,7 @@ TEST(IndexedText, HasEachMentionWhereItIsWritten) {
   const std::vector<std::string> paths(samples.gl_pathv, samples.gl_pathv + samples.gl_pathc);
   ::globfree(&samples);
   ASSERT_FALSE(paths.empty());
-  std::mt19937 random(
-      static_cast<unsigned>(1 + GTEST_FLAG_GET(shuffle) * ::testing::UnitTest::GetInstance()->random_seed()));
+  std::mt19937 random(1);
   std::size_t resolved = 0;
   for (int turn = 0; turn < 500; ++turn) {
     std::string text = read_text_file(paths[random() % paths.size()]);

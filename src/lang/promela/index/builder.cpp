@@ -81,8 +81,9 @@ TextIndex Builder::finish() && {
                       !mention.declares, !mention.is_doubtful);
   };
   std::ranges::stable_sort(text.mentions, {}, key);
-  const auto repeats = std::ranges::unique(text.mentions, {}, key);
-  text.mentions.erase(repeats.begin(), repeats.end());
+  const auto is_repeat = [&](const Mention& a, const Mention& b) { return key(a) == key(b); };
+  text.mentions.erase(std::unique(text.mentions.begin(), text.mentions.end(), is_repeat),
+                      text.mentions.end());
 
   // Union-find, with the lowest symbol as the root.
   const auto root = [&](SymbolId id) {
