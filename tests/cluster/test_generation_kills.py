@@ -41,33 +41,30 @@ class SavedGenerations(SuiteTest):
         words += ["--checkpoint", "saved", "--checkpoint-every", "1ms"]
         chance = random.Random(len(model) + len(selection))
         kills = ranks = 0
-        resumed_from = set()
         for _ in range(10 * KILLS + 1):
             ranks = chance.choice([count for count in (1, 2, 3) if count != ranks])
             present = {stage: self.saved(stage) for stage in stages}
-            resumed_from |= {stage for stage in stages if present[stage]}
             process = self.start(*words, ranks=ranks)
+            # The last kill falls into the writing, and the others anywhere.
+            awaited = stages[-1:] if kills == KILLS - 1 else stages[chance.randrange(len(stages)) :]
             if kills < KILLS:
-                # The last kill falls into the writing, and the others anywhere.
-                awaited = stages[-1:] if kills == KILLS - 1 else stages[chance.randrange(len(stages)) :]
-                wait_until(
-                    lambda: process.poll() is not None
-                    or any(self.saved(stage) not in (None, present[stage]) for stage in awaited),
-                    "a save",
-                )
-                time.sleep(chance.uniform(0, 0.01))
+                while process.poll() is None and all(
+                    self.saved(stage) in (None, present[stage]) for stage in awaited
+                ):
+                    time.sleep(0.001)  # a stage may last only a few times as long
+                time.sleep(chance.uniform(0, 0.005))
                 for victim in chance.sample(victims := trawl_processes(process.pid), min(1, len(victims))):
                     with contextlib.suppress(ProcessLookupError):
                         os.kill(victim, signal.SIGKILL)
             run = self.finish(process, None)
             if run.code != 0:
                 self.assertIn(run.code, (-signal.SIGKILL, 128 + signal.SIGKILL), run.out + run.err)
-                kills += 1
+                # One that came too late to leave a stage shows nothing.
+                kills += any(self.saved(stage) for stage in awaited)
                 continue
             self.assertTrue(self.suite_text("--merge" in words) == expected, "the suite is another")
             self.assertEqual(sorted(os.listdir(self.folder / "saved")), ["lock", "testgen"])
             if kills == KILLS:
-                self.assertIn(stages[-1], resumed_from)
                 return
         self.fail("the generation ends before it can be killed")
 

@@ -184,7 +184,9 @@ class Shop(ConformTest):
 
 
 class Limits(ConformTest):
-    SAVER = "resources coins = 0\ninputs give\noutputs full\nutility coins\ninitial s\ns -> s : ?give gain coins 1\n"
+    # The guard reads the coins, or plain ioco would ignore them.
+    SAVER = "resources coins = 0\ninputs give\noutputs full\nutility coins\ninitial s\n"
+    SAVER += "s -> s : ?give when coins >= 0 gain coins 1\n"
 
     def test_an_infinite_space_is_never_said_to_conform(self):
         self.assertEqual(self.conform(self.SAVER, self.SAVER, "--depth", "7"), "no violation up to depth 7")
