@@ -22,10 +22,6 @@ std::vector<const Formula*> subformulas(const Formula& formula) {
   return all;
 }
 
-bool speaks_of_one_state(const Formula& formula) {
-  return std::ranges::all_of(subformulas(formula), [](const Formula* part) { return part->op < Op::next; });
-}
-
 /// With the blanks that go around it.
 std::string symbol(const Formula& formula) {
   if (formula.op == Op::truth) return "true";
@@ -65,6 +61,10 @@ std::vector<std::uint32_t> atoms_of(const Formula& formula) {
     if (part->op == Op::atom && seen.insert(part->atom).second) atoms.push_back(part->atom);
   }
   return atoms;
+}
+
+bool speaks_of_one_state(const Formula& formula) {
+  return std::ranges::all_of(subformulas(formula), [](const Formula* part) { return part->op < Op::next; });
 }
 
 bool uses_next(const Formula& formula) {

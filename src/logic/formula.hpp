@@ -39,6 +39,9 @@ struct Formula {
 /// Each atom once, in the order of writing.
 [[nodiscard]] std::vector<std::uint32_t> atoms_of(const Formula& formula);
 
+/// Whether it has no temporal operator.
+[[nodiscard]] bool speaks_of_one_state(const Formula& formula);
+
 /// A formula without `next` cannot tell how often a state repeats, so invisible steps may be merged or
 /// reordered under it.
 [[nodiscard]] bool uses_next(const Formula& formula);
