@@ -105,6 +105,14 @@ struct ModelTraits {
   /// The acceptance sets. A cycle is accepting if each of these bits is in the marks of one of its edges.
   /// Zero means that no cycle is.
   std::uint64_t acceptance = 0;
+  /// Strong fairness, as Streett pairs: a cycle with one of these marks is accepting only if it also has the
+  /// next higher mark. Either all edges of a state have such a mark, or none has.
+  std::uint64_t requests = 0;
+  /// If not zero, the mark on the edges of a state of which the model gives only an ample set.
+  std::uint64_t ample_mark = 0;
+  /// A cycle may consist of such edges alone, and put a step off for ever. A search that finds no violation
+  /// has proved nothing unless it finds no such cycle either.
+  bool may_put_off = false;
 };
 
 /// How the bytes of a state are arranged. A search packs states into short keys by listing the values that

@@ -61,6 +61,8 @@ class FactoredStepper {
     /// Stepper::expand() gives exactly the steps of each actor in turn, part by part, or else the ending.
     /// Their events depend only on the bytes that they touch.
     bool keeps_order = false;
+    /// In an ample set, an edge has this mark, and of `actor_marks` only those of the actors that take part.
+    std::uint64_t ample_mark = 0;
   };
   /// The one or two bytes that say where an actor stands.
   struct Control {

@@ -75,6 +75,9 @@ struct Graph {
   /// States have 0 to 300 bytes instead of 4.
   bool varying_sizes = false;
   std::uint64_t acceptance = 0;
+  std::uint64_t requests = 0;
+  /// If it is not zero, the model may put steps off.
+  std::uint64_t ample_mark = 0;
 };
 
 /// A Graph as a Model. Coverage has an entry per node, which is set when it is expanded.
@@ -101,7 +104,10 @@ class GraphModel final : public Model {
     return std::make_unique<BlankDescriber>();
   }
   [[nodiscard]] ModelTraits traits() const override {
-    ModelTraits traits{.acceptance = graph_.acceptance};
+    ModelTraits traits{.acceptance = graph_.acceptance,
+                       .requests = graph_.requests,
+                       .ample_mark = graph_.ample_mark,
+                       .may_put_off = graph_.ample_mark != 0};
     for (const Graph::Node& node : graph_.nodes)
       traits.expands_partially |= ample_of(node) < node.arcs.size();
     return traits;

@@ -154,6 +154,9 @@ struct SearchResult {
   Stop stop = Stop::none;
   bool complete = false;  ///< every state that was stored has been expanded in full
   bool exact = true;      ///< the store took no state for another. Only complete and exact is a proof.
+  /// From search_cycles(), with ModelTraits::may_put_off: a cycle consists of ample sets alone, so this is no
+  /// proof.
+  bool puts_off = false;
   /// Of an unfinished search, as they were when its last level began.
   std::uint64_t states = 0;
   std::uint64_t transitions = 0;

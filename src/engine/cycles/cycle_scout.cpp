@@ -1,6 +1,7 @@
 // Couvreur's check (1999): a stack of the components that the path runs through, each with the sets seen
 // inside it. An edge back into one merges all above it. So a cycle is noticed as soon as its edges have been
-// seen, with any number of sets and no second search.
+// seen, with any number of sets and no second search. With Streett pairs it sees only the components that are
+// accepting as a whole, at some time in their growth.
 //
 // States off the path are known by their hashes only. A collision can make the scout miss a cycle, but cannot
 // make it report a false one, since the lasso is walked and closed with real states.
@@ -23,7 +24,7 @@ constexpr std::size_t most_path_bytes = std::size_t{3} << 20;
 
 class CycleScout {
  public:
-  CycleScout(Stepper& stepper, std::uint64_t acceptance, std::uint64_t seed)
+  CycleScout(Stepper& stepper, Acceptance acceptance, std::uint64_t seed)
       : stepper_(stepper), acceptance_(acceptance), seed_(seed), slots_(2 * most_scouted_states) {}
 
   std::optional<Path> run(std::uint64_t budget) {
@@ -110,7 +111,8 @@ class CycleScout {
   std::uint64_t merit(const Edge& edge, std::uint64_t hash) {
     const std::uint64_t style = seed_ % 4;
     const bool promising = stepper_.may_recur(edges_.target(edge));
-    const bool fresh = style != 3 && (edge.marks & acceptance_ & ~recent_marks_) != 0;
+    const bool fresh =
+        style != 3 && (edge.marks & acceptance_.owed(recent_marks_ | edge.marks) & ~recent_marks_) != 0;
     const auto index = static_cast<std::uint64_t>(&edge - edges_.edges().data());
     const bool in_order = style < 2 && mix(count_, seed_) >> 58 != 0;
     const std::uint64_t rest = !in_order ? mix(hash, seed_) >> 2 : style == 0 ? index : edges_.size() - index;
@@ -127,7 +129,7 @@ class CycleScout {
     path_.push_back({count_, static_cast<std::uint32_t>(offset)});
     bytes_.insert(bytes_.begin() + static_cast<std::ptrdiff_t>(offset), state.begin(), state.end());
     recent_marks_ |= edge.marks;
-    if ((recent_marks_ & acceptance_) == acceptance_) recent_marks_ = 0;
+    if (acceptance_.missing(recent_marks_) == 0) recent_marks_ = 0;
   }
 
   void leave() {
@@ -139,12 +141,12 @@ class CycleScout {
     for (; !open_.empty() && open_.back() >= frame.number; open_.pop_back()) finished_[open_.back()] = true;
   }
 
-  /// True if the component now has every set.
+  /// True if the component now has all that it owes.
   bool merge(std::uint32_t target, std::uint64_t marks) {
     for (; roots_.back().number > target; roots_.pop_back()) {
       marks |= roots_.back().entry_marks | roots_.back().inner_marks;
     }
-    return ((roots_.back().inner_marks |= marks) & acceptance_) == acceptance_;
+    return acceptance_.missing(roots_.back().inner_marks |= marks) == 0;
   }
 
   [[nodiscard]] bool in_top_component(std::uint32_t number) const {
@@ -206,7 +208,8 @@ class CycleScout {
     Path path = path_of(*leg);
     path.loop = static_cast<std::uint32_t>(path.choices.size());
     const State start = leg->end;
-    for (std::uint64_t missing = acceptance_; missing != 0 || leg->end != start; missing &= ~leg->marks) {
+    for (std::uint64_t missing = acceptance_.owed(roots_.back().inner_marks);
+         missing != 0 || leg->end != start; missing &= ~leg->marks) {
       leg = walk(leg->end, inside, [&](const Edge& edge, std::uint32_t number) {
         return inside(number) &&
                (missing != 0 ? (edge.marks & missing) != 0 : std::ranges::equal(edges_.target(edge), start));
@@ -218,7 +221,7 @@ class CycleScout {
   }
 
   Stepper& stepper_;
-  std::uint64_t acceptance_;
+  Acceptance acceptance_;
   std::uint64_t seed_;
   Successors edges_;
   std::vector<Slot> slots_;
@@ -234,7 +237,7 @@ class CycleScout {
 
 }  // namespace
 
-std::optional<Path> scout_for_cycle(Stepper& stepper, std::uint64_t acceptance, std::uint64_t seed,
+std::optional<Path> scout_for_cycle(Stepper& stepper, Acceptance acceptance, std::uint64_t seed,
                                     std::uint64_t edges) {
   return CycleScout(stepper, acceptance, seed).run(edges);
 }

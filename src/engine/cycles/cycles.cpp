@@ -1,3 +1,6 @@
+// Explores the graph, with scouts looking for a cycle on the way, and then shrinks it to what accepting
+// cycles reach. docs/cycles.md tells the whole story.
+
 #include "engine/cycles/cycles.hpp"
 
 #include <algorithm>
@@ -38,7 +41,7 @@ Path unpacked_path(const Bytes& bytes) {
 }
 
 /// Collective. Runs the scouts with `count` seeds from `seed` on, and gives the shortest find to all ranks.
-std::optional<Path> send_scouts(StateSpace& space, std::uint64_t acceptance, std::uint64_t seed,
+std::optional<Path> send_scouts(StateSpace& space, Acceptance acceptance, std::uint64_t seed,
                                 std::uint64_t count) {
   Exchange& exchange = space.exchange();
   const auto ranks = static_cast<std::uint64_t>(exchange.size());
@@ -91,26 +94,53 @@ Path with_shorter_start(StateSpace& space, const Path& path) {
   return shorter;
 }
 
-void detect(StateSpace& space, std::uint64_t acceptance, const CycleOptions& how, CycleResult& result) {
+/// Collective. Calls `ask(graph)` on the subgraph, and notes in the result if it is cut short.
+template <class Ask>
+void examine(StateSpace& space, Acceptance acceptance, Subgraph::Start start, SearchResult& result,
+             const Ask& ask) {
   std::optional<Subgraph> graph;
   try {
-    graph.emplace(space, acceptance);
-    keep_what_accepting_cycles_reach(*graph, how);
-    result.lasso = find_lasso(*graph);
+    ask(graph.emplace(space, acceptance, start));
   } catch (const CutShort& cut) {
-    result.search.stop = cut.stop;
-    result.search.complete = false;
+    result.stop = cut.stop;
+    result.complete = false;
     if (graph) graph->forget_edges();
-    result.search.saved = cut.stop != Stop::gave_up && (graph ? graph->save() : space.save());
+    result.saved = cut.stop != Stop::gave_up && (graph ? graph->save() : space.save());
   }
+}
+
+/// Collective. The cycle proviso of partial-order reduction, tested after the search where Peled (1993)
+/// enforces it during the search. A violation needs no proviso, unless the user wants all others too.
+void test_proviso(StateSpace& space, const ModelTraits& traits, bool keep_going, const CycleOptions& how,
+                  CycleResult& result) {
+  const SearchResult& found = result.search;
+  const bool is_violated = result.lasso || found.findings[Fault::violation];
+  if (!traits.may_put_off || !found.exact || (found.stop != Stop::none && found.stop != Stop::gave_up) ||
+      (is_violated && !keep_going))
+    return;
+  examine(space, {traits.ample_mark}, Subgraph::Start::all_states, result.search, [&](Subgraph& graph) {
+    if (how.keep_edges) graph.try_to_keep_edges();
+    graph.flag_sources(traits.ample_mark, Subgraph::reached);
+    graph.update(Subgraph::alive | Subgraph::reached);
+    keep_what_accepting_cycles_reach(graph, how);
+    result.search.puts_off = graph.total() != 0;
+  });
 }
 
 }  // namespace
 
 CycleResult search_cycles(const Model& model, Exchange& exchange, SearchOptions options,
                           const CycleOptions& how) {
-  const std::uint64_t acceptance = model.traits().acceptance;
-  if (acceptance == 0) return {search(model, exchange, options)};
+  const ModelTraits traits = model.traits();
+  const Acceptance acceptance{traits.acceptance, traits.requests};
+  if (acceptance.sets == 0) {
+    if (!traits.may_put_off) return {search(model, exchange, options)};
+    StateSpace space(model, exchange, options);
+    CycleResult result{space.explore()};
+    test_proviso(space, traits, options.keep_going, how, result);
+    space.update_statistics(result.search);
+    return result;
+  }
 
   if (std::exchange(options.strategy, Strategy::breadth_first) == Strategy::swarm)
     options.store = StoreKind::bitstate;
@@ -130,7 +160,10 @@ CycleResult search_cycles(const Model& model, Exchange& exchange, SearchOptions 
   CycleResult result{space->explore()};
   SearchResult& found = result.search;
   const bool explored = found.stop == Stop::none || found.stop == Stop::gave_up;
-  if (found.findings[Fault::violation]) return result;
+  if (found.findings[Fault::violation]) {
+    test_proviso(*space, traits, options.keep_going, how, result);
+    return result;
+  }
   if (!scouted && (found.stop == Stop::state_limit || (explored && !found.exact))) scout(found.states);
 
   if (scouted) {
@@ -141,8 +174,12 @@ CycleResult search_cycles(const Model& model, Exchange& exchange, SearchOptions 
       found.findings[Fault::violation] = Finding{std::move(path), false};
     }
   } else if (explored && found.exact) {
-    detect(*space, acceptance, how, result);
+    examine(*space, acceptance, Subgraph::Start::candidates, found, [&](Subgraph& graph) {
+      keep_what_accepting_cycles_reach(graph, how);
+      result.lasso = find_lasso(graph);
+    });
   }
+  test_proviso(*space, traits, options.keep_going, how, result);
   space->update_statistics(found);
   return result;
 }

@@ -19,7 +19,7 @@ struct CycleOptions {
 struct CycleResult {
   /// `complete` also says that the search for a cycle came to its end.
   SearchResult search;
-  /// A path into a cycle that visits every set of ModelTraits::acceptance.
+  /// A path into a cycle that is accepting by ModelTraits::acceptance and ModelTraits::requests.
   std::optional<Path> lasso;
 };
 

@@ -40,10 +40,11 @@ class LassoSearch {
   std::optional<Path> run() {
     while (const std::optional<State> start = least_living_state()) {
       std::vector<std::uint32_t> cycle;
-      std::uint64_t missing = graph_.acceptance();
-      while (missing != 0 && add_loop(*start, missing, cycle)) {
+      // A loop may pass a request, which calls for a further loop through its grant.
+      std::uint64_t marks = 0;
+      while (graph_.acceptance().missing(marks) != 0 && add_loop(*start, marks, cycle)) {
       }
-      if (missing != 0) continue;
+      if (graph_.acceptance().missing(marks) != 0) continue;
       Path path = space_.path_to(*start);
       path.loop = static_cast<std::uint32_t>(path.choices.size());
       path.choices.insert(path.choices.end(), cycle.begin(), cycle.end());
@@ -85,9 +86,10 @@ class LassoSearch {
 
   /// Appends a shortest loop from `start` through an edge of a missing set. If there is none, removes all
   /// that `start` reaches.
-  bool add_loop(const State& start, std::uint64_t& missing, std::vector<std::uint32_t>& cycle) {
+  bool add_loop(const State& start, std::uint64_t& marks, std::vector<std::uint32_t>& cycle) {
+    const std::uint64_t missing = graph_.acceptance().missing(marks);
     const bool closed = spread(start, missing);
-    if (closed) walk_back(start, missing, cycle);
+    if (closed) marks |= walk_back(start, missing, cycle);
     for (StateQueue& queue : queues_) {
       static_cast<void>(queue.take_layer());
       for (const StateId id : queue.taken()) graph_.flags()[id] = closed ? Subgraph::alive : 0;
@@ -114,7 +116,8 @@ class LassoSearch {
     }
   }
 
-  void walk_back(const State& start, std::uint64_t& missing, std::vector<std::uint32_t>& cycle) {
+  /// Returns the loop's marks.
+  std::uint64_t walk_back(const State& start, std::uint64_t missing, std::vector<std::uint32_t>& cycle) {
     const std::size_t begin = cycle.size();
     cycle.resize(begin + layers_.size());
     std::uint64_t marks = 0;
@@ -124,7 +127,7 @@ class LassoSearch {
       cycle[begin + distance] = at.choice;
       marks |= at.marks;
     }
-    missing &= ~marks;
+    return marks;
   }
 
   Way least_way_to(const Way& next, const Layer& layer, std::uint64_t missing) {

@@ -2,6 +2,10 @@
 // removes a state: keep only what the edges of one set reach, and drop states without a predecessor. Neither
 // removes a state of an accepting cycle. When both are idle, a component without predecessors has a cycle and
 // an edge of every set.
+//
+// A Streett pair adds a third step (Kesten, Pnueli and Raviv 1998): drop the states with the request that no
+// granting edge reaches. A component without predecessors is reached only from inside, so in the end it has
+// the grant if it has the request.
 
 #include "engine/cycles/owcty.hpp"
 
@@ -31,10 +35,10 @@ class Owcty {
     if ((how_.tarjan == CycleOptions::Tarjan::at_once || graph_.total() <= few_states) &&
         try_tarjan_between_steps())
       return;
-    graph_.follow(graph_.members(), 0, counts(), [&](unsigned, StateId target, bool) { count_up(target); });
-    if (eliminate() == Flood::settled_by_tarjan) return;
+    if (count_and_eliminate() == Flood::settled_by_tarjan) return;
 
-    const std::uint64_t sets = graph_.sets_in_question();
+    const Acceptance acceptance = graph_.acceptance();
+    const std::uint64_t sets = (graph_.sets_in_question() & acceptance.sets) | acceptance.requests;
     std::uint64_t set = 0;
     std::uint64_t poor_steps = 0;
     for (int idle = 0; idle < std::popcount(sets) && graph_.total() != 0;) {
@@ -46,8 +50,8 @@ class Owcty {
       const std::uint64_t later = sets & ~(set == 0 ? 0 : 2 * set - 1);
       set = std::uint64_t{1} << std::countr_zero(later != 0 ? later : sets);
       removed_ = 0;
-      if (keep_reached_from(set) == Flood::settled_by_tarjan || eliminate() == Flood::settled_by_tarjan)
-        return;
+      const Flood end = (set & acceptance.requests) != 0 ? drop_unanswered(set) : keep_reached_from(set);
+      if (end == Flood::settled_by_tarjan) return;
       idle = removed_ == 0 ? idle + 1 : 0;
     }
   }
@@ -116,19 +120,44 @@ class Owcty {
     removed_ += before - graph_.total();
   }
 
-  /// Leaves in the counts, for each state that stays, its edges from such states.
-  Flood keep_reached_from(std::uint64_t set) {
+  void queue_targets_of(std::uint64_t set) {
     queue_->clear();
-    for (const StateId id : graph_.members()) counts()[id] = 0;
     graph_.follow(graph_.members(), set, graph_.flags(), [&](unsigned worker, StateId target, bool marked) {
       if (marked && graph_.claim(target, Subgraph::reached)) queue_->push(worker, target);
     });
+  }
+
+  /// On the way it counts, for each state that stays, its edges from such states.
+  Flood keep_reached_from(std::uint64_t set) {
+    for (const StateId id : graph_.members()) counts()[id] = 0;
+    queue_targets_of(set);
     const Flood end = flood([&](unsigned worker, StateId target, bool) {
       count_up(target);
       if (graph_.claim(target, Subgraph::reached)) queue_->push(worker, target);
     });
-    if (end == Flood::done) update(Subgraph::alive | Subgraph::reached);
-    return end;
+    if (end != Flood::done) return end;
+    update(Subgraph::alive | Subgraph::reached);
+    return eliminate();
+  }
+
+  Flood drop_unanswered(std::uint64_t request) {
+    constexpr std::uint8_t requests = Subgraph::reached_again;
+    if (!graph_.flag_sources(request, requests)) return Flood::done;
+    queue_targets_of(request << 1);
+    const Flood end = flood([&](unsigned worker, StateId target, bool) {
+      if (graph_.claim(target, Subgraph::reached)) queue_->push(worker, target);
+    });
+    if (end != Flood::done) return end;
+    for (const StateId id : graph_.members())
+      if ((graph_.flags()[id] & requests) == 0) graph_.flags()[id] |= Subgraph::reached;
+    update(Subgraph::alive | Subgraph::reached);
+    return removed_ == 0 ? Flood::done : count_and_eliminate();
+  }
+
+  Flood count_and_eliminate() {
+    for (const StateId id : graph_.members()) counts()[id] = 0;
+    graph_.follow(graph_.members(), 0, counts(), [&](unsigned, StateId target, bool) { count_up(target); });
+    return eliminate();
   }
 
   Flood eliminate() {
@@ -162,6 +191,10 @@ class Owcty {
 
 void keep_what_accepting_cycles_reach(Subgraph& graph, const CycleOptions& how) {
   if (graph.total() != 0) Owcty(graph, how).run();
+  // With pairs, Tarjan's algorithm leaves more than the steps above do, and the lasso must not depend on
+  // which ran.
+  if (graph.total() != 0 && graph.acceptance().requests != 0)
+    Owcty(graph, {CycleOptions::Tarjan::never, how.keep_edges}).run();
 }
 
 }  // namespace trawl::engine

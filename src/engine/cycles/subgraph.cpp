@@ -6,16 +6,19 @@
 
 namespace trawl::engine {
 
-Subgraph::Subgraph(StateSpace& space, std::uint64_t acceptance)
+Subgraph::Subgraph(StateSpace& space, Acceptance acceptance, Start start)
     : space_(space),
       exchange_(space.exchange()),
       acceptance_(acceptance),
+      start_(start),
       rank_(static_cast<std::uint32_t>(exchange_.rank())),
       several_ranks_(exchange_.size() > 1),
       hops_(space.threads()),
       lacking_(space.threads()) {
   flags_ = allocate(space.size() + 1);
-  if (!space.load_survivors([&](StateId id) { flags()[id] = alive; })) {
+  if (start == Start::all_states) {
+    std::fill_n(flags(), space.size(), alive);
+  } else if (!space.load_survivors([&](StateId id) { flags()[id] = alive; })) {
     space.for_each_state(space.all(), [&](unsigned worker, StateId id, StateView state) {
       flags()[id] = space.stepper(worker).may_recur(state) ? alive : 0;
     });
@@ -42,7 +45,24 @@ void Subgraph::update(std::uint8_t required) {
   total_ = exchange_.reduce(kept, Reduce::sum);
 }
 
+bool Subgraph::flag_sources(std::uint64_t mark, std::uint8_t flag) {
+  if (edges_) {
+    for (const StateId id : members())
+      if (!edges_->targets(id).empty() && (edges_->label(edges_->first(id)) & mark) == 0)
+        flags()[id] |= flag;
+  } else {
+    // One thread expands a source, so no other writes its flags.
+    require(
+        space_.pass(members(), {.depart = [&](unsigned /*worker*/, const Departure& departure, std::byte*) {
+                      if ((departure.edge.marks & mark) != 0) flags()[departure.source] |= flag;
+                      return false;
+                    }}));
+  }
+  return exchange_.any(std::ranges::any_of(members(), [&](StateId id) { return (flags()[id] & flag) != 0; }));
+}
+
 bool Subgraph::save() {
+  if (start_ == Start::all_states) return space_.save();
   return space_.save([&](StateId id) { return std::ranges::binary_search(members(), id); });
 }
 
@@ -57,7 +77,7 @@ std::unique_ptr<Region> Subgraph::allocate(std::size_t bytes) {
 }
 
 void Subgraph::try_to_keep_edges() {
-  RecordedEdges recorded = record_edges(space_, members(), acceptance_);
+  RecordedEdges recorded = record_edges(space_, members(), acceptance_.all_marks());
   require(recorded.stop);
   edges_ = std::move(recorded.table);
   lacking_[0].value |= recorded.lacking;
@@ -73,7 +93,7 @@ void Subgraph::follow_by_expanding(std::span<const StateId> sources, std::uint64
                                    const std::function<void(unsigned, StateId, bool)>& visit) {
   require(space_.visit_edges(sources, [&](unsigned worker, std::span<const NumberedEdge> edges) {
     for (const NumberedEdge& edge : edges) {
-      lacking_[worker].value |= acceptance_ & ~edge.marks;
+      lacking_[worker].value |= acceptance_.all_marks() & ~edge.marks;
       visit(worker, edge.target, (edge.marks & sets) != 0);
     }
   }));

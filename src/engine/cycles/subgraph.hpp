@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "base/prefetch.hpp"
+#include "engine/cycles/acceptance.hpp"
 #include "engine/cycles/state_queue.hpp"
 #include "engine/passes/edge_table.hpp"
 #include "engine/passes/mail.hpp"
@@ -27,12 +28,17 @@ class Subgraph {
   static constexpr std::uint8_t reached = 2;
   static constexpr std::uint8_t reached_again = 4;
 
-  /// Starts with the states that a checkpoint has saved, or else those for which Stepper::may_recur() holds.
-  Subgraph(StateSpace& space, std::uint64_t acceptance);
+  enum class Start : std::uint8_t {
+    candidates,  ///< the states that a checkpoint has saved, or else those for which Stepper::may_recur()
+                 ///< holds
+    all_states,  ///< for a question beside the search's own, whose members are never saved
+  };
+
+  Subgraph(StateSpace& space, Acceptance acceptance, Start start = Start::candidates);
 
   [[nodiscard]] StateSpace& space() const { return space_; }
   [[nodiscard]] Exchange& exchange() const { return exchange_; }
-  [[nodiscard]] std::uint64_t acceptance() const { return acceptance_; }
+  [[nodiscard]] Acceptance acceptance() const { return acceptance_; }
 
   /// This rank alone. One more entry than there are states, for EdgeTable's target that stands for none.
   [[nodiscard]] std::uint8_t* flags() const { return flags_->data<std::uint8_t>(); }
@@ -51,6 +57,9 @@ class Subgraph {
   [[nodiscard]] std::uint64_t total() const { return total_; }
   /// Keeps the members that have all of these flags, and clears every flag but `alive`.
   void update(std::uint8_t required = alive);
+  /// Sets the flag on the members whose edges have the mark, which all or none of a state's edges do. Returns
+  /// whether there is such a member.
+  bool flag_sources(std::uint64_t mark, std::uint8_t flag);
   /// Adds the members to the checkpoint, if there is one. Any later set of members leads to the same end, so
   /// nothing else need be saved.
   bool save();
@@ -156,7 +165,8 @@ class Subgraph {
 
   StateSpace& space_;
   Exchange& exchange_;
-  std::uint64_t acceptance_;
+  Acceptance acceptance_;
+  Start start_;
   std::uint32_t rank_;
   bool several_ranks_;
   std::unique_ptr<Region> flags_;

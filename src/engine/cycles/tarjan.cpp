@@ -1,8 +1,13 @@
+// Finds the strongly connected components (Tarjan 1972), and keeps what those with an accepting cycle reach.
+// A component that has a Streett pair's request and not its grant loses the requesting states, and what is
+// left of it is taken apart again (Emerson and Lei 1987).
+
 #include "engine/cycles/tarjan.hpp"
 
 #include <algorithm>
 #include <deque>
 #include <optional>
+#include <utility>
 
 #include "base/components.hpp"
 #include "model/full_expansion.hpp"
@@ -34,7 +39,8 @@ class KeptEdges {
 /// The same by expanding the state, on a single rank.
 class ExpandedEdges {
  public:
-  explicit ExpandedEdges(Subgraph& graph) : space_(graph.space()), acceptance_(graph.acceptance()) {}
+  explicit ExpandedEdges(Subgraph& graph)
+      : space_(graph.space()), acceptance_(graph.acceptance().all_marks()) {}
 
   std::span<const Node> load(Node node) {
     State state = space_.state(node);
@@ -71,8 +77,13 @@ class ExpandedEdges {
 template <class Edges>
 class Marking {
  public:
-  Marking(StateSpace& space, Edges& edges, Node nodes, std::uint8_t* flags)
-      : space_(space), edges_(edges), nodes_(nodes), flags_(flags), loan_(space.budget()) {}
+  Marking(const Subgraph& graph, Edges& edges, Node nodes, std::uint8_t* flags)
+      : space_(graph.space()),
+        acceptance_(graph.acceptance()),
+        edges_(edges),
+        nodes_(nodes),
+        flags_(flags),
+        loan_(space_.budget()) {}
 
   /// If it is cut short, some of the right nodes may have the flag.
   Stop run() {
@@ -90,18 +101,36 @@ class Marking {
  private:
   static constexpr std::size_t loads_between_checks = 4096;
 
+  /// Such a node is left out of the components that are looked for later.
+  static constexpr std::uint8_t settled = Subgraph::reached_again;
+
+  /// Each round leaves one Streett pair fewer to worry about in what is left of a component.
   void mark_accepting_components() {
-    check();
-    components_.emplace(std::size_t{nodes_} + 1);
-    for (Node start = 0; start < nodes_; ++start) {
-      if (flags_[start] == 0) continue;
-      components_->search(
-          start, [&](Node node) { return targets(node); },
-          [&](std::span<const Node> members) {
-            if (is_accepting(members)) reach(members[0]);
-          });
+    for (bool again = true; std::exchange(again, false); components_.reset()) {
+      check();
+      components_.emplace(std::size_t{nodes_} + 1);
+      for (Node start = 0; start < nodes_; ++start) {
+        if (flags_[start] == 0 || (flags_[start] & settled) != 0) continue;
+        components_->search(
+            start, [&](Node node) { return open_targets(node); },
+            [&](std::span<const Node> members) { again = !settle(members) || again; });
+      }
     }
-    components_.reset();
+  }
+
+  /// False if some members are left, among which there may still be an accepting cycle.
+  bool settle(std::span<const Node> members) {
+    const std::optional<std::uint64_t> marks = inner_marks(members);
+    const std::uint64_t missing = marks ? acceptance_.missing(*marks) : 0;
+    if (marks && missing == 0) reach(members[0]);
+    if (acceptance_.requests == 0) return true;
+    const bool lacks_only_grants = missing != 0 && (missing & acceptance_.sets) == 0;
+    for (const Node node : members) {
+      const bool stays =
+          lacks_only_grants && !targets(node).empty() && (~edges_.lacking(0) & missing >> 1) == 0;
+      if (!stays && flags_[node] != 0) flags_[node] |= settled;
+    }
+    return !lacks_only_grants;
   }
 
   void check() {
@@ -116,30 +145,36 @@ class Marking {
     return flags_[node] == 0 ? std::span<const Node>() : edges_.load(node);
   }
 
-  bool is_accepting(std::span<const Node> members) {
+  std::span<const Node> open_targets(Node node) {
+    return (flags_[node] & settled) != 0 ? std::span<const Node>() : targets(node);
+  }
+
+  /// Those of the edges between the members; nothing if there are no such edges.
+  std::optional<std::uint64_t> inner_marks(std::span<const Node> members) {
     std::uint64_t lacking = ~std::uint64_t{0};
     bool cyclic = false;
     for (const Node node : members) {
-      const std::span<const Node> next = targets(node);
+      const std::span<const Node> next = open_targets(node);
       for (std::size_t i = 0; i < next.size(); ++i) {
         // The marks are at hand, and the target's component is a cache miss away.
         const std::uint64_t fewer = lacking & edges_.lacking(i);
         if ((cyclic && fewer == lacking) || !components_->together(node, next[i])) continue;
-        if (fewer == 0) return true;
+        if (fewer == 0) return ~fewer;
         lacking = fewer;
         cyclic = true;
       }
     }
-    return false;
+    return cyclic ? std::optional(~lacking) : std::nullopt;
   }
 
   void reach(Node node) {
-    if (flags_[node] != Subgraph::alive) return;
+    if ((flags_[node] & ~settled) != Subgraph::alive) return;
     flags_[node] |= Subgraph::reached;
     pending_.push_back(node);
   }
 
   StateSpace& space_;
+  Acceptance acceptance_;
   Edges& edges_;
   Node nodes_;
   std::uint8_t* flags_;
@@ -152,8 +187,7 @@ class Marking {
 template <class Edges>
 Stop mark_in_place(Subgraph& graph, Edges&& edges) {
   if (graph.space().size() > EdgeTable::most_nodes) return Stop::memory_limit;
-  const Stop stop =
-      Marking(graph.space(), edges, static_cast<Node>(graph.space().size()), graph.flags()).run();
+  const Stop stop = Marking(graph, edges, static_cast<Node>(graph.space().size()), graph.flags()).run();
   if (stop != Stop::none) graph.update();
   return stop;
 }
@@ -188,7 +222,7 @@ class Gathering {
       std::vector<std::uint8_t> flags(nodes + 1);
       std::fill_n(flags.begin(), nodes, Subgraph::alive);
       KeptEdges kept(*table_);
-      stop = Marking(graph_.space(), kept, table_->nodes(), flags.data()).run();
+      stop = Marking(graph_, kept, table_->nodes(), flags.data()).run();
       for (std::size_t rank = 0; rank < verdicts.size(); ++rank) {
         const auto all = std::as_bytes(std::span(flags));
         verdicts[rank].assign(all.data() + starts_[rank].nodes, all.data() + starts_[rank + 1].nodes);

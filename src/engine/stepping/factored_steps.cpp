@@ -57,6 +57,7 @@ void FactoredSteps::expand(std::uint32_t shape, SourceIndex begin, SourceIndex e
       sources = without_ample_set;
     }
   }
+  const std::size_t after_ample = steps.count;
   for (std::uint32_t actor = 0; actor < shape_->actors.size() && sources.count > 0; ++actor) {
     turn_to(actor);
     if (choice != EdgeChoice::rest) {
@@ -73,7 +74,13 @@ void FactoredSteps::expand(std::uint32_t shape, SourceIndex begin, SourceIndex e
     ask_all(shape_->ending, Question::Kind::ending, sources, steps);
   }
 
-  if (steps.labelled && rules_.actor_marks != 0) add_fairness_marks(steps, first);
+  if (steps.labelled && (rules_.actor_marks | rules_.ample_mark) != 0) {
+    for (std::size_t edge = first; edge < after_ample; ++edge) {
+      EdgeLabel& label = steps.labels[edge];
+      label.marks |= (label.actors << rules_.actor_shift & rules_.actor_marks) | rules_.ample_mark;
+    }
+    add_fairness_marks(steps, after_ample);
+  }
   const std::size_t first_out = rules_.has_watcher ? out.count : first;
   if (rules_.has_watcher) combine_with_watcher(out);
   if (batch.any_exceptional) out.drop_sources(first_out, batch.exceptional);

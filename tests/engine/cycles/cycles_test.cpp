@@ -238,7 +238,7 @@ TEST(CycleScout, IsExactWhereItCanSeeEverything) {
     SCOPED_TRACE(seed);
     const GraphModel model(marked_graph(seed, 60));
     const std::optional<Path> lasso =
-        scout_for_cycle(*model.stepper(), model.graph().acceptance, seed, 100'000);
+        scout_for_cycle(*model.stepper(), {model.graph().acceptance}, seed, 100'000);
     EXPECT_EQ(lasso.has_value(), has_accepting_cycle(model.graph()));
     EXPECT_TRUE(!lasso || is_accepting_lasso(model.graph(), *lasso));
   }

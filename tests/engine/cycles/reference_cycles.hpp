@@ -60,7 +60,8 @@ inline bool is_accepting_lasso(const Graph& graph, const Path& path) {
     if (step >= *path.loop) marks |= arc.marks;
     node = arc.to;
   }
-  return node == start && (marks & graph.acceptance) == graph.acceptance;
+  return node == start && (marks & graph.acceptance) == graph.acceptance &&
+         (marks & graph.requests & ~(marks >> 1)) == 0;
 }
 
 inline engine::SearchOptions cycle_test_options(unsigned threads) {
