@@ -21,6 +21,8 @@ void declare_selection(Arguments& arguments, CheckOptions& check) {
   arguments.flag("--acceptance", selection.acceptance, "Cycles through accept labels");
   arguments.flag("--non-progress", selection.non_progress, "Cycles that avoid progress labels");
   arguments.flag("--fair", check.fair, "Count only weakly fair runs");
+  arguments.texts("--strongly-fair", "LABEL[(EXPR)]", selection.fair_labels,
+                  "A step through this label is taken again and again if it is possible again and again");
   arguments
       .one_of("--ignore", {"assertion", "deadlock"}, "Leave this kind out",
               [&check](std::size_t kind) {

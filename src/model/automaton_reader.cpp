@@ -33,12 +33,17 @@ void AutomatonReader::read_letter(std::uint32_t from, Reading& reading) {
   reading.failure = 0;
   reading.moves.clear();
   const std::uint64_t granted = holds(claim.accepting) ? layout_.claim_marks : 0;
+  std::uint64_t pair_marks = 0;
+  for (std::size_t i = 0; i < claim.pairs.size() && layout_.requests != 0; ++i) {
+    if (holds(claim.pairs[i].request)) pair_marks |= layout_.request_mark(i);
+    if (holds(claim.pairs[i].grant) || granted != 0) pair_marks |= layout_.request_mark(i) << 1;
+  }
   for (const auto& [target, label] : claim.automaton.states[from]) {
     if (!holds(label.guard)) continue;
     if (target == layout_.sink) reading.failure = edge_flag::violation;
     const std::uint64_t marks =
         std::rotl(claim.automaton.marks(label, letter_), static_cast<int>(layout_.automaton_shift));
-    reading.moves.push_back({target, (marks | granted) & layout_.claim_marks});
+    reading.moves.push_back({target, ((marks | granted) & layout_.claim_marks) | pair_marks});
   }
   if (reading.failure != 0) reading.moves.clear();
   for (std::size_t i = 0; i < claim.watched.size(); ++i) seen_[2 * i + (holds(claim.watched[i]) ? 1 : 0)] = 1;

@@ -22,7 +22,8 @@ class FactoredProduct final : public FactoredStepper {
     return {.ample = ample == Ample::partial && !layout_.passes_partial ? Ample::never : ample,
             .has_watcher = true,
             .actor_shift = layout_.actor_shift,
-            .actor_marks = layout_.actor_marks};
+            .actor_marks = layout_.actor_marks,
+            .ample_mark = layout_.ample_mark};
   }
   bool is_native() override { return system_.is_native(); }
   std::vector<Control> controls(StateView state) override { return system_.controls(own(state)); }

@@ -1,3 +1,7 @@
+// The synchronous product of Vardi and Wolper (1986), made on the fly: the runs that violate a property are
+// the accepting cycles of the system in step with an automaton for the negation. Fairness adds marks, and no
+// states.
+
 #include "model/product.hpp"
 
 #include <algorithm>
@@ -6,6 +10,8 @@
 #include <cassert>
 #include <utility>
 
+#include "logic/evaluate.hpp"
+#include "logic/streett.hpp"
 #include "model/automaton_reader.hpp"
 #include "model/factored_product.hpp"
 #include "model/full_expansion.hpp"
@@ -16,6 +22,9 @@ namespace {
 
 using Layout = Product::Layout;
 using Reading = AutomatonReader::Reading;
+
+/// More stay in the automaton, so that there are marks left for its sets and for weak fairness.
+constexpr std::size_t most_pairs = 24;
 
 std::size_t bytes_per_state(const logic::Automaton& automaton, bool stops_at_sink) {
   const std::size_t states = automaton.states.size();
@@ -48,7 +57,7 @@ class ProductStepper final : public Stepper {
     if (reading.moves.empty()) return Expansion::dead_end;
 
     Expansion expansion{};
-    if (layout_.width == 0 && layout_.actor_marks == 0 && reading.moves[0].marks == 0) {
+    if (layout_.width == 0 && !needs_survey() && reading.moves[0].marks == 0) {
       expansion =
           layout_.passes_partial ? system_->expand(system_state, out) : expand_system(system_state, out);
     } else {
@@ -85,7 +94,7 @@ class ProductStepper final : public Stepper {
   }
 
   FactoredStepper* factored() override {
-    if (!factored_ && system_->factored() != nullptr)
+    if (!factored_ && layout_.step_requests == 0 && system_->factored() != nullptr)
       factored_ = factor_product(layout_, *system_->factored(), reader_);
     return factored_.get();
   }
@@ -103,6 +112,8 @@ class ProductStepper final : public Stepper {
   static constexpr std::size_t buffered_edges = 128;
   static constexpr std::size_t buffered_bytes = std::size_t{32} << 10;
 
+  [[nodiscard]] bool needs_survey() const { return (layout_.actor_marks | layout_.step_requests) != 0; }
+
   Expansion expand_system(StateView state, Successors& out) {
     const Expansion expansion = system_->expand(state, out);
     if (expansion != Expansion::partial) return expansion;
@@ -112,7 +123,7 @@ class ProductStepper final : public Stepper {
 
   Expansion expand_and_combine(StateView state, const Reading& reading, Successors& out) {
     // Fairness marks depend on all edges of the state. If those overflow the buffer, it is expanded twice.
-    begin(reading, out, layout_.actor_marks != 0);
+    begin(reading, out, needs_survey());
     const Expansion expansion = expand_system(state, steps_);
     if (std::exchange(surveying_, false)) {
       survey();
@@ -129,6 +140,7 @@ class ProductStepper final : public Stepper {
     reading_ = &reading;
     out_ = &out;
     able_ = 0;
+    requested_ = 0;
     surveying_ = surveying;
     overflowed_ = false;
     steps_.clear();
@@ -142,15 +154,34 @@ class ProductStepper final : public Stepper {
   void survey() {
     for (const Edge& step : steps_.edges()) {
       if ((step.flags & (edge_flag::stutter | edge_flag::violation)) == 0) able_ |= actor_bit(step.initiator);
+      requested_ |= grants_of(step) >> 1;
     }
+  }
+
+  [[nodiscard]] std::uint64_t grants_of(const Edge& step) const {
+    if (layout_.step_requests == 0 || step.events_size == 0) return 0;
+    const Claim& claim = layout_.claim;
+    std::uint64_t grants = 0;
+    for (const Event& event : steps_.events(step))
+      for (std::size_t i = 0; i < claim.fair_steps.size(); ++i)
+        if (claim.fair_steps[i].actor == event.actor && claim.fair_steps[i].event == event.label)
+          grants |= layout_.request_mark(claim.pairs.size() + i) << 1;
+    return grants;
+  }
+
+  [[nodiscard]] std::uint64_t marks_of(const Edge& step) const {
+    // An ample set does not tell who else could move, so nobody is excused there.
+    const bool is_ample = (step.marks & layout_.system_ample_mark) != 0;
+    const std::uint64_t served = step.actors | (is_ample ? 0 : ~able_);
+    return (step.marks & ~layout_.system_ample_mark) | (is_ample ? layout_.ample_mark : 0) | requested_ |
+           grants_of(step) | ((served << layout_.actor_shift) & layout_.actor_marks);
   }
 
   /// Writes each buffered step once for each move of the automaton.
   void hand_over() {
     const std::size_t width = layout_.width;
     for (const Edge& step : steps_.edges()) {
-      const std::uint64_t marks =
-          step.marks | (((step.actors | ~able_) << layout_.actor_shift) & layout_.actor_marks);
+      const std::uint64_t marks = marks_of(step);
       for (const Reading::Move& move : reading_->moves) {
         Edge& edge = out_->add_blank(step.size + width);
         edge.flags = step.flags;
@@ -179,7 +210,8 @@ class ProductStepper final : public Stepper {
   // The expansion under way.
   const Reading* reading_ = nullptr;
   Successors* out_ = nullptr;
-  std::uint64_t able_ = 0;  ///< the actors that can begin a step
+  std::uint64_t able_ = 0;       ///< the actors that can begin a step
+  std::uint64_t requested_ = 0;  ///< the marks of the fair steps that are possible
   bool surveying_ = false;
   bool overflowed_ = false;
 };
@@ -214,11 +246,13 @@ class ProductDescriber final : public Describer {
 
 Product::Layout::Layout(const ModelTraits& system, Claim given) : claim(std::move(given)) {
   const logic::Automaton& automaton = claim.automaton;
-  if (system.acceptance == 0) sink = automaton.sink;
+  if (system.acceptance == 0 && claim.pairs.empty()) sink = automaton.sink;
   width = bytes_per_state(automaton, sink.has_value());
   automaton_shift = static_cast<unsigned>(std::bit_width(system.acceptance));
-  if (automaton_shift + automaton.sets > 64) {
-    throw InputError("the model and the property have more than 64 acceptance sets together");
+  const std::size_t pairs = claim.pairs.size() + claim.fair_steps.size();
+  if (automaton_shift + automaton.sets + 2 * pairs > 64) {
+    throw InputError("the model and the property have more than 64 acceptance sets together",
+                     pairs == 0 ? "" : "each assumption of strong fairness takes two");
   }
 
   const std::uint64_t marks =
@@ -232,10 +266,17 @@ Product::Layout::Layout(const ModelTraits& system, Claim given) : claim(std::mov
     claim_marks = std::max<std::uint64_t>(marks, 1);
     for (const std::uint32_t state : component.members) may_recur[state] = 1;
   }
-  if (const auto used = static_cast<unsigned>(std::bit_width(claim_marks));
-      claim.fair && used != 0 && used < 64) {
+  pair_shift = static_cast<unsigned>(std::bit_width(claim_marks));
+  for (std::size_t pair = 0; pair < pairs && claim_marks != 0; ++pair) {
+    requests |= request_mark(pair);
+    if (pair >= claim.pairs.size()) step_requests |= request_mark(pair);
+  }
+  system_ample_mark = system.ample_mark;
+  if (system.may_put_off) ample_mark = system.ample_mark;
+  if (const auto used = static_cast<unsigned>(pair_shift + 2 * pairs);
+      claim.fair && claim_marks != 0 && used < 64) {
     actor_shift = used;
-    actor_marks = ~std::uint64_t{0} << used;
+    actor_marks = ~std::uint64_t{0} << used & ~ample_mark;
   }
   passes_partial = width == 0 && claim_marks == 0;
 }
@@ -260,6 +301,8 @@ ModelTraits Product::traits() const {
 
   traits.expands_partially = traits.expands_partially && layout_->passes_partial;
   traits.acceptance = layout_->claim_marks | layout_->actor_marks;
+  traits.requests = layout_->requests;
+  traits.ample_mark = layout_->ample_mark;
   return traits;
 }
 
@@ -306,6 +349,10 @@ std::uint32_t Product::fair_actors() const {
   return static_cast<std::uint32_t>(std::popcount(layout_->actor_marks));
 }
 
+std::size_t Product::room_for_fair_steps() const {
+  return (64 - layout_->pair_shift) / 2 - static_cast<std::size_t>(std::popcount(layout_->requests));
+}
+
 Sightings Product::sightings(std::span<const std::uint8_t> coverage) const {
   Sightings sightings;
   if (layout_->claim.watched.empty()) return sightings;
@@ -318,14 +365,25 @@ Sightings Product::sightings(std::span<const std::uint8_t> coverage) const {
   return sightings;
 }
 
+Claim claim_of(const logic::Formula& formula, bool with_pairs) {
+  const logic::StreettSplit split = split_off_pairs(formula, with_pairs ? most_pairs : 0);
+  Claim claim{.automaton = translate(split.rest)};
+  for (const auto& [request, grant] : split.pairs)
+    claim.pairs.push_back({condition_of(request, claim.automaton), condition_of(grant, claim.automaton)});
+  return claim;
+}
+
 std::unique_ptr<Product> build_product(const Specification& specification, Request request, Claim claim) {
   const logic::Automaton& automaton = claim.automaton;
   const bool needs_cycles = !request.claim.empty() || claim.accepting != logic::no_letter ||
-                            (automaton.sets != 0 && !is_terminal(automaton));
+                            !claim.pairs.empty() || (automaton.sets != 0 && !is_terminal(automaton));
   request.atoms = automaton.atoms;
   // Whether a search would ask for a state's other steps depends on the automaton's state, which is unsound
   // in general (Siegel 2019). So unless the automaton has only one, the system must break its own cycles.
   request.cycles = needs_cycles || bytes_per_state(automaton, automaton.sink.has_value()) != 0;
+  // The system may have one set of its own, and ample sets may need the top mark.
+  if (1 + automaton.sets + 2 * (claim.pairs.size() + claim.fair_steps.size()) >= 64)
+    request.reductions.partial_order = false;
   request.fair = claim.fair && needs_cycles;
   claim.fair = request.fair;
   request.actors = request.actors || request.fair;

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <memory>
+#include <string>
 #include <vector>
 
 #include "logic/automaton.hpp"
@@ -13,8 +14,22 @@ namespace trawl {
 /// Claim::accepting alone.
 [[nodiscard]] logic::Automaton neutral_automaton();
 
+/// An event of one actor, which must happen again and again if it is possible again and again.
+struct FairStep {
+  std::string event;
+  std::uint32_t actor = 0;
+
+  friend auto operator<=>(const FairStep&, const FairStep&) = default;
+};
+
 /// The runs to look for.
 struct Claim {
+  /// `[]<> request -> []<> grant`, over the automaton's variables.
+  struct Pair {
+    logic::Condition request;
+    logic::Condition grant;
+  };
+
   /// Simplified. Its variable i is bit i of the system's Stepper::evaluate().
   logic::Automaton automaton = neutral_automaton();
   /// A cycle through a state of this kind is accepting, whatever the automaton and the system's marks say.
@@ -23,6 +38,10 @@ struct Claim {
   bool stutter = true;
   /// Only weakly fair cycles are accepting. The system must fill in Edge::actors.
   bool fair = false;
+  /// The automaton accepts only the runs that satisfy these too. No finite run then settles the matter.
+  std::vector<Pair> pairs;
+  /// Only cycles that are strongly fair to these are accepting. The system must give the events.
+  std::vector<FairStep> fair_steps;
   /// For Product::sightings(). If there are any, they take the place of the system's coverage.
   std::vector<logic::Condition> watched;
 };
@@ -39,11 +58,12 @@ struct Sightings {
 /// reaches its sink there is one edge, with edge_flag::violation; where an atom fails, one with
 /// edge_flag::error. No state is a deadlock.
 ///
-/// An edge's marks are, from bit 0: the system's own, the automaton's, and with fairness one for each actor,
-/// as far as the bits go. Later actors are owed nothing, so whoever finds a cycle must check its fairness.
+/// An edge's marks are, from bit 0: the system's own, the automaton's, two for each pair and fair step, and
+/// with fairness one for each actor, as far as the bits go. Later actors are owed nothing, so whoever finds a
+/// cycle must check its fairness.
 class Product final : public Model {
  public:
-  /// Throws InputError if the system and the automaton have more than 64 sets together.
+  /// Throws InputError if the system and the automaton need more than 64 marks together.
   Product(std::unique_ptr<Model> system, Claim claim);
   ~Product() override;
 
@@ -60,6 +80,8 @@ class Product final : public Model {
 
   /// The actors from this number on have no acceptance set.
   [[nodiscard]] std::uint32_t fair_actors() const;
+  /// How many more Claim::fair_steps there are marks for, if the actors give theirs up.
+  [[nodiscard]] std::size_t room_for_fair_steps() const;
   /// Reads a search's coverage.
   [[nodiscard]] Sightings sightings(std::span<const std::uint8_t> coverage) const;
 
@@ -69,6 +91,10 @@ class Product final : public Model {
   std::unique_ptr<Model> system_;
   std::unique_ptr<const Layout> layout_;
 };
+
+/// The runs that satisfy the formula. With `with_pairs`, its conjuncts of strong fairness become
+/// Claim::pairs. Throws InputError if it is too large.
+[[nodiscard]] Claim claim_of(const logic::Formula& formula, bool with_pairs);
 
 /// Builds the system that the claim needs, with the automaton's atoms as AtomIds, and wraps it. Of the
 /// request's reductions, merging and partial order are sound only for a stutter-invariant automaton.

@@ -16,15 +16,25 @@ struct Reductions {
   bool merging = false;        ///< run invisible local statements with the step before
   bool partial_order = false;  ///< expand one of several independent actors
 
+  /// Which rules these follow. Saved states are of no use under other rules, so a checkpoint goes on with the
+  /// edition that it began with. docs/reductions.md says what each edition added.
+  static constexpr std::uint8_t latest_edition = 2;
+  std::uint8_t edition = latest_edition;
+
   [[nodiscard]] static constexpr Reductions all() { return {true, true, true}; }
+  [[nodiscard]] constexpr bool any() const { return dead_values || merging || partial_order; }
   friend bool operator==(const Reductions&, const Reductions&) = default;
 };
+
+/// The one value of ModelTraits::ample_mark that a Product leaves room for.
+inline constexpr std::uint64_t top_mark = std::uint64_t{1} << 63;
 
 /// The events that edges carry.
 struct Observation {
   bool prints = false;                ///< each line that a step prints
   std::vector<std::string> channels;  ///< glob patterns; gives `name!1,2` and `name?1,2`
   std::vector<std::string> changes;   ///< variables; gives `name=1`
+  bool fair_labels = false;  ///< each OutsideText::Kind::fair_label that is passed: `name` or `name(1)`
 
   /// `print`, `chan=GLOB` or `change=VARIABLE`. Throws InputError.
   void add(const std::string& source);
@@ -50,7 +60,11 @@ struct Request {
   bool temporal = false;
   /// Cycles matter, so a reduction must break its own: the model never answers Expansion::partial.
   bool cycles = false;
-  /// Only weakly fair cycles count, so reductions must keep who can move.
+  /// The search will look for a cycle of ample sets, so the model may leave that to it: see
+  /// ModelTraits::may_put_off.
+  bool may_put_off = false;
+  /// Only weakly fair cycles count, so reductions must keep who can move, and ample sets need
+  /// ModelTraits::ample_mark.
   bool fair = false;
   Reductions reductions;
   /// Keep one state of each orbit. A path then means nothing until Model::confirm() has lifted it.

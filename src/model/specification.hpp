@@ -25,6 +25,7 @@ struct OutsideText {
     condition,   ///< gives an atom, which Specification::named_atom() finds
     automaton,   ///< a claim in the HOA format, which languages pass over; its atoms come as conditions
     setting,     ///< `name` is an option of Language::settings, and `text` its value
+    fair_label,  ///< `LABEL` or `LABEL(EXPR)` of `--strongly-fair`; see Observation::fair_labels
     attachment,  ///< a file or option that only its `owner` reads, and that is kept with the model
   };
   Kind kind = Kind::formula;

@@ -38,15 +38,17 @@ void gather_assumptions(const Formula& formula, const std::optional<Formula>& ou
 bool is_never_met(const Formula& assumption, const std::string& name, const CheckContext& context,
                   const Request& request, std::uint64_t most_states) {
   try {
-    const std::unique_ptr<Product> product = build_product(
-        context.specification(), request, {.automaton = translate(assumption), .fair = context.is_fair()});
+    Claim claim = claim_of(assumption, true);
+    claim.fair = context.is_fair();
+    const std::unique_ptr<Product> product =
+        build_product(context.specification(), request, std::move(claim));
     SearchRun run(context.session, *product, "the assumption of " + name);
     engine::SearchOptions& options = run.options();
     options.reactions[Fault::assertion] = options.reactions[Fault::deadlock] = engine::Reaction::ignore;
     options.max_states = most_states;
     const auto [found, lasso] = engine::search_cycles(*product, context.session.exchange(), options);
     (void)run.finish(found);
-    return found.complete && found.exact && !lasso && !found.findings[Fault::violation] &&
+    return found.complete && found.exact && !found.puts_off && !lasso && !found.findings[Fault::violation] &&
            !found.findings[Fault::error];
   } catch (const InputError&) {
     // It is too large to translate by itself.

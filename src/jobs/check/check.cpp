@@ -132,6 +132,8 @@ void explain_limits(const CheckTerms& terms, Outcome& outcome) {
 void require_consistent(const CheckOptions& options) {
   if (options.checkpoint_every && options.checkpoint.empty())
     throw InputError("--checkpoint-every needs --checkpoint DIR");
+  if (options.selection.liveness && !options.selection.fair_labels.empty())
+    throw InputError("--strongly-fair does not apply to --liveness", "check the chart in a run of its own");
   if (options.syntax_only && !options.expected.empty())
     throw InputError("--syntax-only gives no verdict that --expect could judge");
 }
@@ -141,6 +143,7 @@ ModelOptions model_to_check(const CheckOptions& options) {
   const Selection& selection = options.selection;
   model.amend_key =
       Json(Json::Array{selection.formulas, selection.invariants, selection.claim_files}).compact();
+  if (!selection.fair_labels.empty()) model.amend_key += Json(selection.fair_labels).compact();
   if (!selection.assert_files.empty())
     model.amend_key += Json(Json::Array{selection.assert_files, selection.observed,
                                         selection.instances.value_or(0), selection.liveness})
@@ -153,10 +156,13 @@ ModelOptions model_to_check(const CheckOptions& options) {
   return model;
 }
 
-int run_check(Session& session, const CheckOptions& options) {
+int run_check(Session& session, const CheckOptions& given) {
+  CheckOptions options = given;
   require_consistent(options);
   catch_interrupts();
   const LoadedModel model = load_model(session, model_to_check(options));
+  if (!options.checkpoint.empty() && !options.syntax_only)
+    options.edition = CheckLedger::edition_in(session, options.checkpoint);
   const CheckContext context{session, model, options};
   const std::vector<PlannedSearch> plan = plan_searches(context);
   require_expected_names(context, plan);

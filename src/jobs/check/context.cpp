@@ -11,6 +11,7 @@ Request CheckContext::request() const {
   Request request{.native = wants_native_code(session)};
   if (!options.no_reduce)
     request.reductions = options.shortest ? Reductions{.dead_values = true} : Reductions::all();
+  request.reductions.edition = options.edition;
   // A swarm samples runs, and choosing ample sets would cost it most of its time.
   if (session.options().search.strategy == engine::Strategy::swarm) request.reductions.partial_order = false;
   // All threads may be in a long step at once, beside the store.

@@ -33,6 +33,7 @@ CheckRecord record_from(std::string_view text) {
   const Json json = Json::parse(text);
   CheckRecord record{json["model"].string(), json["model_key"].string(), json["options_key"].string()};
   record.revision = json.find("revision") == nullptr ? 1 : json["revision"].count();
+  record.edition = json.find("reductions") == nullptr ? 1 : json["reductions"].count();
   if (record.revision != 1) record.states_key = json["states_key"].string();
   for (const Json& entry : json["searches"].array()) {
     CheckRecord::Search& search = record.searches.emplace_back(CheckRecord::Search{entry["name"].string()});
@@ -52,6 +53,7 @@ std::string record_text(const CheckRecord& record) {
                            {"options_key", record.options_key},
                            {"states_key", record.states_key},
                            {"revision", record.revision},
+                           {"reductions", record.edition},
                            {"searches", std::move(searches)}})
       .indented();
 }
@@ -92,6 +94,7 @@ CheckLedger::CheckLedger(const CheckContext& context, const std::vector<PlannedS
       search.store == engine::StoreKind::bitstate)
     throw InputError("--checkpoint needs a breadth-first search with an exact store",
                      "leave out --search and --store");
+  record_.edition = context.options.edition;
   for (const PlannedSearch& planned : plan) record_.searches.push_back({planned.name});
   open(plan);
 }
@@ -119,7 +122,7 @@ void CheckLedger::open(const std::vector<PlannedSearch>& plan) {
     if (old.model_key != fresh.model_key)
       refusal.message = fmt::format(
           "this is the checkpoint of another model: {}, as it was then and with its defines", old.model);
-    else if (old.revision > fresh.revision)
+    else if (old.revision > fresh.revision || old.edition != fresh.edition)
       refusal.message = "a later version of trawl wrote this checkpoint";
     else if (old.revision == 1 ? !salvaged : old.options_key != fresh.options_key)
       refusal.message = fmt::format("this is the checkpoint of another check ({}), not of this one ({})",
@@ -148,6 +151,19 @@ void CheckLedger::open(const std::vector<PlannedSearch>& plan) {
 void CheckLedger::remove_states(std::size_t index) const {
   for (const auto& saved : std::filesystem::directory_iterator(folder_))
     if (is_checkpoint_of(saved.path(), search_folder(folder_, index))) std::filesystem::remove_all(saved);
+}
+
+std::uint8_t CheckLedger::edition_in(Session& session, const std::string& folder) {
+  const std::string edition = session.on_root([&] {
+    const std::uint64_t latest = Reductions::latest_edition;
+    try {
+      return std::to_string(std::min(read(folder).edition, latest));
+    } catch (const std::runtime_error&) {
+      // There is no checkpoint yet, or taking the folder will say what is wrong with it.
+      return std::to_string(latest);
+    }
+  });
+  return static_cast<std::uint8_t>(std::stoul(edition));
 }
 
 CheckRecord CheckLedger::read(const std::string& folder) {

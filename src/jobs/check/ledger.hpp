@@ -27,6 +27,8 @@ struct CheckRecord {
   std::string states_key = options_key;
   /// Of the searches' meaning. It goes up when a kind of search is found to have been unsound.
   std::uint64_t revision = 2;
+  /// Of the reductions with which its searches began.
+  std::uint64_t edition = Reductions::latest_edition;
 };
 
 /// The folder of `check --checkpoint`. Making one and decide() are collective.
@@ -46,6 +48,8 @@ class CheckLedger {
   /// Whether the last save of some search has failed.
   [[nodiscard]] bool has_lost_work() const noexcept { return has_lost_work_; }
 
+  /// Collective. The Reductions::edition with which a check in this folder must go on.
+  [[nodiscard]] static std::uint8_t edition_in(Session& session, const std::string& folder);
   /// Throws InputError.
   [[nodiscard]] static CheckRecord read(const std::string& folder);
   [[nodiscard]] static std::string search_folder(const std::string& folder, std::size_t index);

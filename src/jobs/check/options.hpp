@@ -15,6 +15,7 @@ struct Selection {
   std::vector<std::string> formulas;
   std::vector<std::string> invariants;
   std::vector<std::string> claim_files;
+  std::vector<std::string> fair_labels;  ///< of `--strongly-fair`, which are read like properties
   std::vector<std::string> assert_files;
   std::vector<std::string> observed;  ///< the events that the assertions see
   std::optional<std::uint64_t> instances;
@@ -40,6 +41,8 @@ struct CheckOptions {
   bool keep_going = false;
   bool no_reduce = false;
   bool no_symmetry = false;
+  /// For Reductions::edition. It is not the user's to choose, but a checkpoint's.
+  std::uint8_t edition = Reductions::latest_edition;
   bool shortest = false;
   bool syntax_only = false;
   /// The names of the properties that are meant to be violated.

@@ -15,8 +15,8 @@ namespace trawl {
 namespace {
 
 /// In the order of OutsideText::Kind. An attachment goes by its owner.
-constexpr std::array<std::string_view, 6> outside_kind_names{"formula",   "invariant", "claim",
-                                                             "condition", "automaton", "setting"};
+constexpr std::array<std::string_view, 7> outside_kind_names{
+    "formula", "invariant", "claim", "condition", "automaton", "setting", "fair label"};
 static_assert(outside_kind_names.size() == static_cast<std::size_t>(OutsideText::Kind::attachment));
 
 std::string_view kind_name(const OutsideText& text) {

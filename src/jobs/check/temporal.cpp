@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <iterator>
 
+#include "base/units.hpp"
 #include "engine/cycles/cycles.hpp"
 #include "jobs/check/assumptions.hpp"
 #include "jobs/check/safety.hpp"
@@ -26,29 +27,37 @@ class TemporalSearch {
         property_{.kind = check.kind, .name = check.name, .text = goal_.text, .search = check.name} {
     request_.claim = goal_.claim;
     request_.temporal = goal_.temporal;
-    if (const std::string why = why_steps_count(goal_); !why.empty() && !keeps_lengths(request_.reductions)) {
+    request_.events.fair_labels = goal_.has_fair_labels;
+    // Only a search that keeps its states can look for a cycle of ample sets.
+    const engine::StoreKind store = context.session.options().search.store;
+    request_.may_put_off = request_.reductions.edition >= 2 && store != engine::StoreKind::bitstate &&
+                           store != engine::StoreKind::fingerprint;
+    if (const std::string why =
+            keeps_lengths(request_.reductions) ? "" : why_steps_count(goal_, context.options);
+        !why.empty()) {
       request_.reductions.merging = request_.reductions.partial_order = false;
-      note_ = "statement merging and partial-order reduction are off, since " + why;
+      notes_.push_back("statement merging and partial-order reduction are off, since " + why);
     }
   }
 
   Outcome run() {
     Session& session = context_.session;
-    Claim claim = claim_for(goal_);
-    claim.fair = context_.is_fair();
-    const VacuityWatch vacuity(goal_, claim);
-    follow_dropped_runs(goal_, claim.automaton);
-    product_ = build_product(context_.specification(), request_, std::move(claim));
-
-    SearchRun search(session, *product_, property_.name);
-    engine::SearchOptions& options = search.options();
-    options.reactions[Fault::assertion] = options.reactions[Fault::error] = engine::Reaction::report;
-    options.reactions[Fault::deadlock] = engine::Reaction::ignore;
-    options.keep_going = context_.options.keep_going;
-    context_.configure(options);
-    const auto [found, lasso] = engine::search_cycles(*product_, session.exchange(), options);
-    outcome_.searches.push_back(search.finish(found));
-    if (!note_.empty()) outcome_.searches.back().notes.push_back(note_);
+    std::optional<VacuityWatch> vacuity;
+    engine::CycleResult result;
+    SearchReport report;
+    do {
+      Claim claim = claim_for(goal_, uses_pairs(context_.options));
+      vacuity.emplace(goal_, claim);
+      result = search(std::move(claim), report);
+    } while (must_search_again(result));
+    const engine::SearchResult& found = result.search;
+    const std::optional<Path>& lasso = result.lasso;
+    outcome_.searches.push_back(std::move(report));
+    std::ranges::move(notes_, std::back_inserter(outcome_.searches.back().notes));
+    if (!fair_steps_.empty())
+      outcome_.searches.back().notes.push_back(
+          fmt::format("strong fairness was needed for {} of a label, a value and a process",
+                      show_count(fair_steps_.size(), "combination")));
 
     conclude(property_, found, session);
     if (const auto& finding = found.findings[Fault::assertion]) report_failure(Fault::assertion, *finding);
@@ -58,7 +67,7 @@ class TemporalSearch {
     outcome_.coverage = found.coverage;
     if (property_.verdict == Verdict::holds && goal_.is_written) {
       const Sightings seen = product_->sightings(found.coverage);
-      for (const Diagnostic& warning : vacuity.warnings(property_.name, seen, context_.specification())) {
+      for (const Diagnostic& warning : vacuity->warnings(property_.name, seen, context_.specification())) {
         session.warn(warning);
       }
       if (!goal_.claim.empty() && found.transitions == 0)
@@ -74,6 +83,51 @@ class TemporalSearch {
   }
 
  private:
+  engine::CycleResult search(Claim claim, SearchReport& report) {
+    claim.fair = context_.is_fair();
+    claim.fair_steps = fair_steps_;
+    follow_dropped_runs(goal_, claim.automaton);
+    product_ = build_product(context_.specification(), request_, std::move(claim));
+
+    SearchRun run(context_.session, *product_, property_.name);
+    engine::SearchOptions& options = run.options();
+    options.reactions[Fault::assertion] = options.reactions[Fault::error] = engine::Reaction::report;
+    options.reactions[Fault::deadlock] = engine::Reaction::ignore;
+    options.keep_going = context_.options.keep_going;
+    context_.configure(options);
+    // What is left of a search for cycles is of no use under other assumptions.
+    for (const FairStep& step : fair_steps_)
+      if (options.checkpoint) options.checkpoint->key += fmt::format(" {} {}", step.event, step.actor);
+    engine::CycleResult result = engine::search_cycles(*product_, context_.session.exchange(), options);
+    report = run.finish(result.search);
+    return result;
+  }
+
+  /// The first search is hopeful in two ways, and learns from what it finds. It trusts the ample sets not to
+  /// form a cycle. And it is fair to no label, since the values that a label can have are not known before,
+  /// and there are marks for only a few.
+  bool must_search_again(const engine::CycleResult& result) {
+    if (result.search.puts_off) {
+      request_.may_put_off = false;
+      return true;
+    }
+    if (!result.lasso || !goal_.has_fair_labels) return false;
+    try {
+      PropertyResult trial{.trace = trace_of({*result.lasso, false})};
+      judge(goal_, trial);
+    } catch (const StarvedSteps& starved) {
+      const std::size_t known = fair_steps_.size();
+      for (const FairStep& step : starved.steps)
+        if (fair_steps_.size() - known < product_->room_for_fair_steps() &&
+            std::ranges::count(fair_steps_, step) == 0)
+          fair_steps_.push_back(step);
+      return fair_steps_.size() > known;
+    } catch (const TraceMismatch&) {
+      // It is reported with the verdict.
+    }
+    return false;
+  }
+
   /// Throws TraceMismatch.
   Trace trace_of(const engine::Finding& finding) {
     if (!plain_) plain_ = interpreted_model(context_.session, context_.real(), judging_request(goal_));
@@ -161,6 +215,12 @@ class TemporalSearch {
       property_.trace = trace_of(finding);
       judge(goal_, property_);
       property_.reason.clear();
+    } catch (const StarvedSteps& starved) {
+      if (product_->room_for_fair_steps() != 0) return leave_unconfirmed(starved);
+      leave_open(
+          fmt::format("the proof needs strong fairness for more than {} of a label, a value and a process",
+                      show_count(fair_steps_.size(), "combination")),
+          {"Name fewer labels, or give them expressions with fewer values."});
     } catch (const UnfairRun& unfair) {
       if (unfair.actor < product_->fair_actors()) return leave_unconfirmed(unfair);
       leave_open(
@@ -176,7 +236,8 @@ class TemporalSearch {
   const CheckContext& context_;
   TemporalGoal goal_;
   Request request_;
-  std::string note_;
+  std::vector<std::string> notes_;
+  std::vector<FairStep> fair_steps_;
   std::unique_ptr<Product> product_;
   std::shared_ptr<const Model> plain_;
   PropertyResult property_;

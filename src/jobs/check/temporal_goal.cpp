@@ -11,6 +11,7 @@
 #include "logic/evaluate.hpp"
 #include "logic/hoa.hpp"
 #include "logic/limits.hpp"
+#include "logic/stuttering.hpp"
 
 namespace trawl {
 namespace {
@@ -97,10 +98,11 @@ bool reads_process_count(const LoadedModel& model) {
 }
 
 /// Whether the check's search sees every cycle through an accept label.
-bool covers_acceptance(const TemporalCheck& check, const LoadedModel& model) {
+bool covers_acceptance(const TemporalCheck& check, const CheckContext& context) {
+  const LoadedModel& model = context.model;
   const TemporalGoal goal = goal_of(check, model);
   if (!goal.accepting || !goal.claim.empty() || reads_process_count(model)) return false;
-  Claim claim = claim_for(goal);
+  Claim claim = claim_for(goal, uses_pairs(context.options));
   return follow_dropped_runs(goal, claim.automaton) || follows_every_run(claim.automaton);
 }
 
@@ -125,9 +127,7 @@ std::vector<TemporalCheck> selected_checks(const CheckContext& context, std::vec
   const bool accepts = specification.named_atom(standard_atom::accepting).has_value();
   const bool progresses = specification.named_atom(standard_atom::progress).has_value();
   const bool has_claim = std::ranges::count(checks, temporal_kind::claim, &TemporalCheck::kind) > 0;
-  const auto is_covering = [&](const TemporalCheck& check) {
-    return covers_acceptance(check, context.model);
-  };
+  const auto is_covering = [&](const TemporalCheck& check) { return covers_acceptance(check, context); };
   if (selection.acceptance ||
       (selection.is_default() && accepts && std::ranges::none_of(checks, is_covering))) {
     checks.push_back({temporal_kind::acceptance, temporal_kind::acceptance});
@@ -161,6 +161,9 @@ std::vector<OutsideText> outside_texts(const Selection& selection) {
   for (std::size_t i = 0; i < selection.claim_files.size(); ++i) {
     add_claim_file(selection.claim_files[i], fmt::format("claim_{}", i), texts);
   }
+  for (const std::string& label : selection.fair_labels) {
+    texts.push_back({OutsideText::Kind::fair_label, "", label, "<--strongly-fair>"});
+  }
   return texts;
 }
 
@@ -171,7 +174,7 @@ std::vector<TemporalCheck> plan_temporal(const CheckContext& context,
   // A formula that is too large should be refused now, and not after hours of other searches.
   for (TemporalCheck& check : checks) {
     const TemporalGoal goal = goal_of(check, context.model);
-    Claim claim = claim_for(goal);
+    Claim claim = claim_for(goal, uses_pairs(context.options));
     if (follow_dropped_runs(goal, claim.automaton)) check.setting = "on every run";
     if (!counts_processes) continue;
     if (goal.needs_progress) check.setting = "without a claim in _nr_pr";
@@ -187,6 +190,12 @@ std::vector<TemporalCheck> plan_temporal(const CheckContext& context,
   if (checks.empty() && own_names.empty() && context.options.fair && !context.options.selection.liveness) {
     context.session.warn({.message = "--fair has no effect: fairness does not change what safety finds"});
   }
+  if (!context.options.selection.fair_labels.empty() && !context.model.language->is_preprocessed)
+    throw InputError("--strongly-fair names labels, which only Promela has",
+                     "put the assumption in the formula: ([] <> a -> [] <> b) -> ...");
+  if (checks.empty() && !context.options.selection.fair_labels.empty())
+    context.session.warn(
+        {.message = "--strongly-fair has no effect: fairness does not change what safety finds"});
   return checks;
 }
 
@@ -197,28 +206,34 @@ bool also_needs_true_count(const TemporalCheck& check, const CheckContext& conte
 
 TemporalGoal goal_of(const TemporalCheck& check, const LoadedModel& model) {
   const Specification& specification = *model.specification;
+  const bool has_fair_labels = check.kind != temporal_kind::invariant &&
+                               std::ranges::count(model.sources.options.outside,
+                                                  OutsideText::Kind::fair_label, &OutsideText::kind) > 0;
   if (check.kind == temporal_kind::non_progress) {
     return {.needs_progress = true,
             .progress = specification.named_atom(standard_atom::progress),
+            .has_fair_labels = has_fair_labels,
             .temporal = false};
   }
   TemporalGoal goal =
       check.kind == temporal_kind::acceptance ? TemporalGoal{} : goal_of_property(check.name, model);
   if (check.kind != temporal_kind::invariant)
     goal.accepting = specification.named_atom(standard_atom::accepting);
+  goal.has_fair_labels = has_fair_labels;
   goal.temporal = check.kind == temporal_kind::claim;
   return goal;
 }
 
-Claim claim_for(const TemporalGoal& goal) {
-  Claim claim{.stutter = !goal.needs_progress && !goal.endless_only};
+Claim claim_for(const TemporalGoal& goal, bool with_pairs) {
+  Claim claim;
   try {
-    if (goal.formula) claim.automaton = translate(apply(Op::negation, *goal.formula));
+    if (goal.formula) claim = claim_of(apply(Op::negation, *goal.formula), with_pairs);
   } catch (const InputError& error) {
     Diagnostic placed = error.diagnostic();
     placed.place = goal.place;
     throw InputError(placed);
   }
+  claim.stutter = !goal.needs_progress && !goal.endless_only;
   if (goal.automaton) claim.automaton = *goal.automaton;
   if (goal.accepting) claim.accepting = condition_of(logic::atom(*goal.accepting), claim.automaton);
   if (goal.progress) {
@@ -244,9 +259,15 @@ bool follow_dropped_runs(const TemporalGoal& goal, logic::Automaton& automaton) 
   return true;
 }
 
-std::string why_steps_count(const TemporalGoal& goal) {
+std::string why_steps_count(const TemporalGoal& goal, const CheckOptions& options) {
   if (goal.formula) return uses_next(*goal.formula) ? "X counts steps" : "";
-  return goal.automaton || !goal.claim.empty() ? "a claim may count steps" : "";
+  if (!goal.automaton) return "";
+  if (options.edition < 2) return "the checkpoint began without them";
+  const logic::Stuttering stuttering = stuttering_of(*goal.automaton);
+  if (stuttering == logic::Stuttering::ignored) return "";
+  return fmt::format("the automaton in {} {}", goal.text,
+                     stuttering == logic::Stuttering::noticed ? "may count steps"
+                                                              : "is too large to tell if it counts steps");
 }
 
 }  // namespace trawl

@@ -34,6 +34,9 @@ struct TemporalGoal {
   bool needs_progress = false;
   std::optional<AtomId> progress;
 
+  /// Only the runs count that are strongly fair to the events of Observation::fair_labels.
+  bool has_fair_labels = false;
+
   bool temporal = true;  ///< for Request::temporal
   /// The user wrote it, and is to hear if it is vacuous.
   bool is_written = true;
@@ -51,15 +54,19 @@ struct TemporalGoal {
 /// Collective. As decide(), for a goal that need not be one of the model's.
 [[nodiscard]] Outcome decide_goal(const TemporalCheck& check, TemporalGoal goal, const CheckContext& context);
 
-/// The runs that violate the goal, over AtomIds. Throws InputError if the formula is too large.
-[[nodiscard]] Claim claim_for(const TemporalGoal& goal);
+/// The runs that violate the goal, over AtomIds. Throws InputError if the formula is too large. Without
+/// `with_pairs`, the automaton alone stands for the formula.
+[[nodiscard]] Claim claim_for(const TemporalGoal& goal, bool with_pairs = false);
+/// Whether a check's searches take strong fairness out of formulas.
+[[nodiscard]] inline bool uses_pairs(const CheckOptions& options) { return options.edition >= 2; }
 
 /// Translation drops the parts of a formula that cannot fail, and with them the runs on which SPIN's claim
 /// would meet assertions and accept labels. This gives the automaton of such a formula a state that follows
 /// every run and accepts none. Returns whether it has done so.
 bool follow_dropped_runs(const TemporalGoal& goal, logic::Automaton& automaton);
 
-/// Why the goal rules out merging and partial order; empty if it does not.
-[[nodiscard]] std::string why_steps_count(const TemporalGoal& goal);
+/// Why the goal rules out merging and partial order; empty if it does not. The language judges a claim of its
+/// own.
+[[nodiscard]] std::string why_steps_count(const TemporalGoal& goal, const CheckOptions& options);
 
 }  // namespace trawl

@@ -78,6 +78,13 @@ class ObservedRun {
     }
     return actors;
   }
+  /// The events that are possible in the cycle, and never happen.
+  [[nodiscard]] std::vector<FairStep> starved_steps() const {
+    std::vector<FairStep> steps;
+    for (const auto& [step, is_taken] : possible_steps_)
+      if (!is_taken) steps.push_back(step);
+    return steps;
+  }
   /// Where the cycle starts.
   [[nodiscard]] std::vector<Position> positions() const { return describer_->positions(cycle_start_); }
 
@@ -111,6 +118,9 @@ class ObservedRun {
     std::set<std::uint32_t> able;
     for (const Edge& edge : walker_.edges()) {
       if ((edge.flags & (edge_flag::stutter | edge_flag::violation)) == 0) able.insert(edge.initiator);
+      for (const Event& event : walker_.successors().events(edge))
+        possible_steps_[{std::string(event.label), event.actor}] |=
+            static_cast<std::size_t>(&edge - walker_.edges().data()) == choice;
     }
     for (const std::uint32_t actor : able) ++able_in_[actor];
     if (choice < walker_.edges().size() && (walker_.edges()[choice].actors & actor_bit(63)) != 0) {
@@ -138,6 +148,7 @@ class ObservedRun {
   std::uint64_t marks_ = 0;
   bool system_moves_ = false;
   std::set<std::uint32_t> movers_;
+  std::map<FairStep, bool> possible_steps_;       ///< in the cycle, and whether each is taken
   std::map<std::uint32_t, std::size_t> able_in_;  ///< by actor, in how many states of the cycle
 };
 
@@ -245,6 +256,7 @@ Request judging_request(const TemporalGoal& goal) {
   if (goal.accepting) atoms.insert(*goal.accepting);
   if (goal.progress) atoms.insert(*goal.progress);
   return {.atoms = {atoms.begin(), atoms.end()},
+          .events = {.fair_labels = goal.has_fair_labels},
           .actors = true,
           .claim = goal.claim,
           .temporal = goal.temporal,
@@ -255,6 +267,11 @@ void judge(const TemporalGoal& goal, PropertyResult& property) {
   const ObservedRun run(*property.trace, judging_request(goal).atoms);
   std::string message = violation_of(goal, property, run);
   if (message.empty()) throw TraceMismatch("the run does not violate the property");
+  if (const std::vector<FairStep> starved = run.starved_steps(); goal.has_fair_labels && !starved.empty()) {
+    throw StarvedSteps(
+        fmt::format("its cycle is unfair to {} of process {}", starved.front().event, starved.front().actor),
+        starved);
+  }
   if (const std::vector<std::uint32_t> starved = run.starved(); property.trace->fair && !starved.empty()) {
     throw UnfairRun(fmt::format("its cycle is unfair to process {}", starved.front()), starved.front());
   }

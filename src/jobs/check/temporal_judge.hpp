@@ -17,6 +17,14 @@ class UnfairRun : public TraceMismatch {
   std::uint32_t actor;
 };
 
+/// The run would violate the property, but these steps are possible in its cycle and never taken.
+class StarvedSteps : public TraceMismatch {
+ public:
+  StarvedSteps(const std::string& message, std::vector<FairStep> starved)
+      : TraceMismatch(message), steps(std::move(starved)) {}
+  std::vector<FairStep> steps;
+};
+
 /// One of the property's conditions has a run-time error on the run.
 class FailedCondition : public TraceMismatch {
  public:

@@ -52,14 +52,14 @@ constexpr std::string_view sources_format = "trawl sources 2";
 /// Format 1 stores no owners. It has two kinds of attachment instead, the last of the enumeration.
 constexpr std::string_view first_sources_format = "trawl sources 1";
 constexpr std::array<const char*, 2> first_format_owners{"audit", "chart"};
+constexpr std::size_t first_format_attachment = 6;
 
 /// Both return false if the bytes are damaged.
 bool read_first_format(std::string_view bytes, std::string& language, Sources& sources) {
   if (!read_portable(bytes, language, sources)) return false;
   for (OutsideText& text : sources.options.outside) {
-    if (text.kind < OutsideText::Kind::attachment) continue;
-    const auto index =
-        static_cast<std::size_t>(text.kind) - static_cast<std::size_t>(OutsideText::Kind::attachment);
+    if (static_cast<std::size_t>(text.kind) < first_format_attachment) continue;
+    const std::size_t index = static_cast<std::size_t>(text.kind) - first_format_attachment;
     if (index >= first_format_owners.size()) return false;
     text.kind = OutsideText::Kind::attachment;
     text.owner = first_format_owners[index];

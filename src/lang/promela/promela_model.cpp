@@ -39,6 +39,8 @@ class PromelaModel final : public Model, public abstraction::AnalysedVariables {
     const Program& program = system_.program;
     ModelTraits traits{.single_threaded = program.has_c(),
                        .expands_partially = independence_ != nullptr && !system_.request.cycles};
+    traits.ample_mark = ample_mark(system_, independence_.get());
+    traits.may_put_off = independence_ != nullptr && may_put_off(*independence_);
     for (const Point& point : program.points)
       if (point.proctype == system_.claim && (point.marks & mark::accept) != 0) traits.acceptance = 1;
     return traits;
@@ -55,11 +57,11 @@ class PromelaModel final : public Model, public abstraction::AnalysedVariables {
   }
 
   [[nodiscard]] std::optional<Path> confirm(const Path& path) const override {
-    // Beside a claim only dead values are dropped, which keeps the edges.
-    if (system_.request.reductions == Reductions{} || system_.claim != none) return path;
-    Request request = system_.request;
-    request.reductions = {};
-    return unreduce(path, system_, independence_.get(), prepare(*written_, request));
+    const Reductions& reductions = system_.request.reductions;
+    // Beside a claim or C, dead values are dropped only where that keeps the edges.
+    const bool keeps_edges = !reductions.merging && !reductions.partial_order &&
+                             (!reductions.dead_values || system_.claim != none || written_->has_c());
+    return keeps_edges ? path : unreduce(path, system_, independence_.get(), plain_system());
   }
 
   [[nodiscard]] std::optional<abstraction::Sensitivity> sensitivity(std::size_t index) const override {
@@ -77,6 +79,18 @@ class PromelaModel final : public Model, public abstraction::AnalysedVariables {
   }
 
  private:
+  [[nodiscard]] System plain_system() const {
+    if (!written_->has_c()) {
+      Request request = system_.request;
+      request.reductions = {};
+      return prepare(*written_, request);
+    }
+    // The compiled C fits this layout only.
+    System plain = system_;
+    for (Point& point : plain.program.points) point.transient = point.vanishes = false;
+    return plain;
+  }
+
   std::shared_ptr<const Program> written_;
   System system_;
   std::shared_ptr<const Independence> independence_;

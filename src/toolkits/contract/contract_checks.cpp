@@ -122,7 +122,7 @@ Outcome decide_in_time(const TemporalCheck& check, const CheckContext& context, 
   view.explain(property);
   if (view.add_times(property)) return outcome;
   // Ticks are steps, so they would change what a formula with X means.
-  if (view.is_timed() || !why_steps_count(goal).empty()) {
+  if (view.is_timed() || !why_steps_count(goal, context.options).empty()) {
     doubt(property, "the run that violates it can be given no times");
     return outcome;
   }

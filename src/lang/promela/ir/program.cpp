@@ -32,6 +32,8 @@ void visit_stores(Stores& stores, const Visit& visit) {
 template <class AnyStep, class Visit>
 void visit_step(AnyStep& step, const Visit& visit) {
   visit(step.guard, Use::read);
+  for (auto& label : step.fair_labels)
+    if (label.value) visit(*label.value, Use::read);
   if (step.spawn) {
     visit(step.spawn->condition, Use::read);
     for (auto& argument : step.spawn->arguments) visit(argument, Use::read);

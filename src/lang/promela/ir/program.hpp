@@ -44,6 +44,7 @@ struct Var {
   Id owner = none;  ///< the proctype; none for a global
   Place place;
   bool hidden = false;
+  bool named_in_c = false;  ///< so embedded C may read and write it
   /// Nothing reads it from the state, so it takes no room there and stores to it are dropped.
   bool elided = false;
   /// If it is elided because it never changes, and is a number.
@@ -102,6 +103,12 @@ struct Spawn {
   std::int32_t priority = 1;
 };
 
+/// A label that `--strongly-fair` names.
+struct FairLabel {
+  std::string name;
+  std::optional<Expr> value;
+};
+
 /// One statement, and where it leads.
 struct Step {
   enum class Kind : std::uint8_t {
@@ -140,6 +147,7 @@ struct Step {
   std::string format;
   Id c_snippet = none;
   std::vector<Slot> resets;  ///< locals that are dead from here on
+  std::vector<FairLabel> fair_labels;
 
   Place place;
   std::string text;
@@ -170,6 +178,8 @@ struct Point {
   Id d_step = none;       ///< inside one, the first of its points
   /// A process that arrives here, and has exactly one way on, takes it within the same transition.
   bool transient = false;
+  /// At a closing brace: once the process is the youngest, the transition under way removes it.
+  bool vanishes = false;
   /// A transition that starts here may go round a loop, or on for very long.
   bool may_loop = false;
   std::uint32_t code = none;  ///< what a frame holds; none if no state has it
@@ -245,6 +255,7 @@ struct Program {
   std::vector<CSnippet> c_declarations;
   std::vector<CSnippet> c_snippets;
   std::vector<CData> c_data;
+  bool c_reads_pid = false;
 
   [[nodiscard]] bool has_c() const noexcept {
     return !c_declarations.empty() || !c_snippets.empty() || !c_data.empty();

@@ -53,6 +53,7 @@ class BodyLowerer {
     const Id removal = add_step({.kind = Step::Kind::removal, .text = "}"}, proctype.end);
     context_.program.proctypes[context_.proctype].removal = removal;
     fill(end, {.kind = FlowNode::Kind::end, .step = removal}, proctype.end);
+    for (const auto& [node, label] : fair_labels_) attach(label, node);
     return std::move(graph_);
   }
 
@@ -134,6 +135,8 @@ class BodyLowerer {
 
   void statement(const Stmt& stmt, Id self, Id next) {
     for (const syntax::Name& label : stmt.labels) context_.attempt([&] { add_label(label, self); });
+    for (const syntax::FairLabel& label : stmt.fair_labels)
+      context_.attempt([&] { add_fair_label(label, self); });
     const bool ends_atomic = around_.atomic && next == atomic_exit_;
     if (branches(stmt) && around_.atomic && around_.d_step == none) {
       // Where the ways meet again. A process that loses control inside an atomic can come to rest here.
@@ -226,6 +229,22 @@ class BodyLowerer {
       context_.warn(label.where,
                     "inside an atomic or d_step, this label counts only while the process waits at it",
                     "put it in front of the block");
+  }
+
+  void add_fair_label(const syntax::FairLabel& label, Id node) {
+    if (context_.program.proctypes[context_.proctype].kind != Proctype::Kind::process)
+      context_.fail(label.name.where, fmt::format("the label '{}' is not in a process", label.name.text));
+    fair_labels_.emplace_back(node, FairLabel{std::string(label.name.text)});
+    if (label.value) fair_labels_.back().second.value = expressions().value(*label.value);
+  }
+
+  /// A step passes the label of a choice or block if it opens that.
+  void attach(const FairLabel& label, Id id) {
+    FlowNode& node = graph_.nodes[id];
+    for (const Id option : node.options) attach(label, option);
+    if (node.kind == FlowNode::Kind::choice) return;
+    node.is_step = true;
+    context_.program.steps[node.step].fair_labels.push_back(label);
   }
 
   void declarations(const Stmt& stmt, Id self, Id next) {
@@ -421,6 +440,7 @@ class BodyLowerer {
 
   LowerContext& context_;
   FlowGraph graph_;
+  std::vector<std::pair<Id, FairLabel>> fair_labels_;  ///< with their nodes
   Surroundings around_;
   Id atomic_exit_ = none;
   Id loop_exit_ = none;

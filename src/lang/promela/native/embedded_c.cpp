@@ -4,9 +4,9 @@
 
 #include <set>
 
-#include "base/lexer.hpp"
 #include "lang/promela/native/generate.hpp"
 #include "lang/promela/native/pan_functions.hpp"
+#include "lang/promela/reduce/c_access.hpp"
 #include "lang/promela/text/c_headers.hpp"
 #include "lang/promela/text/line_marker.hpp"
 
@@ -52,24 +52,11 @@ constexpr std::size_t pid_bytes = 64;
 
 class EmbeddedWriter {
  public:
-  explicit EmbeddedWriter(const System& system) : system_(system), program_(system.program) {
-    const LexerRules rules{.characters = true};
-    const auto note_words = [&](std::string_view text) {
-      for (const Token& token : Lexer(text, 0, rules).all()) mentioned_.emplace(token.text);
-    };
-    for (const auto* const list : {&program_.c_declarations, &program_.c_snippets}) {
-      for (const CSnippet& snippet : *list) {
-        note_words(compilable_c(snippet.code, snippet.place));
-        note_words(snippet.precondition);
-      }
-    }
-    for (const CData& data : program_.c_data) {
-      note_words(data.declaration);
-      note_words(data.initial_value);
-    }
-    helpers_ = pan_functions([&](std::string_view name) { return mentioned_.contains(name); });
-    if (mentioned_.contains("spin_malloc")) note_words("spin_heap spin_heap_n");
-  }
+  explicit EmbeddedWriter(const System& system)
+      : system_(system),
+        program_(system.program),
+        mentioned_(words_of_c(program_)),
+        helpers_(pan_functions([&](std::string_view name) { return mentioned_.contains(name); })) {}
 
   [[nodiscard]] std::string write() const {
     std::string code = std::string(pan_environment).append(c_preamble);
@@ -266,7 +253,7 @@ class EmbeddedWriter {
   const System& system_;
   const Program& program_;
   /// Other variables and fields are left out: that is quicker, and their names may be keywords of C.
-  std::set<std::string, std::less<>> mentioned_;
+  Words mentioned_;
   std::string helpers_;
 };
 

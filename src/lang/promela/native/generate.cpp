@@ -15,6 +15,7 @@ namespace {
 
 /// Beside the bits of `mark`, in tw_Detail::marks.
 constexpr unsigned may_not_stop = 0x100;
+constexpr unsigned vanishes = 0x200;
 /// In tw_Field::bits, for a signed field of 16.
 constexpr unsigned short_bits = 48;
 
@@ -54,6 +55,7 @@ class FileWriter {
     define("MOST_PROCESSES", most_processes);
     define("MOST_CHANNELS", most_channels);
     define("MAY_NOT_STOP", may_not_stop);
+    define("VANISHES", std::ranges::any_of(program_.points, &Point::vanishes) ? vanishes : 0);
     define("SHORT", short_bits);
     define("ASSERTION", edge_flag::assertion);
     define("ERROR", edge_flag::error);
@@ -104,7 +106,8 @@ class FileWriter {
     });
     const bool blames_claim =
         step.kind == Step::Kind::assertion && system_.assertion_flag != edge_flag::assertion;
-    return changes_watched || blames_claim || program_.proctypes[step.proctype].deterministic ||
+    return changes_watched || blames_claim || !step.fair_labels.empty() ||
+           program_.proctypes[step.proctype].deterministic ||
            (events.prints && step.kind == Step::Kind::print) ||
            (step.uses_channel() && (program_.trace != none || !events.channels.empty())) ||
            (step.kind == Step::Kind::c_code && system_.observes());
@@ -141,9 +144,10 @@ class FileWriter {
       const std::uint64_t heard = runs ? hears(point) : 0;
       points +=
           fmt::format("{{{}, {}ull, {}, {}}},\n", expand, heard, owner.c_data_offset, owner.channels.size());
-      details += fmt::format("{{{}, tw_queues{}, {}, {}, {}}},\n",
-                             heard == 0 ? "0" : functions_.name(CFunctions::Role::answer, id), point.proctype,
-                             point.proctype, id, point.marks | (point.may_stop() ? 0 : may_not_stop));
+      details += fmt::format(
+          "{{{}, tw_queues{}, {}, {}, {}}},\n",
+          heard == 0 ? "0" : functions_.name(CFunctions::Role::answer, id), point.proctype, point.proctype,
+          id, point.marks | (point.may_stop() ? 0 : may_not_stop) | (point.vanishes ? vanishes : 0));
     }
     return points + "};\n" + details + "};\n";
   }

@@ -99,6 +99,7 @@ APART u8 *tw_begin(tw_Context *c, const u8 *s, u32 np) {
 
 INLINE void tw_commit(tw_Context *c, u8 *s, u32 np) {
   tw_Cursor *o = c->out;
+  while (VANISHES && np > 0 && (DETAIL(np - 1).marks & VANISHES)) np--;
   u32 n = c->frame[np];
   o->next_edge++->size = n;
   o->next_byte = s + ((n + 7) & ~7u);

@@ -14,24 +14,21 @@
 namespace trawl::promela {
 
 struct Independence {
-  struct Brief {
-    std::uint32_t frame_size = 0;
-    bool is_candidate = false;
-  };
   struct Detail {
     Footprint now;  ///< of every step that a transition from here may take
+    Footprint wakes;
     Footprint future;
     Id proctype = none;
+    bool is_candidate = false;
     bool is_local = false;
     bool uses_channels = false;
     bool owns_channels = false;
     bool may_fail = false;
   };
-  /// Both by code.
-  std::vector<Brief> briefs;
-  std::vector<Detail> details;
+  std::vector<Detail> details;                  ///< by code
   std::vector<std::vector<Selected>> selected;  ///< by proctype
   std::vector<bool> is_sensitive;               ///< by step
+  bool may_put_off = false;
 };
 
 namespace {
@@ -39,6 +36,7 @@ namespace {
 /// What the transitions from one point may do.
 struct Reach {
   Footprint now;
+  Footprint wakes;
   bool is_never_ample = false;
   bool is_shared = false;
   bool uses_channels = false;
@@ -46,6 +44,7 @@ struct Reach {
 
   Reach& operator|=(const Reach& other) noexcept {
     now |= other.now;
+    wakes |= other.wakes;
     is_never_ample = is_never_ample || other.is_never_ample;
     is_shared = is_shared || other.is_shared;
     uses_channels = uses_channels || other.uses_channels;
@@ -71,11 +70,12 @@ class IndependenceFinder {
       const Point& point = program_.points[id];
       const Proctype& owner = program_.proctypes[point.proctype];
       const Reach& reach = reaches[id];
-      result_.briefs.push_back(
-          {owner.frame_size, resting[id] && owner.kind == Proctype::Kind::process && !reach.is_never_ample});
       result_.details.push_back({.now = reach.now,
+                                 .wakes = reach.wakes,
                                  .future = footprints.futures[id],
                                  .proctype = point.proctype,
+                                 .is_candidate = resting[id] && owner.kind == Proctype::Kind::process &&
+                                                 !reach.is_never_ample && !point.vanishes,
                                  .is_local = !reach.is_shared,
                                  .uses_channels = reach.uses_channels,
                                  .owns_channels = !owner.channels.empty(),
@@ -94,6 +94,7 @@ class IndependenceFinder {
         (footprint.is_sensitive || program_.known_type(step.channel, step.proctype) != nullptr);
     // A process that stays inside an atomic for ever disables all others.
     return {.now = footprint.now,
+            .wakes = footprint.wakes,
             .is_never_ample = footprint.is_visible || shakes_hands || system_.may_repeat(step),
             .is_shared = !footprint.is_local,
             .uses_channels = step.uses_channel(),
@@ -145,7 +146,7 @@ class IndependenceFinder {
     for (std::size_t code = 0; code < result_.details.size(); ++code)
       if (const Independence::Detail& detail = result_.details[code];
           detail.now.fixed.conflicts_with(rivals[detail.proctype]))
-        result_.briefs[code].is_candidate = false;
+        result_.details[code].is_candidate = false;
   }
 
   /// What more than three quarters of the accesses have.
@@ -169,11 +170,11 @@ class IndependenceFinder {
   /// A cycle of states is made of cycles of processes. If each of those has a point that is no candidate,
   /// each cycle of states has a state that is expanded fully (Kurshan, Levin, Minea, Peled and Yenigun 1998).
   void break_cycles() {
-    Graph next(result_.briefs.size());
+    Graph next(result_.details.size());
     Allowance allowance(program_);
     std::vector<Id> seen_from(program_.points.size(), none);
     for (Id code = 0; code < next.size(); ++code) {
-      bool& is_candidate = result_.briefs[code].is_candidate;
+      bool& is_candidate = result_.details[code].is_candidate;
       // The points that one transition passes, with the steps that are merged into it.
       std::vector<Id> passed = {system_.layout.points[code]};
       seen_from[passed[0]] = code;
@@ -194,8 +195,11 @@ class IndependenceFinder {
       if (!is_candidate) next[code] = std::vector<Id>();
     }
     const std::vector<bool> breakers = cycle_breakers(next);
-    for (std::size_t code = 0; code < next.size(); ++code)
-      if (breakers[code]) result_.briefs[code].is_candidate = false;
+    // Most such loops end, or wait for a step that is not ample. The search can see that, and the text
+    // cannot.
+    result_.may_put_off = system_.request.may_put_off && std::ranges::count(breakers, true) > 0;
+    for (std::size_t code = 0; code < next.size() && !result_.may_put_off; ++code)
+      if (breakers[code]) result_.details[code].is_candidate = false;
   }
 
   const System& system_;
@@ -207,7 +211,13 @@ class IndependenceFinder {
 
 std::shared_ptr<const Independence> find_independence(const System& system) {
   auto found = std::make_shared<const Independence>(IndependenceFinder(system).find());
-  return std::ranges::any_of(found->briefs, &Independence::Brief::is_candidate) ? found : nullptr;
+  return std::ranges::any_of(found->details, &Independence::Detail::is_candidate) ? found : nullptr;
+}
+
+bool may_put_off(const Independence& independence) { return independence.may_put_off; }
+
+std::uint64_t ample_mark(const System& system, const Independence* independence) {
+  return independence != nullptr && (system.request.fair || independence->may_put_off) ? top_mark : 0;
 }
 
 std::uint32_t AmpleChooser::first(StateView state) {
@@ -216,6 +226,9 @@ std::uint32_t AmpleChooser::first(StateView state) {
 }
 
 void AmpleChooser::open(StateView state) {
+  if (briefs_.empty())
+    for (const Independence::Detail& detail : independence_.details)
+      briefs_.push_back({system_.program.proctypes[detail.proctype].frame_size, detail.is_candidate});
   state_ = state;
   opened_ = false;
   std::uint32_t pid = 0;
@@ -223,7 +236,7 @@ void AmpleChooser::open(StateView state) {
   const Scalar width = system_.layout.code;
   for (std::size_t frame = system_.layout.globals_size; frame < state.size(); ++pid) {
     const auto code = static_cast<std::uint32_t>(read_scalar(state.data() + frame, width));
-    const Independence::Brief brief = independence_.briefs[code];
+    const Brief brief = briefs_[code];
     codes_[pid] = code;
     candidates_[found] = static_cast<std::uint8_t>(pid);
     found += brief.is_candidate ? 1 : 0;
@@ -252,8 +265,7 @@ Access AmpleChooser::selected_access(const Footprint& footprint, std::uint32_t p
   for (std::uint64_t bits = footprint.selected; bits != 0; bits &= bits - 1) {
     const Selected& selected = all[static_cast<std::size_t>(std::countr_zero(bits))];
     try {
-      const auto value = static_cast<std::uint32_t>(machine().evaluate(selected.selector, pid));
-      access |= value < selected.by_value.size() ? selected.by_value[value] : selected.any;
+      access |= selected.at(machine().evaluate(selected.selector, pid));
     } catch (const RunTimeError&) {
       access |= selected.any;
     }
@@ -276,6 +288,24 @@ bool AmpleChooser::channels_are_decided(std::uint32_t pid) {
   }
 }
 
+/// Fairness owes nothing to a process that is blocked again and again, and taking a send early can keep a
+/// receiver from ever being seen blocked. That needs a second receiver to take the messages away: if there is
+/// just one, and it never moves, the sends come to an end. The same goes for a receive and two senders.
+bool AmpleChooser::wakes_rivals(std::uint32_t pid) {
+  const Footprint& wakes = independence_.details[codes_[pid]].wakes;
+  if (wakes == Footprint{}) return false;
+  const Objects ends = wakes.fixed.writes | selected_access(wakes, pid).writes;
+  Objects used;
+  for (std::uint32_t other = 0; other < processes_; ++other) {
+    machine().touch(machine().frame(other), system_.layout.code.bytes());
+    const Footprint& future = independence_.details[codes_[other]].future;
+    const Objects own = ends & (future.fixed.writes | selected_access(future, other).writes);
+    if ((used & own).any()) return true;
+    used |= own;
+  }
+  return false;
+}
+
 bool AmpleChooser::is_ample(std::uint32_t pid) {
   const Independence::Detail& own = independence_.details[codes_[pid]];
   if (own.is_local) return true;
@@ -288,7 +318,7 @@ bool AmpleChooser::is_ample(std::uint32_t pid) {
   now |= own.now.fixed;
   for (std::uint32_t other = 0; other < processes_; ++other)
     if (other != pid && conflicts(now, pid, other)) return false;
-  return true;
+  return !own.uses_channels || !wakes_rivals(pid);
 }
 
 bool AmpleChooser::conflicts(const Access& now, std::uint32_t pid, std::uint32_t other) {
@@ -301,14 +331,14 @@ bool AmpleChooser::conflicts(const Access& now, std::uint32_t pid, std::uint32_t
 
 bool AmpleChooser::is_candidate(StateView state, std::uint32_t pid) {
   open(state);
-  return processes_ > 1 && independence_.briefs[codes_[pid]].is_candidate;
+  return processes_ > 1 && briefs_[codes_[pid]].is_candidate;
 }
 
 bool AmpleChooser::vetoes(StateView state, std::uint32_t pid, std::uint32_t other) {
   open(state);
   const Independence::Detail& own = independence_.details[codes_[pid]];
   if (own.is_local) return false;
-  if (other == pid) return own.uses_channels && !channels_are_decided(pid);
+  if (other == pid) return own.uses_channels && (!channels_are_decided(pid) || wakes_rivals(pid));
   machine().touch(machine().frame(other), system_.layout.code.bytes());
   Access now = selected_access(own.now, pid);
   now |= own.now.fixed;

@@ -10,6 +10,10 @@ struct Independence;
 
 /// Null if no point of the system could ever give an ample set.
 [[nodiscard]] std::shared_ptr<const Independence> find_independence(const System& system);
+/// ModelTraits::may_put_off.
+[[nodiscard]] bool may_put_off(const Independence& independence);
+/// ModelTraits::ample_mark. `independence` may be null.
+[[nodiscard]] std::uint64_t ample_mark(const System& system, const Independence* independence);
 
 struct Access;
 struct Footprint;
@@ -38,12 +42,19 @@ class AmpleChooser {
   /// Whether something that `other` may yet do conflicts with `now`, the accesses of process `pid`.
   bool conflicts(const Access& now, std::uint32_t pid, std::uint32_t other);
   bool channels_are_decided(std::uint32_t pid);
+  bool wakes_rivals(std::uint32_t pid);
   Access selected_access(const Footprint& footprint, std::uint32_t pid);
   Machine& machine();
 
   const System& system_;
   const Independence& independence_;
   Machine machine_;
+  /// By code. Embedded C changes frame sizes until it is compiled, so they are read at the first state.
+  struct Brief {
+    std::uint32_t frame_size;
+    bool is_candidate;
+  };
+  std::vector<Brief> briefs_;
   bool opened_ = false;
   StateView state_;
   std::uint32_t processes_ = 0;

@@ -26,6 +26,7 @@ class ConstantFinder {
 
     for (Id id = 0; id < varies.size(); ++id) {
       const Type& type = program_.variables[id].type;
+      if (program_.variables[id].named_in_c) varies[id] = true;
       if (!varies[id] && type.structure == none && type.length == 0) values_[id] = constant(0);
       fixed_.push_back(!varies[id]);
     }

@@ -44,6 +44,7 @@ std::vector<bool> needed_variables(const System& system) {
       if (use == Use::assigned) flows_into[node.ref].push_back(target);
     });
   });
+  for (Id id = 0; id < needed.size(); ++id) needed[id] = needed[id] || program.variables[id].named_in_c;
   need_counters_of_inner_loops(program, needed);
   for (const Watched& watched : system.variables) needed[watched.load.ref] = true;
   for (const Watched& watched : system.changes) needed[watched.load.ref] = true;
@@ -79,11 +80,12 @@ DeadValues forget_dead_values(System& system) {
   Program& program = system.program;
   DeadValues dead{needed_variables(system)};
   drop_unneeded_variables(system, dead.needed);
+  dead.needs_last = program.has_last && program.uses(Op::last);
 
   std::vector<Liveness::Question> questions(program.proctypes.size(),
                                             {.follows = [](const Step&) { return true; }});
   for (Id id = 0; id < program.variables.size(); ++id)
-    if (const Var& var = program.variables[id]; var.owner != none && !var.elided)
+    if (const Var& var = program.variables[id]; var.owner != none && !var.elided && !var.named_in_c)
       questions[var.owner].variables.push_back(id);
   for (Id id = 0; id < program.points.size(); ++id)
     questions[program.points[id].proctype].points.push_back(id);

@@ -1,12 +1,13 @@
 // Two steps are independent if neither writes what the other reads or writes (Bernstein 1966; for processes
-// and channels, Holzmann and Peled 1994). This finds those sets for each step, and their union over all that
-// can follow each point. Whatever else one process can notice of another is made an object too.
+// and channels, Holzmann and Peled 1994). This finds those sets for each step.
+// Whatever else one process can notice of another is made an object too.
 #include "lang/promela/reduce/footprint.hpp"
 
 #include <algorithm>
 #include <unordered_map>
 
-#include "lang/promela/ir/transitions.hpp"
+#include "lang/promela/reduce/c_access.hpp"
+#include "lang/promela/reduce/futures.hpp"
 
 namespace trawl::promela {
 namespace {
@@ -23,8 +24,9 @@ constexpr std::size_t starts_object = 1;
 constexpr std::size_t removal_now_object = 2;
 constexpr std::size_t removal_later_object = 3;
 constexpr std::size_t trace_object = 4;
-/// Nothing writes this: `timeout` stays false while the process that reads it can move.
-constexpr std::size_t timeout_object = 5;
+/// Nothing writes this. Reading it only keeps a step from being local, as `timeout` must, although it stays
+/// false while the process that reads it can move.
+constexpr std::size_t constant_object = 5;
 constexpr std::size_t first_free_object = 6;
 
 /// What a step does with a channel.
@@ -43,22 +45,24 @@ class FootprintFinder {
 
   Footprints find() {
     number_objects();
-    find_stable_locals();
     find_sensitive_steps();
+    find_access_of_c();
     result_.selected.resize(program_.proctypes.size());
     // Atoms belong to no process, so nothing in them is Selected.
     for (const Expr& atom : program_.atoms) add_reads(atom);
     for (const Watched& variable : system_.variables) add_reads(variable.load);
     for (const Watched& variable : system_.changes) add_reads(variable.load);
+    for (const Step& step : program_.steps)
+      if (step.proctype == system_.claim)
+        for_each_expr(step, [&](const Expr& whole, Use) { add_reads(whole); });
     watched_ = std::exchange(current_, {}).fixed;
     find_trace_access();
     find_creations();
-    result_.futures.reserve(program_.points.size() + program_.proctypes.size());
     result_.futures.resize(program_.points.size());
     result_.steps.reserve(program_.steps.size());
     for (Id id = 0; id < program_.steps.size(); ++id) result_.steps.push_back(of_step(id));
     add_listening();
-    find_futures();
+    find_futures(system_, stable_, result_);
     return std::move(result_);
   }
 
@@ -115,22 +119,6 @@ class FootprintFinder {
     return program_.size_of(program_.variables[id].type) / part_size(id);
   }
 
-  /// Such a local keeps the value that it is created with, for as long as the process will use it.
-  void find_stable_locals() {
-    for (const Var& var : program_.variables) stable_.push_back(var.owner != none);
-    for (const Step& step : program_.steps)
-      for_each_expr(step, [&](const Expr& whole, Use use) {
-        if (use == Use::written) stable_[whole.ref] = false;
-      });
-  }
-
-  [[nodiscard]] bool is_stable(const Expr& expr) const {
-    return proctype_ != none && !any_node(expr, [&](const Expr& node) {
-             if (node.op == Op::load) return !stable_[node.ref];
-             return node.op > Op::pid && node.op != Op::own_channel;
-           });
-  }
-
   /// A send or receive that blocks makes a difference if another option then opens, or an atomic then breaks.
   void find_sensitive_steps() {
     sensitive_.resize(program_.steps.size());
@@ -149,6 +137,33 @@ class FootprintFinder {
         outranking = std::max(outranking, option.outranked_by);
       }
     }
+  }
+
+  void add_whole_variable(Id id, Access& access) const {
+    for (std::uint32_t part = 0; is_shared(id) && part < parts_of(id); ++part) {
+      access.reads.set(bit_of(variable_objects_[id] + part));
+      access.writes.set(bit_of(variable_objects_[id] + part));
+    }
+  }
+
+  void find_access_of_c() {
+    if (!program_.has_c()) return;
+    all_of_c_.reads = all_of_c_.writes.set(bit_of(new_objects(1)));
+    for (Id id = 0; id < program_.variables.size(); ++id)
+      if (program_.variables[id].named_in_c) add_whole_variable(id, all_of_c_);
+  }
+
+  void add_snippet(Id id) {
+    // Merging could not take C back where it fails, so it must not look local.
+    current_.fixed.reads.set(constant_object);
+    if (!snippets_[id]) {
+      current_.fixed |= all_of_c_;
+      return;
+    }
+    Access access;
+    for (const Id variable : *snippets_[id]) add_whole_variable(variable, access);
+    if (program_.c_snippets[id].is_expression) access.writes.reset();
+    current_.fixed |= access;
   }
 
   /// The trace block moves as part of each event that it watches.
@@ -182,21 +197,11 @@ class FootprintFinder {
     Selected selected{selector};
     for (std::uint32_t value = 0; value < values; ++value)
       selected.any |= selected.by_value.emplace_back(make(value));
-    if (is_stable(selector)) {
-      std::vector<Selected>& known = result_.selected[proctype_];
-      const auto index = static_cast<std::size_t>(
-          std::ranges::find_if(known,
-                               [&](const Selected& other) {
-                                 return other.selector == selector && other.by_value == selected.by_value;
-                               }) -
-          known.begin());
-      if (index < most_selected) {
-        if (index == known.size()) known.push_back(std::move(selected));
-        current_.selected |= std::uint64_t{1} << index;
-        return;
-      }
+    if (proctype_ != none && stable_.contains(selector)) {
+      result_.add(current_, proctype_, std::move(selected));
+    } else {
+      current_.fixed |= selected.any;
     }
-    current_.fixed |= selected.any;
   }
 
   void add_variable(const Expr& load, std::uint32_t count, bool writes) {
@@ -230,7 +235,7 @@ class FootprintFinder {
       if (use.receives) access.writes.set(bit_of(send_end + 1));
       if (use.tests) access.reads.set(bit_of(send_end)).set(bit_of(send_end + 1));
       if (use.event != nullptr && is_traced(*use.event, number)) access |= trace_access_;
-      if (number > program_.channels.size() && channel.op != Op::own_channel)
+      if (number > program_.channels.size() && channel.op != Op::own_channel && system_.channel_escape)
         access.reads.set(local_channels_object);
       return access;
     });
@@ -243,8 +248,9 @@ class FootprintFinder {
         add_channel(node.operands[0], {.tests = true});
       for_each_watched_point(node,
                              [&](Id point) { current_.fixed.reads.set(bit_of(label_objects_[point])); });
-      if (node.op == Op::timeout) current_.fixed.reads.set(timeout_object);
-      if (node.op == Op::process_count || node.op >= Op::first_process)
+      if (node.op == Op::timeout) current_.fixed.reads.set(constant_object);
+      if (node.op == Op::c_expr) add_snippet(node.ref);
+      if (node.op == Op::process_count || (node.op >= Op::first_process && node.op != Op::c_expr))
         current_.fixed.reads.set(starts_object).set(removal_now_object).set(removal_later_object);
     });
   }
@@ -294,13 +300,18 @@ class FootprintFinder {
     }
   }
 
+  /// Whether ample sets must keep who can move.
+  [[nodiscard]] bool is_fair_order() const {
+    return system_.request.fair && system_.request.reductions.partial_order;
+  }
+
   Footprint listening_at(Id point) {
     proctype_ = program_.points[point].proctype;
     current_ = {};
     for (const Option& option : program_.points[point].options) {
       const Step& step = program_.steps[option.step];
       if (step.kind == Step::Kind::receive && program_.may_shake_hands(step))
-        add_channel(step.channel, {.receives = true});
+        add_channel(step.channel, {.receives = true, .tests = is_fair_order()});
     }
     return current_;
   }
@@ -319,13 +330,16 @@ class FootprintFinder {
     for (const ReceiveField& field : step.pattern)
       if (field.kind == ReceiveField::Kind::store) add_variable(field.expr, 1, true);
     if (step.uses_channel()) add_transfer(id);
+    if (step.kind == Step::Kind::c_code) add_snippet(step.c_snippet);
     if (step.spawn) current_.fixed |= creations_[step.spawn->proctype];
     if (step.target != none) add_presence(step.target);
     for (const Id source : sources_of(id)) add_presence(source);
 
     Footprints::OfStep made{current_};
     Footprint later = current_;
-    if (step.kind == Step::Kind::removal) {
+    if (step.kind == Step::Kind::removal && proctype.end != none && program_.points[proctype.end].vanishes) {
+      made.now.fixed.reads.set(constant_object);
+    } else if (step.kind == Step::Kind::removal) {
       made.now.fixed.reads.set(starts_object);
       later.fixed.reads.set(starts_object);
       made.now.fixed.writes.set(removal_now_object);
@@ -339,6 +353,12 @@ class FootprintFinder {
     made.is_visible =
         system_.may_give_event(step) || (result_.widest(made.now, proctype_).writes & watched_.reads).any();
     made.is_local = made.now == Footprint{} && !made.is_visible && !step.uses_channel();
+    if (is_fair_order() && step.uses_channel()) {
+      current_ = {};
+      add_channel(step.channel,
+                  {.sends = step.kind == Step::Kind::receive, .receives = step.kind == Step::Kind::send});
+      made.wakes = current_;
+    }
     return made;
   }
 
@@ -356,31 +376,13 @@ class FootprintFinder {
       current_.fixed.writes.set(starts_object);
       if (!proctype.channels.empty()) current_.fixed.writes.set(local_channels_object);
       for (const Store& initialiser : proctype.initialisers) add_reads(initialiser.value);
+      // The first value of C data is C too.
+      if (std::ranges::any_of(program_.c_data, [&](const CData& data) {
+            return data.owner == creations_.size() && !data.initial_value.empty();
+          }))
+        current_.fixed |= all_of_c_;
       creations_.push_back(std::exchange(current_, {}).fixed);
     }
-  }
-
-  /// After the points, the graph has a node for a new process of each proctype.
-  void find_futures() {
-    std::vector<Footprint>& futures = result_.futures;
-    const auto points = static_cast<Id>(program_.points.size());
-    Graph next(points);
-    for (Id id = 0; id < points; ++id) {
-      for (const Option& option : program_.points[id].options) {
-        const Step& step = program_.steps[option.step];
-        if (step.target != none) next[id].push_back(step.target);
-        if (step.spawn) next[id].push_back(points + step.spawn->proctype);
-      }
-    }
-    for (const Proctype& proctype : program_.proctypes) next.push_back({proctype.start});
-    futures.resize(next.size());
-    propagate_backward(next, [&](Id node, Id successor) {
-      const Footprint before = futures[node];
-      futures[node] |=
-          node < points ? futures[successor] : Footprint{result_.widest(futures[successor], node - points)};
-      return futures[node] != before;
-    });
-    futures.resize(points);
   }
 
   const System& system_;
@@ -392,7 +394,9 @@ class FootprintFinder {
   std::size_t channel_objects_ = 0;
   std::uint32_t channel_count_ = 0;
   std::vector<bool> remote_;
-  std::vector<bool> stable_;
+  const StableValues stable_{system_};
+  const std::vector<std::optional<std::vector<Id>>> snippets_ = variables_of_snippets(program_);
+  Access all_of_c_;
   std::vector<bool> sensitive_;
   Graph sources_;
   std::vector<Access> creations_;  ///< of a `run`, by proctype
@@ -404,6 +408,20 @@ class FootprintFinder {
 };
 
 }  // namespace
+
+void Footprints::add(Footprint& footprint, Id proctype, Selected access) {
+  std::vector<Selected>& known = selected[proctype];
+  const auto same = std::ranges::find_if(known, [&](const Selected& other) {
+    return other.selector == access.selector && other.by_value == access.by_value;
+  });
+  const auto index = static_cast<std::size_t>(same - known.begin());
+  if (index == most_selected) {
+    footprint.fixed |= access.any;
+    return;
+  }
+  if (index == known.size()) known.push_back(std::move(access));
+  footprint.selected |= std::uint64_t{1} << index;
+}
 
 Access Footprints::widest(const Footprint& footprint, Id proctype) const {
   Access access = footprint.fixed;

@@ -37,6 +37,11 @@ struct Selected {
   Expr selector;
   std::vector<Access> by_value;
   Access any;  ///< for a value beyond those, and for a process that does not exist yet
+
+  [[nodiscard]] const Access& at(std::int32_t value) const {
+    return static_cast<std::uint32_t>(value) < by_value.size() ? by_value[static_cast<std::size_t>(value)]
+                                                               : any;
+  }
 };
 
 /// A proctype has at most this many Selected; further accesses count as any of their objects.
@@ -58,6 +63,8 @@ struct Footprints {
   struct OfStep {
     /// When the step is about to be taken, or its guard is tested.
     Footprint now;
+    /// Under fairness, as a write: the other end of its channel, at which it may let a process go on.
+    Footprint wakes;
     /// It touches nothing that others can, and nothing that the request watches.
     bool is_local = true;
     /// It gives an event, or may change an atom or a watched variable.
@@ -70,6 +77,8 @@ struct Footprints {
   /// By point: all that a process there may ever do, and the processes that it may start.
   std::vector<Footprint> futures;
 
+  /// Adds to a footprint of the proctype, as any of its objects if the proctype has too many.
+  void add(Footprint& footprint, Id proctype, Selected access);
   /// With each Selected as any of its objects.
   [[nodiscard]] Access widest(const Footprint& footprint, Id proctype) const;
 };

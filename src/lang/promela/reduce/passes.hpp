@@ -15,7 +15,8 @@ void find_scratch_variables(System& system);
 
 struct DeadValues {
   std::vector<bool> needed;      ///< by variable: it is in the state, and its value may matter
-  std::vector<Liveness> locals;  ///< by proctype
+  std::vector<Liveness> locals;  ///< by proctype, but for those that embedded C names
+  bool needs_last = false;
 
   [[nodiscard]] std::vector<Slot> live_at(Id point, Id proctype) const {
     return locals[proctype].live_at(point);

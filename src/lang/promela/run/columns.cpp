@@ -23,6 +23,7 @@ class SymbolicWalk {
       : system_(system),
         program_(system.program),
         frame_(machine.frame(pid)),
+        is_youngest_(pid + 1 == machine.processes()),
         values_(system, machine, pid, result_.code) {}
 
   ColumnProgram from(const Point& point, OptionRange options) && {
@@ -65,6 +66,8 @@ class SymbolicWalk {
     if (result_.code.constant_of(reached) == 0) return;
     execute(step, state, reached);
     const Point& point = program_.points[step.target];
+    // The state gets shorter.
+    if (point.vanishes && is_youngest_) return values_.fail_if(reached);
     const Step::Then then = merged ? Step::Then::anyone : step.then;
     if (then == Step::Then::anyone && !point.transient) return arrive(state, reached);
 
@@ -119,6 +122,7 @@ class SymbolicWalk {
   const System& system_;
   const Program& program_;
   const std::uint32_t frame_;
+  const bool is_youngest_;
   ColumnProgram result_;
   ColumnValues values_;
   std::size_t steps_ = 0;

@@ -42,11 +42,13 @@ std::vector<Account> SystemDescriber::accounts(StateView source, const Wanted& w
                     run.error,
                     run.actors});
   };
-  stepper_.on_claim_move = [&](std::size_t move) { claim_moves_[move].index = next_index(); };
-  const std::uint32_t ample = stepper_.ample_process(source);
+  stepper_.on_claim_move = [&](std::size_t move, std::uint16_t /*failure*/) {
+    claim_moves_[move].index = next_index();
+  };
+  const std::uint32_t ample = system_.claim == none ? stepper_.ample_process(source) : none;
   stepper_.interpreter().listen(listener);
   if (ample == none) {
-    stepper_.expand_fully(source, out);
+    stepper_.expand(source, out);
   } else {
     stepper_.expand_selected(source, {.only = ample}, out);
     stepper_.expand_selected(source, {.except = ample}, out);
@@ -224,12 +226,19 @@ void SystemDescriber::add_essence(StateView state, State& kept) {
     keep(machine.frame(pid), system_.layout.code.bytes() + (program.has_priorities ? 1 : 0));
     for (const Slot& slot : dead_->live_at(machine.point_id(pid), machine.point(pid).proctype))
       keep(machine.frame(pid) + program.variables[slot.variable].offset + slot.offset, slot.size);
+    if (!program.has_c()) return;
+    const Proctype& proctype = machine.proctype(pid);
+    keep(machine.frame(pid) + proctype.c_data_offset, proctype.frame_size - proctype.c_data_offset);
+    for (const Var& var : program.variables)
+      if (var.named_in_c && var.owner == machine.proctype_id(pid))
+        keep(machine.frame(pid) + var.offset, program.size_of(var.type));
   };
+  keep(system_.layout.c_data, system_.layout.globals_size - system_.layout.c_data);
   for (Id id = 0; id < program.variables.size(); ++id) {
     const Var& var = program.variables[id];
     if (var.owner == none && dead_->needed[id]) keep(var.offset, program.size_of(var.type));
   }
-  if (program.has_last) keep(system_.layout.last, 1);
+  if (dead_->needs_last) keep(system_.layout.last, 1);
   if (system_.has_inner_accept) keep(system_.layout.passed_accept, 1);
   if (system_.claim != none) keep_frame(claim_pid);
   if (program.trace != none) keep_frame(trace_pid);
@@ -241,7 +250,7 @@ void SystemDescriber::add_essence(StateView state, State& kept) {
 }
 
 bool SystemDescriber::equivalent(StateView a, StateView b) {
-  return std::ranges::equal(a, b) || (!system_.program.has_c() && essence(a) == essence(b));
+  return std::ranges::equal(a, b) || essence(a) == essence(b);
 }
 
 }  // namespace trawl::promela

@@ -72,6 +72,24 @@ void Effects::apply(const Move& move, Run& run) {
   run.happenings = log_.size();
 }
 
+void Effects::remove_finished(std::uint32_t processes, Run& run) {
+  if (!has_vanishing_ || (run.flags & edge_flag::no_target) != 0) return;
+  for (; run.processes > 0; run.state.resize(machine_.frame(--run.processes))) {
+    const std::uint32_t pid = run.processes - 1;
+    // The youngest of a stored state has not finished. So if it has now, its point is touched already, and
+    // the other processes' steps need not depend on that.
+    if (run.processes < processes) machine_.touch(machine_.frame(pid), system_.layout.code.bytes());
+    const std::int32_t code = read_scalar(run.state.data() + machine_.frame(pid), system_.layout.code);
+    const Point& point = program_.points[system_.layout.points[static_cast<std::size_t>(code)]];
+    if (!point.vanishes) break;
+    if (!logging_) continue;
+    log_.push_back(
+        {.step = &program_.steps[program_.proctypes[point.proctype].removal], .pid = pid, .merged = true});
+    ++run.happenings;
+  }
+  machine_.view(run.state.data(), run.processes);
+}
+
 void Effects::take(const Move& move, Run& run) {
   run.keeps_control = false;
   begin(*move.step, run);
@@ -99,7 +117,20 @@ void Effects::take(const Move& move, Run& run) {
 void Effects::begin(const Step& step, Run& run) {
   current_ = &step;
   if (run.pid < claim_pid) run.actors |= actor_bit(run.pid);
-  if (logging_) log_.push_back({.step = &step, .pid = run.pid, .merged = merging_});
+  if (!logging_) return;
+  log_.push_back({.step = &step, .pid = run.pid, .merged = merging_});
+  for (const FairLabel& label : step.fair_labels) log_.back().fair_labels.push_back(event_of(label, run.pid));
+}
+
+std::string Effects::event_of(const FairLabel& label, std::uint32_t pid) {
+  if (!label.value) return label.name;
+  try {
+    return fmt::format("{}({})", label.name,
+                       show_value(program_, label.value->scalar, machine_.evaluate(*label.value, pid)));
+  } catch (const RunTimeError&) {
+    // The error is not the model's.
+    return label.name + "(?)";
+  }
 }
 
 void Effects::execute(const Step& step, Run& run) {
@@ -202,7 +233,8 @@ void Effects::finish_d_step(const Step* step, Run& run) {
     }
     execute(*step, run);
     // Of a long loop, a trace shows what it prints and passes, and each other statement once more.
-    const bool is_quiet = step->kind == Step::Kind::condition || step->kind == Step::Kind::assignment;
+    const bool is_quiet = (step->kind == Step::Kind::condition || step->kind == Step::Kind::assignment) &&
+                          step->fair_labels.empty();
     if (logging_ && steps > fully_logged_steps && is_quiet && !logged.insert(step).second) log_.pop_back();
   }
 }
@@ -270,7 +302,13 @@ void Effects::place_frame(const Proctype& proctype, std::uint32_t pid, Run& run)
 void Effects::create(Id id, std::span<const std::int32_t> arguments, std::int32_t priority, Run& run) {
   const Proctype& proctype = program_.proctypes[id];
   const std::uint32_t pid = run.processes;
-  if (pid == most_processes) throw RunTimeError{fmt::format("more than {} processes", most_processes)};
+  if (pid == most_processes) {
+    std::uint32_t finished = 0;
+    for (std::uint32_t other = 0; other < pid; ++other) finished += machine_.point(other).is_final ? 1 : 0;
+    throw RunTimeError{fmt::format(
+        "more than {} processes{}", most_processes,
+        finished == 0 ? "" : fmt::format(" ({} have finished, and wait to be removed)", finished))};
+  }
   if (machine_.channels_before(pid) + proctype.channels.size() > most_channels)
     throw RunTimeError{fmt::format("more than {} channels", most_channels)};
   const std::uint32_t frame = machine_.frame(pid);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <span>
 #include <string>
 #include <vector>
@@ -16,7 +17,8 @@ struct Happening {
   bool answers = false;   ///< the receive of a handshake
   bool violated = false;  ///< a false assertion
   std::string output;
-  Queue queue;  ///< if it sent or received
+  std::vector<std::string> fair_labels;  ///< those that it passed, as events
+  Queue queue;                           ///< if it sent or received
   std::vector<std::int32_t> message;
   std::string truncation;  ///< the first value that did not fit where it was put, in words
 };
@@ -62,6 +64,8 @@ class Effects {
   [[nodiscard]] Run start();
   /// Takes a move of `run.pid`, with any d_step that it opens and the steps that are merged with it.
   void apply(const Move& move, Run& run);
+  /// Ends a transition whose source had `processes`: removes the youngest ones while their points vanish.
+  void remove_finished(std::uint32_t processes, Run& run);
 
   void keep_log(bool wanted) noexcept { logging_ = wanted; }
   [[nodiscard]] std::span<const Happening> log(const Run& run) const {
@@ -85,6 +89,7 @@ class Effects {
   void settle(Id point, Run& run);
   bool would_fail(const Step& step, std::uint32_t pid);
   void begin(const Step& step, Run& run);
+  std::string event_of(const FairLabel& label, std::uint32_t pid);
   void arrive(const Step& step, Run& run);
   void store(const Store& what, std::uint32_t pid, Run& run);
   /// `variable` is none for a field of a message.
@@ -106,6 +111,7 @@ class Effects {
   const Program& program_;
   Machine& machine_;
   std::span<std::uint8_t> coverage_;
+  const bool has_vanishing_ = std::ranges::any_of(program_.points, &Point::vanishes);
   bool logging_ = false;
   bool merging_ = false;
   std::vector<Happening> log_;

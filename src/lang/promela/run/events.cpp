@@ -31,13 +31,14 @@ std::string message_label(const System& system, const Happening& happening) {
 
 bool gives_event(const System& system, const Happening& happening) {
   return (system.request.events.prints && !happening.output.empty()) ||
-         passes_observed_message(system, happening);
+         passes_observed_message(system, happening) || !happening.fair_labels.empty();
 }
 
 std::string event_key(const System& system, std::span<const Happening> happenings) {
   std::string key;
   for (const Happening& happening : happenings) {
     if (!gives_event(system, happening)) continue;
+    for (const std::string& label : happening.fair_labels) key += fmt::format("{}l{};", happening.pid, label);
     const bool is_printed = happening.queue.type == nullptr;
     const std::string text = is_printed ? happening.output : message_label(system, happening);
     key += fmt::format("{}{}{}:{}", happening.pid, is_printed ? 'p' : 'm', text.size(), text);
@@ -49,6 +50,7 @@ void add_events(const System& system, std::span<const Happening> happenings, Suc
   std::string line;
   std::uint32_t printer = 0;
   for (const Happening& happening : happenings) {
+    for (const std::string& label : happening.fair_labels) out.add_event({label, happening.pid});
     if (passes_observed_message(system, happening))
       out.add_event({message_label(system, happening), happening.pid});
     if (!system.request.events.prints) continue;

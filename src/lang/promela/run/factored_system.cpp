@@ -36,7 +36,8 @@ FactoredStepper::Rules FactoredSystem::rules() const {
   const Ample ample = system_.request.cycles ? Ample::complete : Ample::partial;
   return {.ample = whole_.ample_ ? ample : Ample::never,
           .has_watcher = system_.claim != none,
-          .keeps_order = !whole_.ample_ && system_.claim == none && !system_.request.actors};
+          .keeps_order = !whole_.ample_ && system_.claim == none && !system_.request.actors,
+          .ample_mark = whole_.ample_mark_};
 }
 
 std::vector<FactoredStepper::Control> FactoredSystem::controls(StateView state) {

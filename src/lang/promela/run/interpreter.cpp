@@ -243,6 +243,7 @@ bool Interpreter::walk(std::uint32_t pid, WalkVisitor& visitor) {
     to.next = 0;
     if (run.keeps_control && (run.flags & edge_flag::no_target) == 0) machine_.add_moves(run.pid, to.moves);
     if (to.moves.empty()) {
+      effects_.remove_finished(processes_, run);
       visitor.arrive(run);
     } else if (!visitor.enter(run)) {
       to.moves.clear();

@@ -5,7 +5,11 @@
 #include "base/source.hpp"
 #include "lang/promela/ir/inner_cycles.hpp"
 #include "lang/promela/ir/transitions.hpp"
+#include "lang/promela/reduce/c_access.hpp"
+#include "lang/promela/reduce/channel_flow.hpp"
+#include "lang/promela/reduce/obstacles.hpp"
 #include "lang/promela/reduce/passes.hpp"
+#include "lang/promela/reduce/removal.hpp"
 #include "lang/promela/run/system.hpp"
 
 namespace trawl::promela {
@@ -74,6 +78,8 @@ void drop_unused_code(System& system) {
       step = {.proctype = step.proctype};
   for (Point& point : program.points)
     if (!used[point.proctype]) point.options.clear();
+  if (!system.request.events.fair_labels)
+    for (Step& step : program.steps) step.fair_labels.clear();
 }
 
 void count_claim_as_process(System& system) {
@@ -121,70 +127,18 @@ bool property_reads_timeout(const System& system) {
   return reads;
 }
 
-/// What makes the order of independent steps matter; empty if nothing does.
-std::string order_sensitive_feature(const System& system) {
-  const Program& program = system.program;
-  if (system.claim != none) return "a never claim may count steps";
-  if (system.watches_timeout) return "the property reads timeout";
-  if (system.has_inner_accept) return "an accept label is inside an atomic or d_step";
-  if (program.has_last) return "the model uses _last";
-  if (program.has_priorities) return "the model uses priorities";
-  if (program.uses(Op::enabled)) return "the model uses enabled()";
-  if (program.uses(Op::pc_value)) return "the model uses pc_value()";
-  if (program.has_c()) return "the model has embedded C";
-  return {};
-}
-
-/// Whether a transition may have to be cut, because it can give events without end.
-bool has_repeatable_event(const System& system) {
-  return std::ranges::any_of(system.program.steps, [&](const Step& step) {
-    return system.may_repeat(step) && system.may_give_event(step);
-  });
-}
-
 void find_inner_cycles(System& system) {
   if (!system.counts_endless_runs() && !system.observes()) return;
   system.repeatable = steps_on_inner_cycles(system.program);
   if (!system.counts_endless_runs() && !has_repeatable_event(system)) system.repeatable.clear();
 }
 
-/// Why the states that merging skips matter; empty if they do not.
-std::string merging_obstacle(const System& system) {
-  // While a process can take a local step, `timeout` is false, and whoever waits for it is owed no turn.
-  if (system.request.fair && system.has_timeout)
-    return "with timeout, a local step decides who else can move";
-  // A sender's merged steps would come before a cut, and in the full model they cannot.
-  if (system.program.has_rendezvous() && has_repeatable_event(system))
-    return "an atomic sequence may give events without end";
-  return {};
-}
-
-void limit_reductions(System& system, const std::string& order_sensitive) {
-  Reductions& reductions = system.request.reductions;
-  // A claim's path is taken over index by index, and dead values would join the exits of an inner cycle.
-  if (system.claim != none && !system.repeatable.empty() && std::exchange(reductions.dead_values, false))
-    system.notes.emplace_back("dead variables are kept, since an atomic sequence may have a cycle");
-  if (reductions.dead_values && system.program.has_c()) {
-    reductions.dead_values = false;
-    system.notes.emplace_back("dead variables are kept, since embedded C may read them");
-  }
-  if (!reductions.merging && !reductions.partial_order) return;
-  if (!order_sensitive.empty()) {
-    reductions.merging = reductions.partial_order = false;
-    system.notes.push_back("statement merging and partial-order reduction are off, since " + order_sensitive);
-  } else if (system.request.fair && std::exchange(reductions.partial_order, false)) {
-    system.notes.emplace_back(
-        "partial-order reduction is off, since fairness depends on every process that can move");
-  }
-  if (const std::string obstacle = merging_obstacle(system);
-      !obstacle.empty() && std::exchange(reductions.merging, false))
-    system.notes.push_back("statement merging is off, since " + obstacle);
-}
-
 }  // namespace
 
 System prepare(const Program& program, const Request& request) {
   System system{.program = program, .request = request};
+  // A claim's edges are never an Expansion::partial.
+  if (!request.claim.empty()) system.request.cycles = true;
   resolve_names(system);
   drop_unused_code(system);
   if (request.temporal) count_claim_as_process(system);
@@ -192,15 +146,21 @@ System prepare(const Program& program, const Request& request) {
   if (claim_writes_to_model(system)) system.assertion_flag = edge_flag::violation;
   system.watches_timeout = property_reads_timeout(system);
   system.has_timeout = system.program.uses(Op::timeout);
+  const bool is_first_edition = request.reductions.edition < 2;
+  // A property that this search does not check may be all that mentions `_last`.
+  if (request.reductions.dead_values && !is_first_edition && system.program.has_last)
+    system.program.has_last = system.program.uses(Op::last);
+  if (system.program.has_c()) find_names_in_c(system.program);
+  system.channel_escape = is_first_edition ? Place() : where_channels_escape(system);
   const std::string order_sensitive = order_sensitive_feature(system);
 
-  // Embedded C may read and write any variable.
-  if (!system.program.has_c()) propagate_constants(system);
+  if (!system.program.has_c() || !is_first_edition) propagate_constants(system);
   find_inner_cycles(system);
   limit_reductions(system, order_sensitive);
   find_scratch_variables(system);
   if (system.request.reductions.dead_values) forget_dead_values(system);
   if (system.request.reductions.merging) merge_local_steps(system);
+  if (system.request.reductions.merging && !is_first_edition) remove_promptly(system);
   find_loops(system.program);
   lay_out(system);
   return system;

@@ -35,7 +35,8 @@ SystemStepper::SystemStepper(const System& system, const NativeLibrary* library,
     : system_(system),
       library_(library),
       coverage_(system.program.steps.size()),
-      interpreter_(system, coverage_) {
+      interpreter_(system, coverage_),
+      ample_mark_(ample_mark(system, independence)) {
   if (independence != nullptr) ample_ = std::make_unique<AmpleChooser>(system, *independence);
   if (system.claim != none) recurring_ = recurring_points(system.program, system.claim);
 }
@@ -85,13 +86,10 @@ bool SystemStepper::timeout_for_property(StateView state) {
 }
 
 Expansion SystemStepper::expand(StateView state, Successors& out) {
-  if (ample_ == nullptr || expand_ample(state, out) == none) return expand_fully(state, out);
-  return system_.request.cycles ? Expansion::complete : Expansion::partial;
-}
-
-Expansion SystemStepper::expand_fully(StateView state, Successors& out) {
   if (system_.has_inner_accept) state = without_passed_accept(state);
   if (system_.claim != none) return expand_with_claim(state, out);
+  if (expand_ample(state, 0, out) != none)
+    return system_.request.cycles ? Expansion::complete : Expansion::partial;
   if (expand_system(state, 0, out)) return Expansion::complete;
   interpreter_.machine().open(state);
   return interpreter_.machine().all_may_stop() ? Expansion::proper_end : Expansion::deadlock;
@@ -103,24 +101,27 @@ bool SystemStepper::expand_system(StateView state, std::uint64_t marks, Successo
 }
 
 bool SystemStepper::leads_somewhere(StateView state, std::uint32_t pid) {
-  scratch_.clear();
-  expand_selected(state, {.only = pid}, scratch_);
-  return std::ranges::any_of(scratch_.edges(), &Edge::has_target);
+  // Only a look ahead: a describer must not hear of these steps.
+  Interpreter::Listener listener = interpreter_.listen(nullptr);
+  trial_.clear();
+  expand_selected(state, {.only = pid}, trial_);
+  interpreter_.listen(std::move(listener));
+  return std::ranges::any_of(trial_.edges(), &Edge::has_target);
 }
 
-std::uint32_t SystemStepper::expand_ample(StateView state, Successors& out) {
-  if (inside_of(system_.layout, state.data())) return none;
+std::uint32_t SystemStepper::expand_ample(StateView state, std::uint64_t marks, Successors& out) {
+  if (ample_ == nullptr || inside_of(system_.layout, state.data())) return none;
   for (std::uint32_t pid = ample_->first(state); pid != none; pid = ample_->next()) {
     // A search for cycles never asks for the rest, so a process that can only fail must not stand for all.
     if (system_.request.cycles && ample_->may_fail(pid) && !leads_somewhere(state, pid)) continue;
-    if (expand_selected(state, {.only = pid}, out)) return pid;
+    if (expand_selected(state, {.only = pid, .marks = marks | ample_mark_}, out)) return pid;
   }
   return none;
 }
 
 std::uint32_t SystemStepper::ample_process(StateView state) {
   scratch_.clear();
-  return ample_ == nullptr ? none : expand_ample(state, scratch_);
+  return expand_ample(state, 0, scratch_);
 }
 
 void SystemStepper::expand_rest(StateView state, Successors& out) {
@@ -149,12 +150,13 @@ Expansion SystemStepper::expand_with_claim(StateView state, Successors& out) {
   if (!expand_selected(state, {.only = claim_pid, .timeout = timeout}, scratch_)) return Expansion::dead_end;
 
   for (std::size_t index = 0; index < scratch_.size(); ++index) {
-    if (on_claim_move) on_claim_move(index);
     const Edge& move = scratch_.edges()[index];
     const StateView watched = scratch_.target(move);
-    if (const std::uint16_t failure = claim_failure(move, watched); failure != 0) {
+    const std::uint16_t failure = claim_failure(move, watched);
+    if (on_claim_move) on_claim_move(index, failure);
+    if (failure != 0) {
       out.add({}).flags = failure;
-    } else if (!expand_system(watched, marks, out)) {
+    } else if (expand_ample(watched, marks, out) == none && !expand_system(watched, marks, out)) {
       Edge& repeat = out.add(watched);
       repeat.flags = edge_flag::stutter;
       repeat.marks = marks;

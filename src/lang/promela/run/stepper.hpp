@@ -26,13 +26,13 @@ class SystemStepper final : public Stepper {
   FactoredStepper* factored() override;
 
   [[nodiscard]] Interpreter& interpreter() noexcept { return interpreter_; }
-  Expansion expand_fully(StateView state, Successors& out);
   /// Writes the selected edges. Returns whether there is one.
   bool expand_selected(StateView state, const Selection& selection, Successors& out);
   /// The process whose edges expand() takes for an ample set, or none.
   std::uint32_t ample_process(StateView state);
-  /// Called, for describing, before the edges that follow the claim's move number `index`.
-  std::function<void(std::size_t index)> on_claim_move;
+  /// Called, for describing, before the edges that follow the claim's move number `index`. `failure` is the
+  /// flag of the only one, if the claim ends or fails.
+  std::function<void(std::size_t index, std::uint16_t failure)> on_claim_move;
 
  private:
   friend class FactoredSystem;
@@ -46,7 +46,7 @@ class SystemStepper final : public Stepper {
   [[nodiscard]] std::uint64_t claim_marks(StateView state) const;
   Expansion expand_with_claim(StateView state, Successors& out);
   /// Returns the process whose edges it wrote, or none.
-  std::uint32_t expand_ample(StateView state, Successors& out);
+  std::uint32_t expand_ample(StateView state, std::uint64_t marks, Successors& out);
   bool leads_somewhere(StateView state, std::uint32_t pid);
   /// The state without the note that the transition into it passed an `accept` label.
   StateView without_passed_accept(StateView state);
@@ -59,7 +59,9 @@ class SystemStepper final : public Stepper {
   std::unique_ptr<Executor> native_;
   std::unique_ptr<AmpleChooser> ample_;
   std::unique_ptr<FactoredStepper> factored_;
+  const std::uint64_t ample_mark_;
   Successors scratch_;
+  Successors trial_;
   State cleared_;
   std::vector<bool> recurring_;  ///< by point of the claim
 };

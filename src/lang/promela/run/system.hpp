@@ -92,6 +92,8 @@ struct System {
   std::uint16_t assertion_flag = edge_flag::assertion;
   /// By proctype: the numbers of the channels on which it may answer a handshake.
   std::vector<std::bitset<most_channels + 1>> heard_channels;
+  /// As where_channels_escape() gives it.
+  std::optional<Place> channel_escape;
   std::vector<Watched> variables;  ///< Request::variables
   std::vector<Watched> changes;    ///< Observation::changes
   EmbeddedC c;
@@ -111,10 +113,11 @@ struct System {
   /// False only if the step never prints or passes anything that is observed.
   [[nodiscard]] bool may_give_event(const Step& step) const noexcept {
     return (request.events.prints && (step.kind == Step::Kind::print || step.kind == Step::Kind::c_code)) ||
-           (!request.events.channels.empty() && step.uses_channel());
+           (!request.events.channels.empty() && step.uses_channel()) || !step.fair_labels.empty();
   }
   [[nodiscard]] bool observes() const noexcept {
-    return request.events.prints || !request.events.channels.empty() || !changes.empty();
+    return request.events.prints || !request.events.channels.empty() || !changes.empty() ||
+           request.events.fair_labels;
   }
 };
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "lang/promela/run/claim_path.hpp"
 #include "lang/promela/run/describer.hpp"
 #include "lang/promela/run/events.hpp"
 #include "lang/promela/run/inside.hpp"
@@ -14,6 +15,7 @@ class Unreducer {
   Unreducer(const System& reduced, const Independence* independence, const System& plain)
       : reduced_(reduced),
         plain_(plain),
+        independence_(independence),
         reduced_edges_(reduced, independence),
         plain_edges_(plain, nullptr) {}
 
@@ -25,6 +27,14 @@ class Unreducer {
       if (path.loop == i) result.loop = static_cast<std::uint32_t>(choices_.size());
       std::vector<Account> taken = reduced_edges_.accounts(
           state, [&](std::uint32_t index, std::span<const Happening>) { return index == path.choices[i]; });
+      if (taken.empty() && reduced_.claim != none) {
+        // No process moves: the claim fails, at once or after the last state has repeated, or else never.
+        const Edge last = last_edge(state, std::span(path.choices).subspan(i));
+        claim_failure_ = last.flags & edge_flag::no_target;
+        if (i + 1 < path.choices.size() || claim_failure_ == 0)
+          result.loop = static_cast<std::uint32_t>(choices_.size());
+        break;
+      }
       if (taken.empty() || !follow_edge(taken.front())) return std::nullopt;
       state = std::move(taken.front().target);
     }
@@ -33,7 +43,22 @@ class Unreducer {
     return result;
   }
 
+  /// After follow(): the flag with which the claim fails at the end of the path, or 0.
+  [[nodiscard]] std::uint16_t claim_failure() const { return claim_failure_; }
+
  private:
+  [[nodiscard]] Edge last_edge(State state, std::span<const std::uint32_t> choices) const {
+    SystemStepper stepper(reduced_, nullptr, independence_);
+    Edge edge;
+    for (const std::uint32_t choice : choices) {
+      Successors edges;
+      stepper.expand(state, edges);
+      edge = edges.edges()[choice];
+      state.assign(edges.target(edge).begin(), edges.target(edge).end());
+    }
+    return edge;
+  }
+
   [[nodiscard]] bool starts_with(std::span<const Happening> reduced, std::span<const Happening> plain) const {
     return plain.size() <= reduced.size() &&
            std::ranges::equal(
@@ -93,17 +118,24 @@ class Unreducer {
 
   const System& reduced_;
   const System& plain_;
+  const Independence* independence_;
   SystemDescriber reduced_edges_;
   SystemDescriber plain_edges_;
   State plain_state_;
   std::vector<std::uint32_t> choices_;
+  std::uint16_t claim_failure_ = 0;
 };
 
 }  // namespace
 
 std::optional<Path> unreduce(const Path& path, const System& reduced, const Independence* independence,
                              const System& plain) {
-  return Unreducer(reduced, independence, plain).follow(path);
+  if (plain.claim == none) return Unreducer(reduced, independence, plain).follow(path);
+  System unwatched = plain;
+  unwatched.claim = none;
+  Unreducer unreducer(reduced, independence, unwatched);
+  const std::optional<Path> run = unreducer.follow(path);
+  return run ? add_claim_moves(plain, *run, unreducer.claim_failure()) : std::nullopt;
 }
 
 }  // namespace trawl::promela

@@ -85,11 +85,30 @@ void Parser::inline_call(syntax::Stmt& stmt, const syntax::Expr* result) {
 
   context_.expanding.push_back(name.text);
   Parser inner(in_.branch(expansion), context_, Mode::body);
+  inner.parameters_ = definition.parameters;
+  inner.arguments_ = given;
   inner.result_ = result == nullptr ? result_ : result;
   stmt.kind = syntax::Stmt::Kind::block;
   stmt.is_inline = true;
   stmt.sequences.push_back(inner.outermost_sequence());
   context_.expanding.pop_back();
+}
+
+/// A label's value is read as if it stood at the label, so it can name an inline's parameters.
+std::vector<syntax::FairLabel> Parser::fair_labels(std::span<const syntax::Name> labels) {
+  std::vector<syntax::FairLabel> found;
+  for (WantedLabel& wanted : context_.fair_labels) {
+    if (std::ranges::count(labels, wanted.name.text, &syntax::Name::text) == 0) continue;
+    wanted.is_met = true;
+    syntax::FairLabel& label = found.emplace_back(syntax::FairLabel{{wanted.name.text, wanted.name.where}});
+    if (wanted.value.empty()) continue;
+    const std::vector<Token> tokens =
+        substitute({{parameters_.begin(), parameters_.end()}, wanted.value}, arguments_);
+    Parser inner(in_.branch(tokens), context_, Mode::body);
+    label.value = inner.enclosed_expression("(", ")");
+    if (!inner.in_.at_end()) inner.in_.expected("nothing after LABEL(EXPR)");
+  }
+  return found;
 }
 
 }  // namespace trawl::promela

@@ -94,6 +94,7 @@ Stmt Parser::sound_step() {
   } else {
     stmt = statement();
   }
+  stmt.fair_labels = fair_labels(labels);
   stmt.labels = std::move(labels);
   if (!in_.accept("unless")) return stmt;
 

@@ -44,21 +44,38 @@ class TreeBuilder {
     };
     const std::vector<Token> model = terminated(next_piece(tokens), {0, 1, 1});
     tree_.end = model.back().where;
-    add_units(model);
 
+    // Labels are wanted before the model is read, and properties are read after it.
+    std::vector<std::pair<const OutsideText*, std::vector<Token>>> properties;
     for (auto rest = tokens.subspan(model.size() - 1); rest.size() > 1;) {
       TokenCursor header(rest, context_.sources);
       const Token& keyword = header.take();
       if (options_.outside.empty()) header.fail(keyword, "this name is reserved");
       const OutsideText& outside = options_.outside[header.expect_number(options_.outside.size() - 1)];
       const auto piece = next_piece(rest.subspan(2));
-      add_outside(outside, terminated(piece, keyword.where));
+      if (outside.kind == OutsideText::Kind::fair_label) {
+        want_label(piece, keyword);
+      } else {
+        properties.emplace_back(&outside, terminated(piece, keyword.where));
+      }
       rest = rest.subspan(2 + piece.size());
     }
+    add_units(model);
+    for (const WantedLabel& wanted : context_.fair_labels)
+      if (!wanted.is_met && tree_.mistakes.failures() == 0)
+        context_.sources.fail(wanted.name.where, fmt::format("the model has no label '{}'", wanted.name.text),
+                              fmt::format("put '{}:' in front of the statement", wanted.name.text));
+    for (const auto& [outside, piece] : properties) add_outside(*outside, piece);
   }
 
   Parser parser(const std::vector<Token>& tokens, Parser::Mode mode) {
     return {TokenCursor(tokens, context_.sources), context_, mode};
+  }
+
+  void want_label(std::span<const Token> piece, const Token& keyword) {
+    if (piece.empty() || piece[0].kind != Token::Kind::name || (piece.size() > 1 && !piece[1].is("(")))
+      context_.sources.fail((piece.empty() ? keyword : piece[0]).where, "expected LABEL or LABEL(EXPR)");
+    context_.fair_labels.push_back({piece[0], piece.subspan(1)});
   }
 
   /// Formulas are read last, since they may name proctypes that follow them.

@@ -16,6 +16,13 @@ struct Inline {
   std::span<const Token> body;  ///< with its braces; empty if they do not match
 };
 
+/// An argument of `--strongly-fair`.
+struct WantedLabel {
+  Token name;
+  std::span<const Token> value;  ///< with its parentheses; empty if there is none
+  bool is_met = false;
+};
+
 /// What the text so far has declared, where that changes how the rest is read.
 struct ParseContext {
   const SourceMap& sources;
@@ -31,6 +38,7 @@ struct ParseContext {
   std::unordered_map<std::string_view, Inline> inlines;
   std::vector<std::string_view> expanding;
   std::size_t expanded_tokens = 0;
+  std::vector<WantedLabel> fair_labels;
 };
 
 [[nodiscard]] const std::unordered_set<std::string_view>& keywords();
@@ -115,6 +123,7 @@ class Parser {
   [[nodiscard]] bool at_inline_call() const;
   void inline_call(syntax::Stmt& stmt, const syntax::Expr* result);
   std::vector<std::span<const Token>> inline_arguments();
+  std::vector<syntax::FairLabel> fair_labels(std::span<const syntax::Name> labels);
 
   // parse_expression.cpp
   syntax::Expr expression();
@@ -146,6 +155,9 @@ class Parser {
   std::size_t open_brackets_ = 0;
   /// In `v = f()`, the `v` that `return` assigns to.
   const syntax::Expr* result_ = nullptr;
+  /// In the expansion of an inline.
+  std::span<const std::string_view> parameters_;
+  std::span<const std::span<const Token>> arguments_;
 
   // Of the current body, to find the cause when its nesting is wrong.
   std::size_t body_end_ = SIZE_MAX;

@@ -76,6 +76,12 @@ struct Declaration {
   std::string text;
 };
 
+/// A label that `--strongly-fair` names, at one of its places.
+struct FairLabel {
+  Name name;
+  std::optional<Expr> value;
+};
+
 struct Stmt;
 using Sequence = std::vector<Stmt>;
 
@@ -108,6 +114,7 @@ struct Stmt {
   Location where;
   std::string text;  ///< for traces
   std::vector<Name> labels;
+  std::vector<FairLabel> fair_labels;
   std::vector<Expr> operands;
   std::vector<Sequence> sequences;
   std::vector<Declaration> declarations;
