@@ -15,6 +15,7 @@ from pathlib import Path
 
 sys.dont_write_bytecode = True
 sys.path.append(str(Path(__file__).resolve().parent.parent / "support"))
+from callers import random_callers  # noqa: E402
 from harness import ROOT, corpus_root  # noqa: E402
 from programs import random_program  # noqa: E402
 
@@ -36,6 +37,7 @@ def main() -> int:
     )
     parser.add_argument("checker", help="the check_reductions program")
     parser.add_argument("--programs", type=int, default=0, help="how many random ones to check")
+    parser.add_argument("--callers", type=int, default=0, help="how many with calls, claims and C")
     parser.add_argument("--seed", type=int, default=0, help="the first")
     parser.add_argument("--corpus", action="store_true", help="check the corpus's small models")
     parser.add_argument("--regressions", action="store_true", help="check the models in tests/models")
@@ -49,6 +51,9 @@ def main() -> int:
         for seed in range(options.seed, options.seed + options.programs):
             models.append(Path(folder) / f"seed-{seed}.pml")
             models[-1].write_text(random_program(seed, beyond_spin=True))
+        for seed in range(options.seed, options.seed + options.callers):
+            models.append(Path(folder) / f"callers-{seed}.pml")
+            models[-1].write_text(random_callers(seed, with_c=seed % 20 == 19))
         return subprocess.run([options.checker, str(options.states), *models]).returncode
 
 

@@ -24,9 +24,11 @@ int check(std::size_t most_states, std::span<char*> paths) {
       fmt::print("{}: {}\n", path, fault.what());
     }
   }
-  fmt::print("{} models, {} refused, {} unsound; {} states, {} ample sets, {} merged steps, {} pairs\n",
-             paths.size(), refused, unsound, checked.states, checked.ample_sets, checked.merged_steps,
-             checked.pairs);
+  fmt::print(
+      "{} models, {} refused, {} unsound; {} states, {} ample sets, {} merged steps, {} pairs, {} removals, "
+      "{} wakings\n",
+      paths.size(), refused, unsound, checked.states, checked.ample_sets, checked.merged_steps, checked.pairs,
+      checked.removals, checked.wakings);
   return unsound == 0 && checked.pairs != 0 ? 0 : 1;
 }
 

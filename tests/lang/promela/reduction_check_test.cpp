@@ -21,10 +21,10 @@ void expect_caught(std::string_view text, const Request& request, void (*mislead
                    const char* complaint) {
   const System system = prepare(lowered(text).program, request);
   Checked checked;
-  check_ample_sets(system, system, all_states, checked);
+  check_ample_sets(without_claim(system), system, all_states, checked);
   System misled = system;
   mislead(misled);
-  EXPECT_THAT([&] { check_ample_sets(system, misled, all_states, checked); },
+  EXPECT_THAT([&] { check_ample_sets(without_claim(system), misled, all_states, checked); },
               ThrowsMessage<UnsoundReduction>(HasSubstr(complaint)));
 }
 
@@ -72,6 +72,52 @@ TEST(ReductionCheck, CatchesAnAmpleSetThatNeverEnds) {
   expect_caught(
       "active [2] proctype p() { bit b; atomic { skip; do :: b = 1 - b :: break od } }", request,
       [](System& system) { system.repeatable.clear(); }, "keeps all others from moving");
+}
+
+TEST(ReductionCheck, CatchesAStepThatAClaimSees) {
+  Request request = partial_order;
+  request.claim = "never_0";
+  expect_caught(
+      "byte x; active proctype p() { x = 1 } active proctype q() { skip } never { accept: do :: x == 0 od }",
+      request, [](System& system) { system.claim = none; }, "can see");
+}
+
+TEST(ReductionCheck, CatchesASendThatHidesAWaitingReceiver) {
+  Request request = partial_order;
+  request.cycles = request.fair = request.may_put_off = true;
+  expect_caught(
+      "chan c = [2] of { bit }; active proctype p() { do :: c!1 od } active [2] proctype q() { do :: c?_ od "
+      "}",
+      request, [](System& system) { system.request.fair = false; }, "again and again");
+}
+
+TEST(ReductionCheck, CatchesARunThatIsTakenForAnother) {
+  expect_caught(
+      "byte a[2]; proctype p(byte i) { a[i] = _pid } init { byte k; run p(0); for (k : 0 .. 1) { run p(k) } "
+      "}",
+      partial_order,
+      [](System& system) {
+        for (Step& step : system.program.steps)
+          if (step.spawn && !step.spawn->arguments[0].is_constant())
+            step.spawn = Box(Spawn{.proctype = step.spawn->proctype, .arguments = {constant(1)}});
+      },
+      "do not commute");
+}
+
+TEST(ReductionCheck, CatchesARemovalThatCanBeNoticed) {
+  for (const char* const text :
+       {"byte x; proctype p() { x = _pid } init { run p(); run p(); assert(x < 9) }",
+        "proctype p() { skip; printf(\"p\") } init { run p(); _nr_pr == 2 }",
+        "chan post = [1] of { chan }; proctype p() { chan box = [1] of { bit }; post!box }\n"
+        "init { chan to; run p(); post?to; to!1 }"}) {
+    System system = prepare(lowered(text).program, {.actors = true, .reductions = {.merging = true}});
+    Checked checked;
+    check_prompt_removal(system, all_states, checked);
+    system.program.points[system.program.proctypes[0].end].vanishes = true;
+    EXPECT_THAT([&] { check_prompt_removal(system, all_states, checked); },
+                ThrowsMessage<UnsoundReduction>(HasSubstr("when a process was removed")))
+        << text;
+  }
 }
 
 TEST(ReductionCheck, CatchesMergingThatHidesAFalseTimeout) {

@@ -1,5 +1,5 @@
 // The spinner's local steps must not hide that the worker is able to move.
-// check --property done --fair => holds says="partial-order reduction is off"
+// check --property done --fair => holds
 // check --property done => violated
 bit finished;
 
