@@ -9,6 +9,7 @@
 #include "jobs/common/cache.hpp"
 #include "jobs/common/languages.hpp"
 #include "jobs/common/own_model.hpp"
+#include "jobs/common/toolkit.hpp"
 #include "report/envelope.hpp"
 
 namespace trawl {
