@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "lang/promela/reduce/starts.hpp"
 #include "lang/promela/run/inside.hpp"
 #include "logic/conditions.hpp"
 
@@ -11,6 +12,10 @@ namespace trawl::promela::testing {
 
 PlainSpace::PlainSpace(const System& system, const System& analysed)
     : system_(system), analysed_(analysed), stepper_(system, nullptr, nullptr), machine_(system) {
+  keeps_pid_.assign(system.program.proctypes.size(), true);
+  if (!has_fixed_pids(system.program))
+    for (const Step& step : system.program.steps)
+      if (starts_process(step)) keeps_pid_[step.spawn->proctype] = false;
   Successors start;
   stepper_.initial_states(start);
   if (start.edges()[0].has_target()) id_of(start.target(start.edges()[0]), none, nullptr);
@@ -48,6 +53,7 @@ State PlainSpace::without_remains(Id id) {
   keep(0, system_.layout.globals_size);
   for (std::uint32_t pid = 0; pid < machine_.processes(); ++pid) {
     if (program.points[machine_.point_id(pid)].vanishes) continue;
+    if (keeps_pid_[machine_.proctype_id(pid)]) kept.push_back(static_cast<std::byte>(pid));
     const std::size_t frame = kept.size();
     keep(machine_.frame(pid), machine_.proctype(pid).frame_size);
     for (const Var& var : program.variables) {

@@ -67,6 +67,7 @@ class PlainSpace {
   const System& analysed_;
   SystemStepper stepper_;
   Machine machine_;
+  std::vector<bool> keeps_pid_;  ///< by proctype: its pids do not depend on removals
   std::map<State, Id> ids_;
   std::deque<Node> nodes_;
 };

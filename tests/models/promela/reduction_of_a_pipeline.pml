@@ -1,5 +1,5 @@
 // Each stage is alone at its ends of two channels, which shows only in the state. Unreduced there are 5,122 states.
-// check => holds states=38
+// check => holds states=33
 chan link[5] = [3] of { byte };
 
 proctype stage(chan from, to) { byte v, n; do :: n < 3 -> from?v; to!v + 1; n++ :: else -> break od }
