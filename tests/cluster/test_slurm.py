@@ -103,6 +103,23 @@ class Slurm(CommandTest):
         self.assertIn("saved:", status)
         waiting.communicate()
 
+    def test_a_job_keeps_its_environment_where_sbatch_exports_none(self):
+        prologue = self.write(
+            "modules.sh", "export TRAWL_THREADS=3 OMPI_MCA_btl=self,tcp HWLOC_COMPONENTS=-gl\n"
+        )
+        submit = [PROGRAM, "submit", "--nodes", "2", "--walltime", "5m", "--job-dir", "job", "--wait"]
+        submit += ["--prologue", prologue, "--scheduler-option=--export=NONE"]
+        self.finish(self.on("n1", *submit, "--", "check", self.write("m.pml", counters(1, 2))), 0)
+        result = self.read_json("job/result.json")
+        self.assertEqual((result["ranks"], result["threads"]), (2, 3))
+
+    def test_a_script_under_srun_may_have_several_commands(self):
+        check = f"{PROGRAM} check {self.write('m.pml', counters(1, 2))} --json"
+        script = self.write("task.sh", f"{check} first.json && {check} second-$SLURM_PROCID.json; exit $?\n")
+        self.finish(self.on("n1", "srun", "-K", "--mpi=pmix", "--nodes=2", "bash", script), 0)
+        ranks = [self.read_json(f"{name}.json")["ranks"] for name in ("first", "second-0", "second-1")]
+        self.assertEqual(ranks, [2, 1, 1])
+
     def test_srun_without_pmix_is_refused(self):
         run = self.finish(
             self.on("n1", "srun", "--nodes=2", PROGRAM, "check", self.write("m.pml", counters(1, 2))), 2
