@@ -11,6 +11,7 @@
 #include "base/diagnostic.hpp"
 #include "base/files.hpp"
 #include "base/portable.hpp"
+#include "engine/checkpoint/checkpoint.hpp"
 #include "engine/harness.hpp"
 #include "engine/passes/state_space.hpp"
 
