@@ -29,7 +29,7 @@ class Launchers(SiteTest):
 
     def test_the_terminal_of_srun_runs_each_command_alone(self):
         variables = self.mocked(SLURM_STEP_NUM_TASKS="4", PMIX_RANK="0", SLURM_PTY_PORT="1")
-        run = self.shell(f"script -qec '$T check m0.pml{THEN_EXIT}' /dev/null", **variables)
+        run = self.shell(f"script -qec '$T check m0.pml{THEN_EXIT}' /dev/null", code=0, **variables)
         self.assertIn("9 states", run.out)
         self.assertEqual(self.calls("MPI_Init_thread"), [])
 

@@ -68,9 +68,9 @@ class Scripts(SiteTest):
     def test_a_job_does_not_inherit_the_memory_of_the_allocation_that_submits_it(self):
         self.stand_in("sbatch", 'echo "$SLURM_MEM_PER_CPU" >../submitted; echo 17')
         self.stand_in("srun", 'echo "$SLURM_MEM_PER_NODE" >granted')
-        for job, options, granted in (("all", [], "\n"), ("some", ["--mem", "4G"], "4096\n")):
-            self.submit("--job-dir", job, *options, SLURM_MEM_PER_CPU="100")
-            self.shell(f"bash {job}/job.sh", SLURM_JOB_ID="17", SLURM_MEM_PER_NODE="4096", **self.env)
+        for job, options, granted in (("all", "", "\n"), ("some", "--mem 4G", "4096\n")):
+            self.submit("--job-dir", job, *options.split(), SLURM_MEM_PER_CPU="100")
+            self.shell(f"bash {job}/job.sh", code=0, SLURM_JOB_ID="17", SLURM_MEM_PER_NODE="4096", **self.env)
             self.assertEqual(
                 [(self.folder / name).read_text() for name in ("submitted", "granted")], ["\n", granted]
             )

@@ -111,11 +111,11 @@ class Verdicts(CommandTest):
     def test_the_claim_in_the_count_of_processes_hides_no_violation(self):
         text = "bit done; proctype q() { skip } init { run q(); _nr_pr == 1; done = 1 }\n"
         for more, words in (
-            ("ltl f { [] !done }", []),
-            ("", ["--ltl", "[] !done"]),
-            ("never { do :: done -> break :: else od }", []),
+            ("ltl f { [] !done }", ""),
+            ("", "--ltl=[]!done"),
+            ("never { do :: done -> break :: else od }", ""),
         ):
-            run = self.judge("check", self.write("m.pml", text + more), *words, code=10)
+            run = self.judge("check", self.write("m.pml", text + more), *words.split(), code=10)
             self.assertEqual(run.json["properties"][-1]["trace"]["values"], {"done": 1})
             self.trawl("replay", "m.pml", "result.json", code=10)
         self.trawl("check", self.write("m.pml", text + "ltl f { [] (done <= 1) }"))

@@ -60,10 +60,12 @@ void take_outcome(Session& session, Outcome outcome, bool is_last, std::vector<s
 
 /// Whether a property is unknown for another reason than a violation that ended its search or hides the rest.
 bool leaves_doubt(const Outcome& outcome) {
-  const bool has_error = std::ranges::any_of(outcome.properties, [](const PropertyResult& property) {
-    return property.kind == "error" && property.verdict == Verdict::violated;
-  });
-  return !has_error && std::ranges::count(outcome.searches, SearchEnd::violation, &SearchReport::stop) == 0 &&
+  const bool was_stopped =
+      std::ranges::count(outcome.searches, SearchEnd::violation, &SearchReport::stop) > 0;
+  const auto hides_rest = [&](const PropertyResult& property) {
+    return property.verdict == Verdict::violated && (was_stopped || property.kind == "error");
+  };
+  return std::ranges::none_of(outcome.properties, hides_rest) &&
          std::ranges::count(outcome.properties, Verdict::unknown, &PropertyResult::verdict) > 0;
 }
 

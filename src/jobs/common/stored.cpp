@@ -28,7 +28,8 @@ Descriptor locked_file(const std::string& folder) {
     .l_type = F_WRLCK
   };
   // Any other error means a file system without locks, such as Lustre mounted without them.
-  if (::fcntl(file.get(), F_OFD_SETLK, &lock) != 0 && (errno == EAGAIN || errno == EACCES)) return Descriptor();
+  if (::fcntl(file.get(), F_OFD_SETLK, &lock) != 0 && (errno == EAGAIN || errno == EACCES))
+    return Descriptor();
   return file;
 }
 

@@ -80,7 +80,9 @@ struct NodeSize {
   unsigned cores = 0;
   std::uint64_t memory = 0;
 
-  auto operator<=>(const NodeSize&) const = default;
+  bool operator<(const NodeSize& other) const {
+    return std::pair(cores, memory) < std::pair(other.cores, other.memory);
+  }
 };
 
 /// The size that most nodes have. pbsnodes gives each node a paragraph of lines such as `NAME = VALUE`.
