@@ -6,16 +6,13 @@
 #include <thread>
 
 #include "base/process.hpp"
+#include "engine/net/collectives.hpp"
 #include "jobs/common/interrupt.hpp"
 #include "jobs/common/watchdog.hpp"
-#include "report/envelope.hpp"
 #include "report/text.hpp"
 
 namespace trawl {
 namespace {
-
-/// The first byte of what rank 0 sends to the others.
-enum RootOutcome : char { root_succeeded = 'S', root_refused = 'I', root_failed = 'F' };
 
 bool is_launched(const engine::Exchange& exchange) {
   return exchange.size() > 1 || !environment_value("OMPI_COMM_WORLD_SIZE").empty();
@@ -58,27 +55,14 @@ void Session::announce(PropertyResult property) {
 
 std::string Session::on_root(const std::function<std::string()>& work) {
   if (exchange_.size() == 1) return work();
-  std::string message;
-  try {
-    if (is_root()) message = static_cast<char>(root_succeeded) + work();
-  } catch (const InputError& error) {
-    Json::Array errors;
-    for (const Diagnostic& each : error.errors()) errors.push_back(to_json(each));
-    message = static_cast<char>(root_refused) + Json(std::move(errors)).compact();
-  } catch (const std::exception& error) {
-    message = static_cast<char>(root_failed) + std::string(error.what());
-  }
-  exchange_.broadcast_text(message, 0);
-  const char outcome = message.front();
-  message.erase(0, 1);
-  if (outcome == root_refused) {
-    std::vector<Diagnostic> errors;
-    for (const Json sent = Json::parse(message); const Json& each : sent.array())
-      errors.push_back(diagnostic_from(each));
-    throw InputError(std::move(errors), {});
-  }
-  if (outcome == root_failed) throw SharedFailure(message);
-  return message;
+  std::string text;
+  const auto failure = engine::first_failure<std::exception>(exchange_, [&] {
+    if (is_root()) text = work();
+  });
+  if (failure && failure->is_input_error) throw InputError(failure->errors, failure->warnings);
+  if (failure) throw SharedFailure(failure->message());
+  engine::broadcast(exchange_, text, 0);
+  return text;
 }
 
 engine::SearchOptions Session::search_options() {
