@@ -31,9 +31,9 @@ Stop mark_by_expanding(StateSpace& space, const SideArray<bool>& marked, std::sp
       if (const Stop stop = space.visit_edges(sources, visit); stop != Stop::none) return stop;
       for (const Source& source : deliver(exchange, found)) marked[source.id] = true;
     }
-    const std::size_t newly = std::ranges::remove_if(unmarked, [&](StateId id) { return marked[id]; }).size();
-    unmarked = unmarked.first(unmarked.size() - newly);
-    changed = newly != 0;
+    const auto end = std::remove_if(unmarked.begin(), unmarked.end(), [&](StateId id) { return marked[id]; });
+    changed = end != unmarked.end();
+    unmarked = {unmarked.begin(), end};
   }
   return Stop::none;
 }

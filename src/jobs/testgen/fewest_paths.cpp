@@ -40,7 +40,8 @@ class SparePaths {
   }
 
   Trails paths(engine::Workspace& work) {
-    Trails trails{work.array<TrailEdge>(std::reduce(repeats_.begin(), repeats_.end(), graph_.out.size()))};
+    const auto repeats = static_cast<std::size_t>(std::reduce(repeats_.begin(), repeats_.end()));
+    Trails trails{work.array<TrailEdge>(graph_.out.size() + repeats)};
     std::vector<std::size_t> next_arc(graph_.nodes());
     std::size_t place = 0;
     for (Node start = 0; start < graph_.nodes(); ++start)
