@@ -48,8 +48,7 @@ void Subgraph::update(std::uint8_t required) {
 bool Subgraph::flag_sources(std::uint64_t mark, std::uint8_t flag) {
   if (edges_) {
     for (const StateId id : members())
-      if (!edges_->targets(id).empty() && (edges_->label(edges_->first(id)) & mark) == 0)
-        flags()[id] |= flag;
+      if (!edges_->targets(id).empty() && (edges_->label(edges_->first(id)) & mark) == 0) flags()[id] |= flag;
   } else {
     // One thread expands a source, so no other writes its flags.
     require(

@@ -48,7 +48,12 @@ bool is_never_met(const Formula& assumption, const std::string& name, const Chec
     options.max_states = most_states;
     const auto [found, lasso] = engine::search_cycles(*product, context.session.exchange(), options);
     (void)run.finish(found);
-    return found.complete && found.exact && !found.puts_off && !lasso && !found.findings[Fault::violation] &&
+    if (found.puts_off) {
+      Request cautious = request;
+      cautious.may_put_off = false;
+      return is_never_met(assumption, name, context, cautious, most_states);
+    }
+    return found.complete && found.exact && !lasso && !found.findings[Fault::violation] &&
            !found.findings[Fault::error];
   } catch (const InputError&) {
     // It is too large to translate by itself.
