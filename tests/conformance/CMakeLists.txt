@@ -1,12 +1,14 @@
 # Every table runs once in full. The samples' strides differ, so that they take different rows.
+# One model's only error is that finished processes pile up, which the reductions prevent.
+set(prompt "--only=^(?!.*queue_too_many_processes)")
 foreach(table promela/expected probes/expected promela/properties probes/properties)
   string(REPLACE / . name conformance.${table})
   trawl_script_test(${name} run_conformance.py ${table} -- "--with=--threads 1")
   trawl_script_test(${name}.native run_conformance.py ${table} -- --every 11 "--with=--backend native --threads 2")
   trawl_script_test(${name}.interpreter run_conformance.py ${table} -- --every 7 "--with=--backend interpreter --threads 2")
-  trawl_script_test(${name}.reduced run_conformance.py ${table} -- --every 3 --reduced "--with=--threads 1")
+  trawl_script_test(${name}.reduced run_conformance.py ${table} -- --every 3 --reduced ${prompt} "--with=--threads 1")
   trawl_script_test(${name}.ranks run_conformance.py ${table} --ranks 3 -- --every 19 "--with=--threads 1")
-  trawl_script_test(${name}.reduced_ranks run_conformance.py ${table} --ranks 3 -- --every 29 --reduced "--with=--threads 1")
+  trawl_script_test(${name}.reduced_ranks run_conformance.py ${table} --ranks 3 -- --every 29 --reduced ${prompt} "--with=--threads 1")
   set_tests_properties(${name} PROPERTIES COST 100)
 endforeach()
 trawl_script_test(conformance.aut run_conformance.py aut/expected)

@@ -122,7 +122,8 @@ class Callers(Generator):
     def claim(self) -> str:
         shape = self.pick(*(COUNTING_CLAIMS if self.chance(0.2) else CLAIMS))
         atoms = {"P": self.atom(), "Q": self.atom()}
-        return "never { " + re.sub(r"\b[PQ]\b", lambda match: f"({atoms[match[0]]})", shape) + " }"
+        words = re.split(r"\b([PQ])\b", shape)
+        return "never { " + "".join(f"({atoms[word]})" if word in atoms else word for word in words) + " }"
 
     def program(self) -> str:
         lines = ["byte g0, g1, g2 = 1, ga[2], gb[2];", f"chan q[2] = [{self.pick('1', '2')}] of {{ byte }};"]

@@ -32,9 +32,11 @@ def program_of(seed: int) -> str:
 def guarded_loops(seed: int) -> tuple[str, list[str], list[tuple[str, str]]]:
     """A model, its labels for --strongly-fair, and for each label and value when it is possible and when it was taken."""
     chance = random.Random(seed)
-    lines, labels, pairs = ["byte a, b, last;"], [], []
+    lines = ["byte a, b, last;"]
+    labels: list[str] = []
+    pairs: list[tuple[str, str]] = []
     for name in "PQ":
-        options = []
+        options: list[str] = []
         for _ in range(chance.randint(2, 3)):
             step = f"{name}{len(options)}"
             guard = f"{chance.choice('ab')} {chance.choice(['==', '!=', '!='])} {chance.randint(0, 2)}"
@@ -66,7 +68,8 @@ class CallerTrial(Trial):
         if not all(search["complete"] for search in plain["searches"]):
             raise Unsuitable("too large")
         fair = ["--property", "f", "--property", "never_0", "--fair", "--ignore", "assertion"]
-        for options, unreduced in (([], plain), (fair, self.check(*fair, "--no-reduce"))):
+        settings: list[tuple[list[str], Any]] = [([], plain), (fair, self.check(*fair, "--no-reduce"))]
+        for options, unreduced in settings:
             reduced = self.check(*options, "--store", "flat")
             self.same_verdicts(f"reduced against unreduced {options}", reduced, unreduced)
             stepping = STEPPINGS[self.seed % 3]
