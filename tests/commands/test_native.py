@@ -1,10 +1,11 @@
 """Compiling models: the switch in mid-search, the cache, and compilers that fail."""
 
 import os
+import signal
 import unittest
 from pathlib import Path
 
-from harness import CommandTest, counters
+from harness import CommandTest, counters, wait_until
 
 EMBEDDED = "int x;\nactive proctype p() {\n  c_code { now.x = %s; };\n  assert(x != 42)\n}\n"
 
@@ -38,22 +39,68 @@ class Native(CommandTest):
         model = self.write("large.pml", counters(6, 12))
         for ranks in (1, 2):
             run = self.judge(
-                "check", model, "--threads", "1", ranks=ranks, env={"TRAWL_CACHE": f"cache-{ranks}"}
+                "check",
+                model,
+                "--threads",
+                "1",
+                "--store",
+                "flat",
+                ranks=ranks,
+                env={"TRAWL_CACHE": f"cache-{ranks}"},
             )
             self.assertEqual(run.counts(), [(12**6, 6 * 12**6)])
             self.assertEqual(run.json["searches"][0]["backend"], "native")
 
+    def test_remembered_steps_need_no_compiler(self):
+        env = self.compiler("echo >>compiled")
+        words = ("--safety", "--keep-going", "--stepping", "remembered")
+        self.assertEqual(
+            self.backend(self.write("large.pml", counters(6, 8)), *words, env=env), "interpreter"
+        )
+        self.assertFalse((self.folder / "compiled").exists())
+
+    def test_only_the_hot_part_of_a_large_model_is_compiled_and_only_once(self):
+        cold = "".join(f"if :: x == {i} -> y = {i % 7} :: else -> y++ fi;\n" for i in range(1000))
+        model = self.write(
+            "cold.pml",
+            "int x, y;\nactive proctype p() {\n"
+            f"do :: d_step {{ x < 2000000000 -> x++; for (y: 1..100) {{ skip }} }} :: x < 0 -> break od;\n{cold}}}\n"
+            "ltl rises { [] (x >= 0) }\nltl ends { [] (x <= 2000000000) }\n",
+        )
+        env = self.compiler('tee -a sources | cc "$@"; exit')
+        words = ("check", model, "--no-reduce", "--store", "flat")
+        process = self.start(*words, "--property", "rises", env=env)
+        wait_until(self.libraries, "a compiled part")
+        process.send_signal(signal.SIGINT)
+        self.finish(process, 11)
+        compiled = (self.folder / "sources").read_text()
+        self.assertIn(compiled.count("static int tw_l"), range(1, 50))
+        second = self.judge(*words, "--property", "ends", "--max-states", "1000", env=env, code=11)
+        self.assertEqual(second.json["searches"][0]["backend"], "native")
+        self.assertEqual((self.folder / "sources").read_text(), compiled)
+
     def test_the_compiler_is_killed_when_the_search_is_over(self):
         env = self.compiler("echo $$ >compiler-id; exec sleep 600")
         self.assertEqual(
-            self.backend(self.write("huge.pml", counters(12, 100)), "--time", "2s", code=11, env=env),
+            self.backend(
+                self.write("huge.pml", counters(12, 100)), "--store", "flat", "--time", "2s", code=11, env=env
+            ),
             "interpreter",
         )
         self.assertFalse(Path("/proc", (self.folder / "compiler-id").read_text().strip()).exists())
 
     def test_a_failing_compiler_warns_or_fails(self):
         env = self.compiler("echo broken >&2; exit 1")
-        run = self.judge("check", self.write("huge.pml", counters(12, 100)), "--time", "2s", code=11, env=env)
+        run = self.judge(
+            "check",
+            self.write("huge.pml", counters(12, 100)),
+            "--store",
+            "flat",
+            "--time",
+            "2s",
+            code=11,
+            env=env,
+        )
         self.assertIn("interpreted", run.err)
         for ranks in (1, 2):
             self.assertIn(

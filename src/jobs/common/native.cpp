@@ -4,8 +4,8 @@
 #include <sys/utsname.h>
 
 #include <charconv>
-#include <condition_variable>
-#include <mutex>
+#include <functional>
+#include <utility>
 
 #include "base/files.hpp"
 #include "base/process.hpp"
@@ -17,8 +17,7 @@ namespace {
 
 using namespace std::chrono_literals;
 
-/// Most searches are over by then, and would only be slowed by starting a compiler.
-constexpr std::chrono::milliseconds compiler_delay = 30ms;
+constexpr std::chrono::milliseconds period_of_asking_hot_code = 10ms;
 /// Ends every file in the cache, so that one cut short by a crash is never mapped.
 constexpr std::size_t checksum_size = 32;
 
@@ -42,8 +41,9 @@ std::vector<std::string> compiler_command() {
 }
 
 /// The kind of processor counts, since a home folder may be shared by several.
-std::string library_name(const std::string& source) {
-  return content_key(fmt::format("{}\n{}\n{}", machine_kind(), shell_quoted(compiler_command()), source)) +
+std::string library_name(const std::string& source, bool part) {
+  return content_key(fmt::format("{}\n{}\n{}", machine_kind(), shell_quoted(compiler_command()), source) +
+                     (part ? "\npart" : "")) +
          ".so";
 }
 
@@ -87,18 +87,18 @@ NativeBuild::NativeBuild(Session& session, NativeCode* code, Backend backend)
 
   Library library;
   if (session.is_root()) {
-    std::string source = code->source();
-    // A stored model may name the user's headers and not hold their text, whose changes the key would miss.
-    const bool may_be_stale = source.find("#include \"") != std::string::npos;
-    if (const auto path = Cache("native").find(library_name(source)); path && !may_be_stale)
-      library = {.bytes = read_file(*path, SIZE_MAX), .path = *path};
-    if (!is_whole_library(library.bytes)) {
-      start_compiler(std::move(source), must_wait ? 0ms : compiler_delay, alone && !must_wait);
-      library = must_wait ? await_compiler() : Library();
+    source_ = code->source();
+    HotCode* const hot = must_wait ? nullptr : dynamic_cast<HotCode*>(code);
+    library = find_in_cache(false);
+    if (library.bytes.empty() && hot != nullptr) library = find_in_cache(true);
+    if (library.bytes.empty() || library.is_part) {
+      compiler_ =
+          std::jthread(std::bind_front(&NativeBuild::compile_in_turns, this, hot, alone && !must_wait));
+      if (must_wait) library = await_compiler();
     }
   }
   share(library);
-  awaited_ = !must_wait && !alone && library.bytes.empty();
+  awaited_ = !must_wait && !alone && (library.bytes.empty() || library.is_part);
 
   const bool failed =
       session.exchange().any(!library.failure.empty()) && !session.exchange().any(library.lacked_memory);
@@ -111,12 +111,21 @@ NativeBuild::NativeBuild(Session& session, NativeCode* code, Backend backend)
   warn_about(library);
 }
 
-NativeBuild::Library NativeBuild::compile(const std::string& source, const std::stop_token& stop) const {
+NativeBuild::Library NativeBuild::find_in_cache(bool part) const {
+  // A stored model may name the user's headers and not hold their text, whose changes the key would miss.
+  if (source_.find("#include \"") != std::string::npos) return {};
+  const std::optional<std::string> path = Cache("native").find(library_name(source_, part));
+  if (!path) return {};
+  Library library{.bytes = read_file(*path, SIZE_MAX), .path = *path, .is_part = part};
+  return is_whole_library(library.bytes) ? library : Library();
+}
+
+NativeBuild::Library NativeBuild::compile(const HotCode::Part& part, const std::stop_token& stop) const {
   const TemporaryFolder folder;
   const std::string output = folder.path() + "/model.so";
   // A compiler that is killed leaves its own files behind, so they go into our folder.
   Command command{.arguments = compiler_command(),
-                  .input = source,
+                  .input = part.source,
                   .environment = {"TMPDIR=" + folder.path(), "LC_ALL=C"},
                   .is_dispensable = !code_->required()};
   command.arguments.insert(command.arguments.end(), {"-o", output, "-x", "c", "-"});
@@ -127,53 +136,66 @@ NativeBuild::Library NativeBuild::compile(const std::string& source, const std::
             .compiler_messages = result.errors,
             .lacked_memory = result.end == CommandResult::End::out_of_memory};
 
-  Library library{.bytes = read_file(output, SIZE_MAX)};
+  Library library{.bytes = read_file(output, SIZE_MAX), .is_part = !part.is_whole};
   library.bytes += content_key(library.bytes);
-  library.path = Cache("native").keep(library_name(source), library.bytes).value_or("");
+  library.path = Cache("native").keep(library_name(source_, library.is_part), library.bytes).value_or("");
   return library;
 }
 
-void NativeBuild::start_compiler(std::string source, std::chrono::milliseconds delay, bool adopt_when_done) {
-  std::promise<Library> promise;
-  compiled_ = promise.get_future();
-  compiler_ = std::jthread([=, this, source = std::move(source),
-                            promise = std::move(promise)](const std::stop_token& stop) mutable {
-    std::mutex mutex;
-    std::unique_lock lock(mutex);
-    std::condition_variable_any().wait_for(lock, stop, delay, [] { return false; });
+void NativeBuild::compile_in_turns(HotCode* hot, bool adopt_when_done, const std::stop_token& stop) {
+  for (bool more = true; more;) {
     Library library;
     try {
-      if (!stop.stop_requested()) library = compile(source, stop);
+      std::optional<HotCode::Part> part =
+          hot == nullptr ? HotCode::Part{source_, true} : std::optional<HotCode::Part>();
+      while (!part && !stop.stop_requested()) {
+        std::unique_lock lock(mutex_);
+        changed_.wait_for(lock, stop, period_of_asking_hot_code, [] { return false; });
+        lock.unlock();
+        part = hot->part_worth_compiling();
+      }
+      if (stop.stop_requested() && hot != nullptr) return;
+      library = compile(*part, stop);
     } catch (const std::exception& error) {
       library.failure = error.what();
     }
     if (adopt_when_done) adopt(library);
-    promise.set_value(std::move(library));
-  });
+    more = library.is_part && library.failure.empty();
+    const std::scoped_lock lock(mutex_);
+    compiled_ = std::move(library);
+    changed_.notify_all();
+  }
+}
+
+std::optional<NativeBuild::Library> NativeBuild::take_compiled() {
+  const std::scoped_lock lock(mutex_);
+  return std::exchange(compiled_, std::nullopt);
 }
 
 NativeBuild::Library NativeBuild::await_compiler() {
-  while (compiled_.wait_for(50ms) != std::future_status::ready) {
+  for (std::unique_lock lock(mutex_);
+       !changed_.wait_for(lock, 50ms, [&] { return compiled_.has_value(); });) {
     session_.console().progress("compiling the model");
     const bool late = session_.deadline() && std::chrono::steady_clock::now() >= *session_.deadline();
     // The search that follows sees the same reason to stop, and reports it.
     if (!code_->required() && (interrupt_flag() || late)) compiler_.request_stop();
   }
-  return compiled_.get();
+  return *take_compiled();
 }
 
 void NativeBuild::share(Library& library) {
   for (std::string* const text : {&library.bytes, &library.failure, &library.compiler_messages})
     session_.exchange().broadcast_text(*text, 0);
+  library.is_part = session_.exchange().any(library.is_part);
   adopt(library);
 }
 
 void NativeBuild::adopt(Library& library) {
   if (library.bytes.empty()) return;
   // A profiler finds symbols only in a real file. But embedded C needs a copy of its own for its variables,
-  // other ranks may share no folder with us, and a folder may forbid execution.
+  // all parts have one path, other ranks may share no folder with us, and a folder may forbid execution.
   for (const bool from_file : {true, false}) {
-    if (from_file && (library.path.empty() || code_->required())) continue;
+    if (from_file && (library.path.empty() || code_->required() || library.is_part)) continue;
     try {
       const Descriptor copy = from_file ? Descriptor() : file_in_memory(library.bytes);
       code_->adopt(from_file ? library.path : fresh_path_to(copy));
@@ -191,17 +213,17 @@ void NativeBuild::adopt(Library& library) {
 
 void NativeBuild::sync() {
   if (!awaited_) return;
-  const bool ready = compiled_.valid() && compiled_.wait_for(0s) == std::future_status::ready;
-  if (!session_.exchange().any(ready)) return;
-  awaited_ = false;
-  Library library = ready ? compiled_.get() : Library();
+  std::optional<Library> ready = take_compiled();
+  if (!session_.exchange().any(ready.has_value())) return;
+  Library library = std::move(ready).value_or(Library());
   share(library);
+  awaited_ = library.is_part;
   warn_about(library);
 }
 
 bool NativeBuild::finish() {
-  compiler_.request_stop();
-  if (compiled_.valid()) warn_about(compiled_.get());
+  compiler_ = {};
+  if (const std::optional<Library> library = take_compiled()) warn_about(*library);
   return adopted_;
 }
 

@@ -1,12 +1,15 @@
 #pragma once
 
 #include <atomic>
-#include <future>
+#include <condition_variable>
 #include <memory>
+#include <mutex>
+#include <optional>
 #include <string>
 #include <thread>
 
 #include "jobs/common/session.hpp"
+#include "model/hot_code.hpp"
 #include "model/specification.hpp"
 
 namespace trawl {
@@ -15,7 +18,7 @@ namespace trawl {
 class NativeBuild {
  public:
   /// Collective. It waits for the compiler if the code is required or the back end is Backend::native.
-  /// Otherwise the compiler runs beside the search, unless that is over in a moment.
+  /// Otherwise the compiler runs beside the search, as often as HotCode finds it worth while.
   NativeBuild(Session& session, NativeCode* code, Backend backend);
 
   /// Whether sync() has anything to do; the same on all ranks.
@@ -33,10 +36,14 @@ class NativeBuild {
     std::string failure;
     std::string compiler_messages;
     bool lacked_memory = false;
+    bool is_part = false;  ///< of HotCode, so another may follow
   };
 
-  [[nodiscard]] Library compile(const std::string& source, const std::stop_token& stop) const;
-  void start_compiler(std::string source, std::chrono::milliseconds delay, bool adopt_when_done);
+  [[nodiscard]] Library compile(const HotCode::Part& part, const std::stop_token& stop) const;
+  [[nodiscard]] Library find_in_cache(bool part) const;
+  /// The work of compiler_. Without `hot` it compiles all of the source, at once.
+  void compile_in_turns(HotCode* hot, bool adopt_when_done, const std::stop_token& stop);
+  [[nodiscard]] std::optional<Library> take_compiled();
   [[nodiscard]] Library await_compiler();
   /// Collective.
   void share(Library& library);
@@ -47,8 +54,11 @@ class NativeBuild {
   NativeCode* code_;
   bool awaited_ = false;
   std::atomic<bool> adopted_ = false;
-  std::future<Library> compiled_;
-  std::jthread compiler_;  ///< last, so that it ends first
+  std::string source_;  ///< on rank 0
+  std::mutex mutex_;
+  std::condition_variable_any changed_;
+  std::optional<Library> compiled_;  ///< guarded by the mutex
+  std::jthread compiler_;            ///< last, so that it ends first
 };
 
 /// Collective. A model that can step at once: interpreted, with any C code of its own compiled.

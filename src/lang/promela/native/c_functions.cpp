@@ -214,8 +214,8 @@ std::string CFunctions::take_copy(Id id) {
   if (!guards_offer) return name(Role::take, id) + "(c, tw_begin(c, s, np), np, f, pid);";
   return fmt::format(
       "{{ {} if (!{}(HERE)) {{ u8 *t = tw_begin(c, s, np), *s = t; {} tw_commit(c, s, np); }} }}",
-      system_.request.coverage ? fmt::format("c->coverage[{}] = 1;", id) : "",
-      name(Role::expand, step.target), c_stand_at(system_, step.target));
+      marks_coverage(system_) ? fmt::format("c->coverage[{}] = 1;", id) : "", name(Role::expand, step.target),
+      c_stand_at(system_, step.target));
 }
 
 std::string CFunctions::expand(Id id) {

@@ -32,7 +32,7 @@ std::string c_resets(const Program& program, std::span<const Slot> slots) {
 std::string c_stand_at(const System& system, Id point) {
   const Point& target = system.program.points[point];
   std::string code = fmt::format("CODE(s + f) = {}; ", target.code);
-  if (target.is_final && system.request.coverage)
+  if (target.is_final && marks_coverage(system))
     code += fmt::format("c->coverage[{}] = 1; ", system.program.proctypes[target.proctype].removal);
   return code;
 }
@@ -186,7 +186,7 @@ std::string CStep::deliver() const {
 }
 
 std::string CStep::arrive() const {
-  std::string code = system_.request.coverage ? fmt::format("c->coverage[{}] = 1; ", id_) : "";
+  std::string code = marks_coverage(system_) ? fmt::format("c->coverage[{}] = 1; ", id_) : "";
   if (program_.has_last && step_.proctype != system_.claim && step_.then != Step::Then::d_step)
     code += fmt::format("s[{}] = (u8)pid; ", system_.layout.last);
   if (system_.passes_accept(step_)) code += fmt::format("s[{}] = 1; ", system_.layout.passed_accept);

@@ -2,10 +2,14 @@
 
 #include <string>
 
-#include "lang/promela/run/system.hpp"
+#include "lang/promela/native/generate.hpp"
 
 // C for single steps, in the setting of c_expressions.hpp.
 namespace trawl::promela {
+
+[[nodiscard]] inline bool marks_coverage(const System& system) {
+  return system.request.coverage || is_large(system);
+}
 
 /// What a test of a step's executability gives.
 namespace verdict_in_c {

@@ -19,15 +19,44 @@ constexpr unsigned vanishes = 0x200;
 /// In tw_Field::bits, for a signed field of 16.
 constexpr unsigned short_bits = 48;
 
+/// About three seconds of compiling.
+constexpr std::size_t most_steps_of_small_system = 600;
+
 class FileWriter {
  public:
-  explicit FileWriter(const System& system) : system_(system), program_(system.program), functions_(system) {}
+  explicit FileWriter(const System& system)
+      : system_(system),
+        program_(system.program),
+        functions_(system),
+        interpreted_(points_leading_to(program_, [&](const Step& step) { return needs_interpreter(step); })) {
+    const std::vector<bool> resting = resting_points(program_);
+    for (Id id = 0; id < resting.size(); ++id) interpreted_[id] = interpreted_[id] || !resting[id];
+  }
+
+  /// Leaves all but the first few of the points to the interpreter. Returns a definition of `trawl_points`.
+  std::string take_only(std::span<const Id> points, std::size_t bytes) {
+    std::vector<bool> taken(program_.points.size());
+    std::string list;
+    std::size_t count = 0;
+    for (const Id id : points) {
+      if (definitions_.size() >= bytes) break;
+      if (taken[id]) continue;
+      taken[id] = true;
+      list += fmt::format(", {}", id);
+      ++count;
+      expander_of(id);
+      definitions_ += functions_.definitions();
+    }
+    for (Id id = 0; id < taken.size(); ++id) interpreted_[id] = interpreted_[id] || !taken[id];
+    return fmt::format("const unsigned trawl_points[] = {{{}{}}};\n", count, list);
+  }
 
   std::string write() {
     const std::string tables = channel_tables() + point_tables();
-    const std::string definitions = functions_.definitions();
+    definitions_ += functions_.definitions();
     return fmt::format("{}{}{}{}{}{}{}{}{}{}", prelude_macros, c_interface::text, prelude_types, constants(),
-                       functions_.declarations(), tables, prelude_helpers, definitions, atoms(), prelude_end);
+                       functions_.declarations(), tables, prelude_helpers, definitions_,
+                       is_large(system_) ? "" : atoms(), prelude_end);
   }
 
  private:
@@ -125,22 +154,21 @@ class FileWriter {
     return bits;
   }
 
+  std::string expander_of(Id id) {
+    const Point& point = program_.points[id];
+    if (point.proctype == program_.trace || never_moves_alone(program_, point)) return "0";
+    if (interpreted_[id]) return "tw_interpret";
+    return functions_.name(point.may_loop ? CFunctions::Role::trial : CFunctions::Role::expand, id);
+  }
+
   std::string point_tables() {
-    const std::vector<bool> resting = resting_points(program_);
-    const std::vector<bool> interpreted =
-        points_leading_to(program_, [&](const Step& step) { return needs_interpreter(step); });
     std::string points = "APART int tw_interpret(READING);\nstatic const tw_Point tw_points[] = {\n";
     std::string details = "static const tw_Detail tw_details[] = {\n";
     for (const Id id : system_.layout.points) {
       const Point& point = program_.points[id];
       const Proctype& owner = program_.proctypes[point.proctype];
       const bool runs = point.proctype != program_.trace;
-      std::string expand = "0";
-      if (runs && !never_moves_alone(program_, point))
-        expand =
-            interpreted[id] || !resting[id]
-                ? "tw_interpret"
-                : functions_.name(point.may_loop ? CFunctions::Role::trial : CFunctions::Role::expand, id);
+      const std::string expand = expander_of(id);
       const std::uint64_t heard = runs ? hears(point) : 0;
       points +=
           fmt::format("{{{}, {}ull, {}, {}}},\n", expand, heard, owner.c_data_offset, owner.channels.size());
@@ -171,9 +199,19 @@ class FileWriter {
   const System& system_;
   const Program& program_;
   CFunctions functions_;
+  std::vector<bool> interpreted_;  ///< by point
+  std::string definitions_;
 };
 
 }  // namespace
+
+bool is_large(const System& system) { return system.program.steps.size() > most_steps_of_small_system; }
+
+std::string generate_c_for(const System& system, std::span<const Id> points, std::size_t bytes) {
+  FileWriter writer(system);
+  const std::string list = writer.take_only(points, bytes);
+  return writer.write() + list;
+}
 
 std::string generate_c(const System& system) {
   const std::string stepping = system.request.native ? FileWriter(system).write() : "";

@@ -23,11 +23,28 @@ constexpr std::size_t most_trial_edges = 1 << 14;
 /// Well within the stack of any worker thread.
 constexpr std::size_t trial_stack = 512 << 10;
 
+// The compiler takes a core from the search, and may have so many seconds for each that the interpreter has
+// had.
+constexpr double compiling_per_second = 2;
+constexpr double urgent_compiling_per_second = 16;
+constexpr double share_that_holds_search_up = 0.4;
+/// Most searches are over by then, and a scout's first work is less.
+constexpr double shortest_work_worth_compiling = 0.06;
+/// Of gcc -O2, roughly.
+constexpr double source_bytes_per_second = 50e3;
+/// The tables of points are long, and cost the compiler next to nothing.
+constexpr std::size_t free_bytes_per_point = 48;
+/// The compiler needs about a thousand times as much memory.
+constexpr double longest_hot_source = 200e3;
+
 class NativeExecutor final : public Executor {
  public:
-  NativeExecutor(const System& system, NativeLibrary::EntryPoints entry_points, Interpreter& interpreter,
-                 std::span<std::uint8_t> coverage)
-      : system_(system), entry_points_(entry_points), interpreter_(interpreter) {
+  NativeExecutor(const System& system, NativeLibrary::EntryPoints entry_points,
+                 ProfiledInterpreter& interpreter, std::span<std::uint8_t> coverage)
+      : system_(system),
+        entry_points_(entry_points),
+        profiled_(interpreter),
+        interpreter_(interpreter.interpreter()) {
     context_ = {.coverage = coverage.data(),
                 .fuel = unlimited_fuel,
                 .host = this,
@@ -54,6 +71,7 @@ class NativeExecutor final : public Executor {
   }
 
   bool evaluate(StateView state, bool timeout, std::span<std::uint64_t> values) override {
+    if (entry_points_.evaluate == nullptr) return interpreter_.evaluate(state, timeout, values);
     context_.timeout = timeout ? 1 : 0;
     return entry_points_.evaluate(&context_, state.data(), static_cast<std::uint32_t>(state.size()),
                                   values.data()) != 0;
@@ -96,7 +114,7 @@ class NativeExecutor final : public Executor {
 
   int interpret(const std::byte* state, std::uint32_t size, std::uint32_t pid) {
     const Selection selection{.only = pid, .timeout = context_.timeout != 0, .marks = context_.marks};
-    return interpreter_.expand({state, size}, selection, *out_) ? 1 : 0;
+    return profiled_.expand({state, size}, selection, *out_) ? 1 : 0;
   }
 
   void begin_trial() {
@@ -154,6 +172,7 @@ class NativeExecutor final : public Executor {
   NativeContext context_{};
   const System& system_;
   NativeLibrary::EntryPoints entry_points_;
+  ProfiledInterpreter& profiled_;
   Interpreter& interpreter_;
   Successors* out_ = nullptr;
   Successors trial_;
@@ -195,34 +214,72 @@ void look_up(void* library, const char* name, Function*& function) {
 }  // namespace
 
 NativeLibrary::~NativeLibrary() {
-  if (handle_ != nullptr) dlclose(handle_);
+  for (void* const handle : handles_) dlclose(handle);
 }
 
 std::string NativeLibrary::source() const { return generate_c(system_); }
 
 void NativeLibrary::adopt(const std::string& shared_object_path) {
-  if (handle_ != nullptr) return;
-  handle_ = dlopen(shared_object_path.c_str(), RTLD_NOW | RTLD_LOCAL);
-  if (handle_ == nullptr) explain_load_failure(system_.program, dlerror());
+  const std::scoped_lock lock(mutex_);
+  if (required() && !handles_.empty()) return;
+  void* const handle = dlopen(shared_object_path.c_str(), RTLD_NOW | RTLD_LOCAL);
+  if (handle == nullptr) explain_load_failure(system_.program, dlerror());
+  handles_.push_back(handle);
   if (required()) {
     // No Stepper has run yet, so the layout may still change.
     const std::uint32_t* (*sizes)() = nullptr;
-    look_up(handle_, "trawl_c_sizes", sizes);
-    look_up(handle_, "trawl_c_run", system_.c.run);
-    look_up(handle_, "trawl_c_initialise", system_.c.initialise);
-    look_up(handle_, "trawl_c_take_output", system_.c.take_output);
-    look_up(handle_, "trawl_c_failure", system_.c.failure);
+    look_up(handle, "trawl_c_sizes", sizes);
+    look_up(handle, "trawl_c_run", system_.c.run);
+    look_up(handle, "trawl_c_initialise", system_.c.initialise);
+    look_up(handle, "trawl_c_take_output", system_.c.take_output);
+    look_up(handle, "trawl_c_failure", system_.c.failure);
     lay_out(system_, {sizes(), system_.program.proctypes.size() + 1});
   }
   if (!system_.request.native) return;
-  look_up(handle_, "trawl_expand", entry_points_.expand);
-  look_up(handle_, "trawl_evaluate", entry_points_.evaluate);
-  can_step_.store(true, std::memory_order_release);
+  EntryPoints& entry_points = entry_points_.emplace_back();
+  look_up(handle, "trawl_expand", entry_points.expand);
+  if (!is_large(system_)) look_up(handle, "trawl_evaluate", entry_points.evaluate);
+  if (const auto* const points = static_cast<const Id*>(dlsym(handle, "trawl_points")))
+    compiled_points_.assign(points + 1, points + 1 + points[0]);
+  profile_.restart();
+  latest_.store(&entry_points, std::memory_order_release);
 }
 
-std::unique_ptr<Executor> NativeLibrary::executor(Interpreter& interpreter,
+std::optional<HotCode::Part> NativeLibrary::part_worth_compiling() {
+  const InterpreterProfile::Summary work = profile_.summary();
+  const bool holds_search_up = work.seconds > share_that_holds_search_up * work.elapsed_seconds;
+  const double allowance = work.seconds *
+                           (holds_search_up ? urgent_compiling_per_second : compiling_per_second) *
+                           source_bytes_per_second;
+  const std::scoped_lock lock(mutex_);
+  if (work.seconds < shortest_work_worth_compiling || allowance < next_try_) return std::nullopt;
+
+  Part part{.is_whole = !is_large(system_)};
+  std::vector<Id> points = compiled_points_;
+  for (const Id point : work.hot_points)
+    if (std::ranges::find(compiled_points_, point) == compiled_points_.end()) points.push_back(point);
+  // What the interpreter still does is then its own work, as events are.
+  const bool is_in_vain = !part.is_whole && points.size() == compiled_points_.size();
+  if (!is_in_vain) {
+    const auto bytes = static_cast<std::size_t>(std::min(allowance / 2, longest_hot_source));
+    part.source = part.is_whole ? source() : generate_c_for(system_, points, bytes);
+  }
+  const auto size = static_cast<double>(
+      part.source.size() - std::min(part.source.size(), free_bytes_per_point * system_.layout.points.size()));
+  if (is_in_vain || size > allowance) {
+    next_try_ = is_in_vain ? 2 * allowance : size;
+    return std::nullopt;
+  }
+  // The next part has this one in it, and should have as much again.
+  next_try_ = part.is_whole || allowance / 2 > longest_hot_source ? std::numeric_limits<double>::infinity()
+                                                                  : 4 * size;
+  return part;
+}
+
+std::unique_ptr<Executor> NativeLibrary::executor(const EntryPoints& entry_points,
+                                                  ProfiledInterpreter& interpreter,
                                                   std::span<std::uint8_t> coverage) const {
-  return std::make_unique<NativeExecutor>(system_, entry_points_, interpreter, coverage);
+  return std::make_unique<NativeExecutor>(system_, entry_points, interpreter, coverage);
 }
 
 }  // namespace trawl::promela

@@ -1,10 +1,12 @@
 #pragma once
 
 #include <atomic>
+#include <deque>
 #include <memory>
+#include <mutex>
 
-#include "lang/promela/run/interpreter.hpp"
-#include "trawl/model.hpp"
+#include "lang/promela/native/profile.hpp"
+#include "model/hot_code.hpp"
 
 namespace trawl::promela {
 
@@ -14,7 +16,7 @@ struct tw_Context;
 using NativeContext = c_interface::tw_Context;
 
 /// A system's generated C, and the shared object that it becomes.
-class NativeLibrary final : public NativeCode {
+class NativeLibrary final : public HotCode {
  public:
   struct EntryPoints {
     int (*expand)(NativeContext*, const std::byte* state, std::uint32_t size, std::uint32_t only,
@@ -31,18 +33,30 @@ class NativeLibrary final : public NativeCode {
   [[nodiscard]] std::string source() const override;
   [[nodiscard]] bool required() const override { return system_.program.has_c(); }
   void adopt(const std::string& shared_object_path) override;
+  [[nodiscard]] std::optional<Part> part_worth_compiling() override;
 
-  /// Acquire pairs with the release in adopt(), which publishes the entry points.
-  [[nodiscard]] bool can_step() const noexcept { return can_step_.load(std::memory_order_acquire); }
-  /// One thread's executor. It leaves what is rare to `interpreter`.
-  [[nodiscard]] std::unique_ptr<Executor> executor(Interpreter& interpreter,
+  [[nodiscard]] InterpreterProfile& profile() const noexcept { return profile_; }
+  /// Of the last adopt(), or null. Acquire pairs with the release there, which publishes them.
+  [[nodiscard]] const EntryPoints* entry_points() const noexcept {
+    return latest_.load(std::memory_order_acquire);
+  }
+  /// One thread's executor. It leaves what is rare or cold to `interpreter`.
+  [[nodiscard]] std::unique_ptr<Executor> executor(const EntryPoints& entry_points,
+                                                   ProfiledInterpreter& interpreter,
                                                    std::span<std::uint8_t> coverage) const;
 
  private:
   System& system_;
-  void* handle_ = nullptr;
-  EntryPoints entry_points_;
-  std::atomic<bool> can_step_ = false;
+  mutable InterpreterProfile profile_;
+  std::atomic<const EntryPoints*> latest_ = nullptr;
+
+  std::mutex mutex_;  // guards what follows
+  // Threads may still be in an earlier part, so all of them stay.
+  std::vector<void*> handles_;
+  std::deque<EntryPoints> entry_points_;
+  std::vector<Id> compiled_points_;
+  /// The least allowance, in bytes of source, at which a part may be worth compiling.
+  double next_try_ = 0;
 };
 
 }  // namespace trawl::promela

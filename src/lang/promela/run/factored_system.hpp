@@ -22,7 +22,9 @@ class FactoredSystem final : public FactoredStepper {
       : whole_(whole), system_(whole.system_), machine_(whole.interpreter_.machine()) {}
 
   [[nodiscard]] Rules rules() const override;
-  bool is_native() override { return whole_.library_ != nullptr && whole_.library_->can_step(); }
+  bool is_native() override {
+    return whole_.library_ != nullptr && whole_.library_->entry_points() != nullptr;
+  }
   std::vector<Control> controls(StateView state) override;
   std::uint32_t parts(StateView state, std::uint32_t pid) override;
   bool may_be_ample(StateView state, std::uint32_t pid) override {

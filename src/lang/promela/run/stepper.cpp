@@ -37,6 +37,7 @@ SystemStepper::SystemStepper(const System& system, const NativeLibrary* library,
       coverage_(system.program.steps.size()),
       interpreter_(system, coverage_),
       ample_mark_(ample_mark(system, independence)) {
+  if (library != nullptr) profiled_.emplace(interpreter_, library->profile());
   if (independence != nullptr) ample_ = std::make_unique<AmpleChooser>(system, *independence);
   if (system.claim != none) recurring_ = recurring_points(system.program, system.claim);
 }
@@ -47,11 +48,14 @@ FactoredStepper* SystemStepper::factored() {
 }
 
 Executor& SystemStepper::executor(StateView state) {
-  if (interpreter_.machine().touched != nullptr || inside_of(system_.layout, state.data()))
+  if (library_ == nullptr || interpreter_.machine().touched != nullptr ||
+      inside_of(system_.layout, state.data()))
     return interpreter_;
-  if (native_ == nullptr && library_ != nullptr && library_->can_step())
-    native_ = library_->executor(interpreter_, coverage_);
-  return native_ == nullptr ? interpreter_ : *native_;
+  if (const NativeLibrary::EntryPoints* const latest = library_->entry_points(); latest != entry_points_) {
+    entry_points_ = latest;
+    native_ = library_->executor(*latest, *profiled_, coverage_);
+  }
+  return native_ == nullptr ? *profiled_ : *native_;
 }
 
 bool SystemStepper::expand_selected(StateView state, const Selection& selection, Successors& out) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <memory>
+#include <optional>
 
 #include "lang/promela/native/library.hpp"
 #include "lang/promela/reduce/ample.hpp"
@@ -56,6 +57,8 @@ class SystemStepper final : public Stepper {
   const NativeLibrary* library_;
   std::vector<std::uint8_t> coverage_;
   Interpreter interpreter_;
+  std::optional<ProfiledInterpreter> profiled_;  ///< if there is a library
+  const NativeLibrary::EntryPoints* entry_points_ = nullptr;
   std::unique_ptr<Executor> native_;
   std::unique_ptr<AmpleChooser> ample_;
   std::unique_ptr<FactoredStepper> factored_;
