@@ -65,6 +65,7 @@ void declare_search(Arguments& arguments, CheckOptions& check, RunOptions& run) 
   arguments.choice("--store", run.search.store,
                    {{"auto", engine::StoreKind::automatic},
                     {"packed", engine::StoreKind::packed},
+                    {"compact", engine::StoreKind::compact},
                     {"flat", engine::StoreKind::flat},
                     {"tree", engine::StoreKind::tree},
                     {"fingerprint", engine::StoreKind::fingerprint},
@@ -76,6 +77,16 @@ void declare_search(Arguments& arguments, CheckOptions& check, RunOptions& run) 
                     {"columns", engine::Stepping::columns},
                     {"ordinary", engine::Stepping::ordinary}},
                    "How the successors of packed states are made");
+  arguments.choice(
+      "--folding", run.search.folding,
+      {{"auto", engine::Folding::when_due},
+       {"always", engine::Folding::always},
+       {"disk", engine::Folding::on_disk}},
+      "When old packed states are compressed: as the store says, at every level, or straight to files");
+  arguments.text("--spill", "DIR", run.search.spill_folder,
+                 "Where files go when the states do not fit into memory");
+  arguments.custom("--no-spill", "", "Stop at the memory limit, and do not go on with files",
+                   [&run](const std::string&) { run.search.spill_limit = 0; });
 }
 
 }  // namespace

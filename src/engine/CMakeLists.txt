@@ -7,7 +7,7 @@ find_library(ZSTD_LIBRARY zstd REQUIRED)
 find_path(HWLOC_INCLUDE_DIR hwloc.h REQUIRED)
 find_library(HWLOC_LIBRARY hwloc REQUIRED)
 
-trawl_library(engine FOLDERS net common keys store stepping runtime trace probe checkpoint bfs passes
+trawl_library(engine FOLDERS net common keys folding store stepping runtime trace probe checkpoint bfs passes
   USES trawl_model
   PRIVATE MPI::MPI_CXX TBB::tbb cereal::cereal ${ZSTD_LIBRARY} ${HWLOC_LIBRARY})
 target_include_directories(trawl_engine SYSTEM PUBLIC ${XXHASH_INCLUDE_DIR} PRIVATE ${HWLOC_INCLUDE_DIR})

@@ -7,9 +7,9 @@ namespace trawl {
 namespace {
 
 /// In the order of SearchEnd.
-constexpr std::array<std::string_view, 8> search_end_names{"finished",     "violation",   "step_limit",
+constexpr std::array<std::string_view, 9> search_end_names{"finished",     "violation",   "step_limit",
                                                            "state_limit",  "depth_limit", "time_limit",
-                                                           "memory_limit", "interrupted"};
+                                                           "memory_limit", "disk_limit",  "interrupted"};
 static_assert(search_end_names.size() == static_cast<std::size_t>(SearchEnd::interrupted) + 1);
 
 }  // namespace

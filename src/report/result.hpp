@@ -51,6 +51,7 @@ enum class SearchEnd : std::uint8_t {
   depth_limit,
   time_limit,
   memory_limit,
+  disk_limit,
   interrupted,
 };
 

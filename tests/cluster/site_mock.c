@@ -57,9 +57,9 @@ int open(const char* path, int flags, ...) {
   return REAL(open)(path, flags, mode);
 }
 
-int mkstemp(char* pattern) {
-  note("mkstemp", pattern);
-  return REAL(mkstemp)(pattern);
+int mkostemp(char* pattern, int flags) {
+  note("mkostemp", pattern);
+  return REAL(mkostemp)(pattern, flags);
 }
 
 int rename(const char* from, const char* to) {

@@ -54,19 +54,11 @@ class Threads(SiteTest):
 
 class Files(SiteTest):
     def test_old_states_are_not_moved_into_memory(self):
-        words = [
-            "check",
-            self.write("m.pml", wide(30)),
-            "--no-reduce",
-            "--store",
-            "fingerprint",
-            "--memory",
-            "100M",
-        ]
+        words = ["check", self.write("m.pml", wide(5)), "--no-reduce", "--folding", "disk"]
         for folder in ("/dev/shm", "/nonexistent"):
-            run = self.judge(*words, "--backend", "interpreter", env=self.mocked(TMPDIR=folder), code=11)
-            self.assertEqual(run.counts()[0][0], 30**3)
-            self.assertEqual(self.calls("mkstemp"), ["mkstemp /var/tmp/trawl-XXXXXX"])
+            run = self.judge(*words, "--backend", "interpreter", env=self.mocked(TMPDIR=folder))
+            self.assertEqual(run.counts()[0][0], 5**3)
+            self.assertEqual(set(self.calls("mkostemp")), {"mkostemp /var/tmp/trawl-XXXXXX"})
 
     def test_a_missing_tmpdir_does_not_stop_the_compiler(self):
         words = ["check", self.write("m.pml", counters(2, 2)), "--backend", "native"]

@@ -8,7 +8,7 @@ import subprocess
 import unittest
 from pathlib import Path
 
-from harness import PROGRAM, CommandTest, counters, environment, wait_until
+from harness import PROGRAM, ROOT, CommandTest, counters, environment, wait_until
 
 LONG_RUN = "int i;\nactive proctype p() {\n  do\n  :: i < 500 -> i++\n  :: else -> assert(false)\n  od\n}\n"
 
@@ -154,13 +154,28 @@ class Limits(CommandTest):
         )
 
     def test_memory_is_kept_to(self):
-        process = self.start("check", self.huge, "--memory", "200M", "--quiet", "--json", "result.json")
+        words = ("--store", "packed", "--memory", "200M", "--quiet", "--json", "result.json")
+        process = self.start("check", self.huge, *words)
         _, status, usage = os.wait4(process.pid, 0)
         process.returncode = os.waitstatus_to_exitcode(status)
         run = self.finish(process, 11)
         run.json = self.read_json("result.json")
         self.assert_unknown(run, "memory limit of 200 MiB", "--memory")
         self.assertLessEqual(usage.ru_maxrss, 200 * 1024)
+
+    def test_memory_is_kept_to_while_states_are_folded_and_spilled(self):
+        words = ("-DCOUNT=3000001", "--no-reduce", "--memory", "32M", "--quiet", "--json", "result.json")
+        model = str(ROOT / "bench/models/scrambled.pml")
+        process = self.start("check", model, *words, "--spill", "files")
+        _, status, usage = os.wait4(process.pid, 0)
+        process.returncode = os.waitstatus_to_exitcode(status)
+        self.assertIn("in files in files", self.finish(process, 0).out)
+        [search] = self.read_json("result.json")["searches"]
+        self.assertEqual((search["states"], search["store"]), (3000001, "compact"))
+        self.assertLessEqual(usage.ru_maxrss, 32 * 1024)
+        self.assertEqual(os.listdir(self.folder / "files"), [])
+        self.assertIn("memory limit", self.trawl("check", model, *words, "--no-spill", code=11).out)
+        self.assertIn("--spill", self.trawl("check", model, *words, "--spill", "result.json/x", code=11).out)
 
     def test_ctrl_c_ends_in_good_order(self):
         process = self.start("check", self.huge, "--json", "result.json")

@@ -114,6 +114,8 @@ class Sweep(CommandTest):
                 "-DK=1,12,3,2",
                 "--memory",
                 "48M",
+                "--store",
+                "packed",
                 "--threads",
                 "1",
                 ranks=ranks,

@@ -89,7 +89,7 @@ TEST_F(Checkpoint, ResumesOnOtherRanksAndStoresWithTheSameResult) {
     do {
       const std::uint64_t before = result.states;
       options.max_states = before + 1 + random() % 200;
-      options.store = random() % 2 == 0 ? StoreKind::flat : StoreKind::tree;
+      vary_store(options, random());
       result = search_on(1 + static_cast<int>(random() % 5), model, options, seed);
       ASSERT_EQ(result.resumed_states, before);
     } while (result.saved);
@@ -133,10 +133,11 @@ TEST_F(Checkpoint, SurvivesKillsAtRandomMoments) {
   const auto saved_states = [&] {
     return read_checkpoint_summary(folder).value_or(CheckpointSummary()).states;
   };
-  for (int kills = 0; kills < 20 && saved_states() < undisturbed.states; ++kills) {
+  for (int kills = 0; kills < 100 && saved_states() < undisturbed.states; ++kills) {
     const std::uint64_t before = saved_states();
     const pid_t child = fork();
     if (child == 0) {
+      vary_store(options, kills);
       search_on(1 + kills % 4, model, options);
       std::_Exit(0);
     }
@@ -226,10 +227,15 @@ TEST_F(Checkpoint, RefusesAnotherSearch) {
 
 TEST_F(Checkpoint, RefusesAnyDamageByName) {
   const FunctionModel model = torus_model(3, 3);
-  save_part_of(model, 2, 8);
+  // One run for each kind of block.
+  save_part_of(model, 2, 3);
+  vary_store(options, 2);
+  save_part_of(model, 1, 8);
+  vary_store(options, 3);
+  save_part_of(model, 2, 20);
   for (const auto& [name, bytes] : files_in(folder)) {
     const std::string path = folder + name;
-    for (std::size_t at = 0; at < bytes.size(); at += 7) {
+    for (std::size_t at = 0; at < bytes.size(); at += 23) {
       std::string flipped = bytes;
       flipped[at] ^= 4;
       write_file(path, flipped);
@@ -287,6 +293,23 @@ FunctionModel fixture_model() {
             }
             return Expansion::complete;
           }};
+}
+
+/// Its runs saved bytes on two ranks, keys on three, and folded keys on one.
+TEST_F(Checkpoint, ResumesTheFixtureOfFormat2InEveryStore) {
+  options.keep_going = true;
+  options.checkpoint->folder = temporary.path();
+  for (const auto& [name, bytes] : files_in("tests/engine/fixtures/checkpoint-2"))
+    write_file(temporary.path() + name, bytes);
+  for (int store = 0; store < 5; ++store) {
+    vary_store(options, store);
+    const SearchResult result = search_on(1 + store % 3, fixture_model(), options);
+    EXPECT_EQ(result.resumed_states, 255);
+    EXPECT_EQ(result.states, 1023);
+    EXPECT_EQ(result.transitions, 1022);
+    EXPECT_TRUE(result.findings[Fault::assertion] == (Finding{{.choices = {0, 0, 1}}}));
+    EXPECT_TRUE(result.findings[Fault::deadlock] == (Finding{{.choices = std::vector<std::uint32_t>(9)}}));
+  }
 }
 
 TEST_F(Checkpoint, ResumesTheFixtureOfFormat1) {

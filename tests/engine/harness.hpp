@@ -13,6 +13,16 @@ inline SearchOptions test_options(unsigned threads = 1, StoreKind store = StoreK
   return {.threads = threads, .memory = 256 << 20, .memory_covers_process = false, .store = store};
 }
 
+/// One of all the ways to keep states exactly.
+inline void vary_store(SearchOptions& options, std::uint64_t number) {
+  constexpr std::array kinds{StoreKind::flat, StoreKind::tree, StoreKind::packed};
+  options.store = number % 5 < kinds.size() ? kinds[number % 5] : StoreKind::compact;
+  options.folding = number % 5 == 3   ? Folding::always
+                    : number % 5 == 4 ? Folding::on_disk
+                                      : Folding::when_due;
+  options.first_balancing = 8;
+}
+
 inline void expect_same_outcome(const SearchResult& actual, const SearchResult& expected) {
   EXPECT_EQ(actual.stop, expected.stop);
   EXPECT_EQ(actual.complete, expected.complete);

@@ -55,10 +55,15 @@ TEST(Limits, MemoryBoundsTheWholeProcess) {
 }
 
 TEST(Limits, AutomaticStoreTurnsToATreeWhenMemoryIsShort) {
-  const FunctionModel model = torus_model(8, 4, 25);
+  // Each counter fills all of its 50 bytes, so that the states outgrow a key.
+  const FunctionModel model(State(8 * 50), [](StateView state, Successors& out) {
+    for (std::size_t at = 0; at < state.size(); at += 50)
+      std::ranges::fill(out.bytes_of(out.add(state)).subspan(at, 50), std::byte((int(state[at]) + 1) % 4));
+    return Expansion::complete;
+  });
   for (const int ranks : {1, 2}) {
     SearchOptions options = test_options(2);
-    options.memory = (8 << 20) / ranks;
+    options.memory = (16 << 20) / ranks;
     const SearchResult result = search_on(ranks, model, options);
     EXPECT_TRUE(result.complete);
     EXPECT_EQ(result.store, StoreKind::tree);

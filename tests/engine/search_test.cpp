@@ -15,8 +15,8 @@ using testing::torus_model;
 
 SearchOptions varied_options(std::uint64_t seed) {
   std::mt19937_64 random(~seed);
-  SearchOptions options =
-      test_options(1 + random() % 3, random() % 2 == 0 ? StoreKind::flat : StoreKind::tree);
+  SearchOptions options = test_options(1 + random() % 3);
+  vary_store(options, random());
   options.keep_going = random() % 4 == 0;
   for (const Fault fault : all_faults) options.reactions[fault] = static_cast<Reaction>(random() % 3);
   if (random() % 6 == 0) options.max_states = 1 + random() % 500;
@@ -54,7 +54,8 @@ TEST(Search, EqualsTheReferenceOnSixtyFourRanks) { compare_with_reference(64, 40
 
 TEST(Search, CountsAWideSpaceInEveryStore) {
   const FunctionModel model = torus_model(8, 4, 7);
-  for (const StoreKind store : {StoreKind::flat, StoreKind::tree, StoreKind::fingerprint}) {
+  for (const StoreKind store :
+       {StoreKind::flat, StoreKind::tree, StoreKind::packed, StoreKind::fingerprint}) {
     for (const int ranks : {1, 3}) {
       const SearchResult result = search_on(ranks, model, test_options(2, store));
       EXPECT_EQ(result.states, 65536);
@@ -160,10 +161,30 @@ TEST(Search, SpreadsAMillionStatesEvenlyOver256Ranks) {
   for (const RankStatistics& rank : result.ranks) EXPECT_LE(rank.states * 256, result.states * 11 / 10);
 }
 
+TEST(Search, KeepsMostEdgesOnTheirRankAndTheRanksEquallyFull) {
+  const FunctionModel model = torus_model(18, 2);
+  SearchOptions options = test_options();
+  const auto bytes_sent = [&] {
+    const SearchResult result = search_on(4, model, options);
+    EXPECT_EQ(result.states, 1 << 18);
+    std::uint64_t bytes = 0;
+    for (const RankStatistics& rank : result.ranks) {
+      EXPECT_LE(rank.states * 4, result.states * 12 / 10);
+      bytes += rank.bytes_sent;
+    }
+    return bytes;
+  };
+  options.scout = false;
+  const std::uint64_t by_fields = bytes_sent();
+  options.first_balancing = 1 << 20;
+  EXPECT_LT(by_fields, bytes_sent() * 9 / 10);
+}
+
 TEST(StateSpace, DeliversEachEdgeToItsTarget) {
   for (std::uint64_t seed = 0; seed < 24; ++seed) {
     const GraphModel model(random_graph(seed, 500));
-    SearchOptions options = test_options(1 + seed % 3, seed % 2 == 0 ? StoreKind::flat : StoreKind::tree);
+    SearchOptions options = test_options(1 + seed % 3);
+    vary_store(options, seed);
     options.keep_going = true;
     const ReferenceSearch reference(model, options);
     // A sum that depends on every source and choice stands for the set of edges into a node.

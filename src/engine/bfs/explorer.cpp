@@ -21,6 +21,9 @@ constexpr std::uint64_t smallest_slice = 1024;
 constexpr std::uint64_t largest_slice_per_thread = 1 << 16;
 constexpr std::uint64_t budget_per_state_of_slice = 4096;
 constexpr std::uint64_t budget_per_growth_of_slice = 32;
+/// The most of a table that one slice should fill, where that is all the room there is.
+constexpr double fullness_per_slice = 0.25;
+constexpr std::uint64_t budget_per_proviso_of_slice = 32;
 
 SearchOptions with_defaults(SearchOptions options, const ModelTraits& traits, const Exchange& exchange) {
   if (options.threads == 0) options.threads = default_threads(exchange);
@@ -49,6 +52,10 @@ struct Explorer::LevelTotals {
   std::uint64_t more_slices = 0;
   std::uint64_t grew_much = 0;  ///< in the last slice
   std::uint64_t too_wide = 0;
+  std::uint64_t overflowed =
+      0;                        ///< its table could not take the last slice's successors, and has been folded
+  std::uint64_t divisible = 0;  ///< its last slice had more than one state
+  std::uint64_t unchecked = 0;  ///< some of its new states may yet turn out to be old
   PerFault<std::uint64_t> saw;
   std::array<std::uint64_t, static_cast<std::size_t>(Stop::fault) + 1> halted{};
 
@@ -76,6 +83,7 @@ Explorer::Explorer(const Model& model, Exchange& exchange, SearchOptions options
       workers_(model, exchange, options_, [this] { report_progress(); }),
       visited_(model, options_, budget_, workers_),
       narrow_levels_(workers_, visited_),
+      balancer_(workers_, visited_, options_),
       slices_(workers_, visited_, traits_.expands_partially, stopping_),
       totals_{.next_milestone = options_.first_milestone},
       next_sync_(start_),
@@ -159,6 +167,7 @@ Explorer::Ending Explorer::between_levels() {
   if (checkpointer_ && !flushing_) checkpointer_->finish_save();
   if (std::exchange(save_due_, false)) checkpointer_->begin_save(totals_);
   Stop stop = visited_.pack_if_due();
+  if (stop == Stop::none) stop = balancer_.review();
   if (stop == Stop::none && std::exchange(crowded_, false) && exchange_.any(visited_.is_crowded()))
     stop = visited_.shrink();
   return stop == Stop::none ? Ending() : stop;
@@ -166,7 +175,7 @@ Explorer::Ending Explorer::between_levels() {
 
 Explorer::Ending Explorer::pass_milestone() {
   // Milestones double, so all scouts together look at twice this share of the search's edges.
-  constexpr std::uint64_t share = 96;
+  constexpr std::uint64_t share = 256;
   constexpr std::uint64_t fewest = 5;
   if (options_.scout && stopping_ != 0) {
     const std::uint64_t effort = totals_.transitions / share;
@@ -220,7 +229,8 @@ Explorer::Ending Explorer::take_stretch(const NarrowLevels::Stretch& stretch) {
     if (step == steps) return std::nullopt;
     return StateAtDepth{levels_before + step, stretch.states[std::exchange(next, next + exchange_.size())]};
   };
-  const Stop stop = visited_.import(share, levels_before + steps - (exhausted ? 1 : 0));
+  const Stop stop =
+      visited_.import(*imported_bytes(workers_, share), levels_before + steps - (exhausted ? 1 : 0));
   if (stop != Stop::none) {
     levels().truncate(levels_before);
     return stop;
@@ -250,24 +260,66 @@ Explorer::Ending Explorer::expand_level() {
 
 Explorer::LevelTotals Explorer::expand_slices() {
   const IdRange frontier = levels().ids(levels().count() - 1);
-  const std::uint64_t largest_slice = std::clamp(budget_.total() / budget_per_state_of_slice, smallest_slice,
-                                                 largest_slice_per_thread * workers_.size());
   Tally tally;
-  for (IdRange slice{frontier.begin, frontier.begin};;) {
-    slice = {slice.end, std::min(frontier.end, slice.end + slice_size_)};
-    const std::uint64_t before = budget_.used();
-    const SliceExpander::Outcome outcome = slices_.expand(slice, frontier.end);
-    tally.add(outcome.tally);
-    const bool grew_much = budget_.used() > before + budget_.total() / budget_per_growth_of_slice;
-    visited_.store().spill();
-    const LevelTotals level = add_up(
-        tally, outcome.halt,
-        {.more_slices = slice.end < frontier.end, .grew_much = grew_much, .too_wide = outcome.too_wide});
-    if (level.grew_much != 0 || level.more_slices != 0)
-      slice_size_ =
-          std::clamp(level.grew_much != 0 ? slice_size_ / 2 : 2 * slice_size_, smallest_slice, largest_slice);
-    if (level.halt() != Stop::none || level.more_slices == 0) return level;
+  std::uint64_t new_states_at_overflow = no_state;
+  for (StateId done = frontier.begin;;) {
+    const IdRange slice{done, std::min(frontier.end, done + slice_size_)};
+    Tally with_slice = tally;
+    LevelTotals level = expand_slice(slice, frontier.end, with_slice);
+    if (level.halt() != Stop::none) return level;
+    if (level.overflowed != 0) {
+      if (level.divisible == 0 &&
+          std::exchange(new_states_at_overflow, level.new_states) == level.new_states) {
+        level.halted[static_cast<std::size_t>(Stop::memory_limit)] = 1;
+        return level;
+      }
+      slice_size_ = slice.size() / 4 + 1;
+      workers_.forget_recent();
+      continue;
+    }
+    if (level.grew_much != 0) {
+      slice_size_ = std::max(std::min(slice_size_, smallest_slice), slice_size_ / 2);
+    } else if (level.more_slices != 0) {
+      slice_size_ = std::min(2 * slice_size_, largest_slice());
+    }
+    tally = with_slice;
+    done = slice.end;
+    if (level.more_slices != 0) continue;
+    return level.unchecked == 0 ? level : add_up(tally, visited_.current().relieve_memory({}, true), {});
   }
+}
+
+Explorer::LevelTotals Explorer::expand_slice(IdRange slice, StateId stored, Tally& tally) {
+  const PackedStore* const keys = visited_.packed();
+  const bool may_fold = keys != nullptr && keys->can_fold();
+  const std::uint64_t used = budget_.used();
+  const double fullness = may_fold ? keys->fullness() : 0;
+  const SliceExpander::Outcome outcome = slices_.expand(slice, stored);
+  tally.add(outcome.tally);
+
+  const bool grew_much = may_fold
+                             ? std::max(outcome.fullness, keys->fullness()) > fullness + fullness_per_slice ||
+                                   outcome.proviso_bytes > budget_.total() / budget_per_proviso_of_slice
+                             : budget_.used() > used + budget_.total() / budget_per_growth_of_slice;
+  const bool overflowed = may_fold && outcome.halt == Stop::memory_limit && !outcome.too_wide;
+  Stop halt = overflowed ? visited_.current().fold(slice) : outcome.halt;
+  if (halt == Stop::none) halt = visited_.current().relieve_memory(slice, false);
+  return add_up(tally, halt,
+                {.more_slices = slice.end < stored,
+                 .grew_much = grew_much,
+                 .too_wide = outcome.too_wide && halt == Stop::memory_limit,
+                 .overflowed = overflowed,
+                 .divisible = slice.size() > 1,
+                 .unchecked = keys != nullptr && keys->has_unchecked_keys()});
+}
+
+std::uint64_t Explorer::largest_slice() {
+  // The proviso then needs a reading of the files for each slice.
+  const PackedStore* const keys = visited_.packed();
+  if (keys != nullptr && keys->detects_duplicates_late() && traits_.expands_partially)
+    return budget_.total() / budget_per_proviso_of_slice;
+  return std::clamp(budget_.total() / budget_per_state_of_slice, smallest_slice,
+                    largest_slice_per_thread * workers_.size());
 }
 
 Explorer::LevelTotals Explorer::add_up(const Tally& tally, Stop halt, LevelTotals mine) {
@@ -343,6 +395,7 @@ void Explorer::update_statistics(SearchResult& result) {
     double seconds;
     double saving_seconds;
     double misses;
+    std::uint64_t spilled;
     std::uint64_t memory;
     unsigned threads;
     StoreKind store;
@@ -351,6 +404,7 @@ void Explorer::update_statistics(SearchResult& result) {
               progress().seconds,
               checkpointer_ ? std::chrono::duration<double>(checkpointer_->time_saving()).count() : 0,
               visited_.store().expected_misses(),
+              visited_.spill_space().peak,
               options_.memory,
               workers_.size(),
               visited_.kind()};
@@ -360,6 +414,8 @@ void Explorer::update_statistics(SearchResult& result) {
   result.ranks.clear();
   result.store_bytes = 0;
   result.expected_misses = 0;
+  result.spilled_bytes = 0;
+  result.spill_folder = visited_.spill_space().folder;
   for (const Bytes& bytes : exchange_.all_gather(std::as_bytes(std::span(&mine, 1)))) {
     const auto report = Unpacker(bytes).get<Report>();
     if (result.ranks.empty()) {
@@ -372,9 +428,12 @@ void Explorer::update_statistics(SearchResult& result) {
     result.ranks.push_back(report.statistics);
     result.store_bytes += report.statistics.store_bytes;
     result.expected_misses += report.misses;
+    result.spilled_bytes += report.spilled;
+    if (report.store == StoreKind::compact) result.store = report.store;
   }
   // Equal fingerprints go to the same rank, so each rank has only its share of the possible ones.
-  if (result.store == StoreKind::fingerprint) result.expected_misses *= exchange_.size();
+  if (result.store == StoreKind::fingerprint && visited_.packed() == nullptr)
+    result.expected_misses *= exchange_.size();
 }
 
 }  // namespace trawl::engine

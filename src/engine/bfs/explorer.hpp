@@ -2,6 +2,7 @@
 
 #include <optional>
 
+#include "engine/bfs/balancer.hpp"
 #include "engine/bfs/narrow_levels.hpp"
 #include "engine/bfs/progress.hpp"
 #include "engine/bfs/slice_expander.hpp"
@@ -20,6 +21,7 @@ class Explorer {
   SearchResult explore();
   void update_statistics(SearchResult& result);
 
+  [[nodiscard]] const SearchOptions& options() const { return options_; }
   [[nodiscard]] MemoryBudget& budget() { return budget_; }
   [[nodiscard]] WorkerPool& workers() { return workers_; }
   [[nodiscard]] VisitedStates& visited() { return visited_; }
@@ -41,6 +43,8 @@ class Explorer {
   Ending take_stretch(const NarrowLevels::Stretch& stretch);
   Ending expand_level();
   LevelTotals expand_slices();
+  LevelTotals expand_slice(IdRange slice, StateId stored, Tally& tally);
+  [[nodiscard]] std::uint64_t largest_slice();
   LevelTotals add_up(const Tally& tally, Stop halt, LevelTotals mine);
   /// True if one of the faults stops the search.
   bool record(PerFault<std::optional<Path>> paths);
@@ -61,6 +65,7 @@ class Explorer {
   WorkerPool workers_;
   VisitedStates visited_;
   NarrowLevels narrow_levels_;
+  Balancer balancer_;
   SliceExpander slices_;
   std::optional<Checkpointer> checkpointer_;
 

@@ -108,7 +108,8 @@ std::size_t NarrowLevels::steps_guessed_right(const Stretch& stretch) {
   std::vector<StateView> views(stretch.states.size());
   for (std::size_t i = 0; i < views.size(); ++i) views[i] = stretch.states[i];
   std::vector<StateId> ids(views.size());
-  visited_.find(views, ids.data());
+  // Where a lookup would take long, all states count as old, and the ordinary search does the work.
+  if (visited_.packed() == nullptr || visited_.packed()->finds_quickly()) visited_.find(views, ids.data());
   const auto old = std::ranges::find_if(ids, [](StateId id) { return id != no_state; });
   const std::size_t first_old =
       workers_.exchange().reduce(static_cast<std::uint64_t>(old - ids.begin()), Reduce::least);

@@ -15,6 +15,17 @@ SliceExpander::Outcome SliceExpander::expand(IdRange slice, StateId stored) {
       {.range = slice, .stored = stored, .proviso = proviso_ ? &*proviso_ : nullptr, .stopping = stopping_},
       outcome);
   if (!proviso_) return outcome;
+  PartitionedStore& current = visited_.current();
+  if (outcome.halt == Stop::none && current.packed != nullptr && current.packed->detects_duplicates_late()) {
+    outcome.proviso_bytes = proviso_->bytes();
+    outcome.fullness = current.packed->fullness();
+    outcome.halt = proviso_->check_successors(current.packed->words(), [&](auto keys, auto is_old) {
+      FoldPoint point = current.fold_point(slice);
+      point.in_question = keys;
+      point.is_old = is_old;
+      return current.packed->fold(point);
+    });
+  }
   const std::vector<StateId> incomplete = proviso_->states_to_complete();
   // After a halt the proviso has not heard of all successors, and would store what the search must not.
   if (!goes_on(!incomplete.empty(), outcome.halt)) return outcome;
@@ -40,7 +51,6 @@ void SliceExpander::run_until_all_is_known(Round round, Outcome& outcome) {
       outcome.too_wide = learning == PackedStore::Learning::too_wide;
       return;
     }
-    visited_.hold_back_for_tree();
     postponed = std::move(found.postponed);
     round.range = {0, postponed.size()};
     round.list = postponed.data();

@@ -17,6 +17,9 @@ class SliceExpander {
     Stop halt = Stop::none;
     /// On all ranks, with Stop::memory_limit: a successor does not fit into a key.
     bool too_wide = false;
+    // If the proviso had to fold the table: what its notes took, and PackedStore::fullness() before that.
+    std::uint64_t proviso_bytes = 0;
+    double fullness = 0;
   };
 
   SliceExpander(WorkerPool& workers, VisitedStates& visited, bool expands_partially, Faults stopping);

@@ -12,6 +12,7 @@
 #include <utility>
 
 #include "base/files.hpp"
+#include "engine/checkpoint/key_blocks.hpp"
 #include "engine/common/hash.hpp"
 #include "engine/net/collectives.hpp"
 
@@ -41,8 +42,10 @@ void sync_folder(const std::string& path) {
     fsync(folder.get());
 }
 
-/// A hash of all edges along a fixed random walk. It is part of the stored format.
-std::uint64_t probe_model(const Model& model) {
+/// Hashes all edges along a fixed random walk, and the shapes of its states. It is part of the stored format.
+std::pair<std::uint64_t, std::uint64_t> probe_model(const Model& model) {
+  const StateLayout layout = model.layout();
+  std::string shapes = std::to_string(layout.suffix);
   const std::unique_ptr<Stepper> stepper = model.stepper();
   Scanner scanner(*stepper);
   std::uint64_t probe = 0;
@@ -60,12 +63,13 @@ std::uint64_t probe_model(const Model& model) {
   };
   for (int step = 0; step < 1000 && edges < 10'000; ++step) {
     if (const std::optional<State> state = std::exchange(next, std::nullopt)) {
+      if (layout.shape) layout.shape(*state, shapes);
       probe += static_cast<std::uint64_t>(scanner.all_edges(*state, visit));
     } else {
       scanner.initial_edges(visit);
     }
   }
-  return probe;
+  return {probe, XXH3_64bits(shapes.data(), shapes.size())};
 }
 
 }  // namespace
@@ -77,11 +81,12 @@ Checkpointer::Checkpointer(const Model& model, const SearchOptions& options, Wor
       workers_(workers),
       exchange_(workers.exchange()),
       visited_(visited),
-      manifest_{.key = where_.key, .model_probe = probe_model(model), .watched = sought_faults(options, {})},
+      manifest_{.key = where_.key, .watched = sought_faults(options, {})},
       next_save_(last_save_ + where_.period) {
   if (!visited.exact() || options.strategy != Strategy::breadth_first) {
     throw InputError("only a breadth-first search with an exact store can keep a checkpoint");
   }
+  std::tie(manifest_.model_probe, layout_probe_) = probe_model(model);
   std::optional<std::string> bytes;
   read_together(exchange_, [&] {
     if (exchange_.rank() == 0) bytes = read_manifest_bytes(where_.folder);
@@ -122,6 +127,8 @@ std::vector<StateFileReader> Checkpointer::readers_for(const FileSet& files) con
 }
 
 Stop Checkpointer::resume(SearchTotals& totals) {
+  if (const FileSet& last = manifest_.runs.back(); has_usable_keys(last))
+    visited_.start_packed(*last.dictionary);
   Stop stop = Stop::none;
   for (const FileSet& files : manifest_.runs) {
     if (stop == Stop::none) stop = load_levels(files);
@@ -146,14 +153,36 @@ Stop Checkpointer::resume(SearchTotals& totals) {
   return Stop::none;
 }
 
+bool Checkpointer::has_usable_keys(const FileSet& files) const {
+  return files.dictionary && files.layout_probe == layout_probe_;
+}
+
 Stop Checkpointer::load_levels(const FileSet& files) {
   StateFileSetReader reader(readers_for(files), files.levels);
   const std::uint64_t first = visited_.levels().count();
-  const auto next = [&]() -> std::optional<StateAtDepth> {
-    const std::optional<StateView> state = reader.next();
+  const PackedStore* const packed = visited_.packed();
+  const auto next_keys = [&]() -> std::optional<KeysAtDepth> {
+    const auto keys = reader.next_keys(packed->words());
+    return keys ? std::optional(KeysAtDepth{first + reader.level(), *keys}) : std::nullopt;
+  };
+  // Keys that would mean other states in this store are unpacked.
+  const KeyCodec codec({}, files.dictionary.value_or(KeyDictionary()));
+  KeyUnpacker unpacker(codec);
+  std::span<const KeyWord> keys;
+  const auto next_state = [&]() -> std::optional<StateAtDepth> {
+    std::optional<StateView> state;
+    if (!files.dictionary) {
+      state = reader.next();
+    } else if (!keys.empty() || !(keys = reader.next_keys(codec.words()).value_or(keys)).empty()) {
+      state = unpacker.unpack(std::exchange(keys, keys.subspan(codec.words())).data());
+    }
     return state ? std::optional(StateAtDepth{first + reader.level(), *state}) : std::nullopt;
   };
-  const Stop stop = visited_.import(next, first + files.levels);
+  const bool as_keys = packed != nullptr && has_usable_keys(files) &&
+                       files.dictionary->grows_into(packed->codec().dictionary());
+  const Stop stop = visited_.import(
+      *(as_keys ? imported_keys(workers_, packed->words(), next_keys) : imported_bytes(workers_, next_state)),
+      first + files.levels);
   read_together(exchange_, [&] { reader.throw_if_damaged(); });
   return stop;
 }
@@ -212,7 +241,7 @@ bool Checkpointer::begin_save(const SearchTotals& totals, const std::function<bo
   if (failure) {
     withdraw_extensions();
   } else {
-    begun_ = Begun{std::move(next), visited_.levels().count(), start};
+    begun_ = Begun{std::move(next), visited_.levels().count(), visited_.changes(), start};
   }
   time_saving_ += Clock::now() - start;
   return conclude(failure);
@@ -248,7 +277,10 @@ bool Checkpointer::finish_save() {
     manifest_.next_serial = next.next_serial;
     has_own_files_ = false;
   } else {
-    has_own_files_ = has_own_files_ || saved_levels_ < begun_->levels;
+    if (saved_levels_ < begun_->levels) {
+      has_own_files_ = true;
+      saved_changes_ = begun_->changes;
+    }
     saved_levels_ = begun_->levels;
     manifest_ = std::move(next);
     last_save_ = begun_->start;
@@ -277,11 +309,13 @@ std::optional<std::string> Checkpointer::write_files(Manifest& next,
     return FileSet{next.next_serial++, 0, std::vector<std::uint64_t>(exchange_.size())};
   };
   if (saved_levels_ < levels.count()) {
-    if (!has_own_files_) next.runs.push_back(new_files());
+    if (!has_own_files_ || saved_changes_ != visited_.changes()) next.runs.push_back(new_files());
+    next.runs.back().layout_probe = layout_probe_;
+    if (visited_.packed() != nullptr) next.runs.back().dictionary = visited_.packed()->codec().dictionary();
     const auto size_of = [&](std::uint64_t n) {
       return LevelSize{levels.ids(saved_levels_ + n).size(), levels.width(saved_levels_ + n)};
     };
-    const IdRange ids{levels.ids(saved_levels_).begin, levels.states_here()};
+    const IdRange ids{levels.ids(saved_levels_).begin - levels.ids(0).begin, levels.states_here()};
     if (auto failure = extend(next.runs.back(), levels.count() - saved_levels_, size_of, ids, {}))
       return failure;
   }
@@ -316,7 +350,11 @@ std::optional<std::string> Checkpointer::extend(FileSet& files, std::uint64_t le
       maker.add_levels(std::exchange(sizes, {}), block);
       writer.append(block);
     }
-    write_states(writer, ids, wanted);
+    if (files.dictionary) {
+      write_keys(*visited_.packed(), ids, writer);
+    } else {
+      write_states(writer, ids, wanted);
+    }
     files.lengths[exchange_.rank()] = writer.length();
     extensions_.back().flush = std::async(std::launch::async, [file] { file->flush(); });
   });

@@ -44,6 +44,7 @@ class Checkpointer {
   struct Begun {
     Manifest manifest;
     std::uint64_t levels;
+    std::uint64_t changes;  ///< of the store
     Clock::time_point start;
   };
 
@@ -60,6 +61,7 @@ class Checkpointer {
   bool conclude(const std::optional<std::string>& failure);
   [[nodiscard]] std::string path_of(std::uint64_t serial, std::uint64_t rank) const;
   [[nodiscard]] std::vector<StateFileReader> readers_for(const FileSet& files) const;
+  [[nodiscard]] bool has_usable_keys(const FileSet& files) const;
   [[nodiscard]] Stop load_levels(const FileSet& files);
   /// Collective. Calls `survives` for those of all ranks' states that this rank stores, and counts them.
   std::uint64_t find_on_owners(const StateList& states, const std::function<void(StateId)>& survives);
@@ -85,6 +87,8 @@ class Checkpointer {
   std::vector<Extension> extensions_;
   std::uint64_t saved_levels_ = 0;
   bool has_own_files_ = false;
+  std::uint64_t saved_changes_ = 0;
+  std::uint64_t layout_probe_ = 0;
   Clock::time_point last_save_ = Clock::now();
   Clock::time_point next_save_;
   Clock::duration time_saving_{};

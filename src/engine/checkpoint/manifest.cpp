@@ -29,6 +29,22 @@ void serialize(Cereal& cereal, FileSet& files) {
 }
 
 template <class Cereal>
+void serialize(Cereal& cereal, KeyDictionary& dictionary) {
+  cereal(dictionary.suffix, dictionary.shapes, dictionary.values, dictionary.fields_of_bits);
+}
+
+/// Format 2 is format 1, and then what it takes to read keys.
+struct ManifestWithKeys {
+  Manifest& manifest;
+
+  template <class Cereal>
+  void serialize(Cereal& cereal) {
+    cereal(manifest);
+    for (FileSet& files : manifest.runs) cereal(files.dictionary, files.layout_probe);
+  }
+};
+
+template <class Cereal>
 void serialize(Cereal& cereal, Manifest& manifest) {
   SearchTotals& totals = manifest.totals;
   CheckpointSummary& summary = manifest.summary;
@@ -43,7 +59,8 @@ void serialize(Cereal& cereal, Manifest& manifest) {
 namespace {
 
 constexpr std::string_view manifest_title = "trawl checkpoint, format ";
-constexpr std::string_view manifest_format = "1\n";
+constexpr std::string_view manifest_format = "2\n";
+constexpr std::string_view format_without_keys = "1\n";
 
 std::string checksum_of(std::string_view bytes) {
   XXH64_canonical_t sum;
@@ -66,9 +83,9 @@ std::optional<std::string> read_manifest_bytes(const std::string& folder) {
   return read_file(path, std::size_t{1} << 36);
 }
 
-std::string encode_manifest(const Manifest& manifest) {
+std::string encode_manifest(Manifest manifest) {
   std::ostringstream body;
-  cereal::PortableBinaryOutputArchive{body}(manifest);
+  cereal::PortableBinaryOutputArchive{body}(ManifestWithKeys{manifest});
   return std::string(manifest_title) + std::string(manifest_format) + checksum_of(body.view()) + body.str();
 }
 
@@ -82,7 +99,8 @@ Manifest decode_manifest(const std::string& bytes, const std::string& folder) {
   };
   if (!skip(manifest_title))
     throw damaged_checkpoint(path, "is damaged: it does not start as a manifest does");
-  if (!skip(manifest_format)) {
+  const bool has_keys = skip(manifest_format);
+  if (!has_keys && !skip(format_without_keys)) {
     throw InputError("the checkpoint file " + path + " has a format that this version of trawl does not know",
                      "resume it with the version that wrote it");
   }
@@ -90,7 +108,8 @@ Manifest decode_manifest(const std::string& bytes, const std::string& folder) {
     throw damaged_checkpoint(path, "is damaged: its checksum is wrong");
   }
   Manifest manifest;
-  if (!read_portable(rest, manifest))
+  ManifestWithKeys with_keys{manifest};
+  if (!(has_keys ? read_portable(rest, with_keys) : read_portable(rest, manifest)))
     throw damaged_checkpoint(path, "is damaged: its content makes no sense");
   manifest.summary.transitions = manifest.totals.transitions;
   manifest.summary.explored = manifest.totals.explored;

@@ -8,6 +8,7 @@
 #include "base/diagnostic.hpp"
 #include "engine/checkpoint/checkpoint.hpp"
 #include "engine/common/faults.hpp"
+#include "engine/keys/key_codec.hpp"
 
 namespace trawl::engine {
 
@@ -29,6 +30,10 @@ struct FileSet {
   std::uint64_t levels = 0;
   /// By rank. Bytes past these are the remains of a save that did not finish.
   std::vector<std::uint64_t> lengths;
+  /// If the files hold keys.
+  std::optional<KeyDictionary> dictionary;
+  /// Of the shapes of the model's first states, to notice a version of trawl that gives a state another key.
+  std::uint64_t layout_probe = 0;
 };
 
 /// The file that says what a checkpoint consists of. Writing it is what makes a save count.
@@ -40,7 +45,7 @@ struct Manifest {
   SearchTotals totals;
   CheckpointSummary summary;
   std::uint64_t next_serial = 0;
-  /// Consecutive levels, one set for each run that added any.
+  /// Consecutive levels, with a new set for each run that added any, and after each change of codec.
   std::vector<FileSet> runs;
   /// What a search for cycles has not ruled out, as one level, and how far it has come.
   std::optional<FileSet> survivors;
@@ -50,7 +55,7 @@ struct Manifest {
 [[nodiscard]] std::string manifest_path(const std::string& folder);
 /// Nothing if there is no such file.
 [[nodiscard]] std::optional<std::string> read_manifest_bytes(const std::string& folder);
-[[nodiscard]] std::string encode_manifest(const Manifest& manifest);
+[[nodiscard]] std::string encode_manifest(Manifest manifest);
 /// Throws InputError.
 [[nodiscard]] Manifest decode_manifest(const std::string& bytes, const std::string& folder);
 

@@ -4,9 +4,11 @@
 #include <unistd.h>
 #include <zstd.h>
 
+#include <algorithm>
 #include <bit>
 #include <cerrno>
 #include <system_error>
+#include <utility>
 
 #include "engine/checkpoint/manifest.hpp"
 #include "engine/common/hash.hpp"
@@ -23,6 +25,10 @@ struct BlockHeader {
 };
 constexpr std::uint32_t levels_block = 1;
 constexpr std::uint32_t states_block = 2;
+// The content of these is no zstd frame, or one that a ChunkCoder reads.
+constexpr std::uint32_t keys_block = 3;
+constexpr std::uint32_t order_block = 4;
+constexpr std::uint32_t chunk_block = 5;
 constexpr std::size_t block_content_size = 96 << 10;
 /// The differences are a fraction of the states already. Level -3 would halve them, in four times the time.
 constexpr int compression_level = -50;
@@ -36,6 +42,20 @@ constexpr std::byte new_size{255};
 std::uint64_t block_checksum(ByteView block) {
   return XXH3_64bits(block.data() + sizeof BlockHeader::checksum,
                      block.size() - sizeof BlockHeader::checksum);
+}
+
+/// Fills in the header of a block that has its content.
+void seal_block(std::uint32_t kind, std::span<std::byte> block) {
+  BlockHeader header{0, kind, static_cast<std::uint32_t>(block.size() - sizeof header)};
+  std::memcpy(block.data(), &header, sizeof header);
+  header.checksum = block_checksum(block);
+  std::memcpy(block.data(), &header, sizeof header);
+}
+
+void make_block(std::uint32_t kind, ByteView content, Bytes& block) {
+  block.resize(sizeof(BlockHeader));
+  block.insert(block.end(), content.begin(), content.end());
+  seal_block(kind, block);
 }
 
 /// A bit for each of the first `size` bytes of `old` that differs from `state`. It makes them equal.
@@ -110,11 +130,29 @@ void BlockMaker::pack(std::uint32_t kind, ByteView content, Bytes& out) {
                                              bound, content.data(), content.size(), compression_level);
   if (ZSTD_isError(size) != 0) throw std::runtime_error(std::string("zstd: ") + ZSTD_getErrorName(size));
   out.resize(start + sizeof(BlockHeader) + size);
-  BlockHeader header{0, kind, static_cast<std::uint32_t>(size)};
-  std::memcpy(out.data() + start, &header, sizeof header);
-  header.checksum = block_checksum(ByteView(out).subspan(start));
-  std::memcpy(out.data() + start, &header, sizeof header);
+  seal_block(kind, std::span(out).subspan(start));
 }
+
+/// Its content is the length of a key in one byte, and then so many bytes of each key.
+void make_key_block(std::span<const KeyWord> keys, std::size_t words, std::size_t key_bytes, Bytes& block) {
+  const std::size_t size = sizeof(BlockHeader) + 1 + keys.size() / words * key_bytes;
+  // Each key is copied whole, and the next overwrites its zeros.
+  block.resize(size + sizeof(KeyWord));
+  std::byte* to = block.data() + sizeof(BlockHeader);
+  *to++ = static_cast<std::byte>(key_bytes);
+  with_key_words(words, [&](auto fixed) {
+    for (std::size_t at = 0; at < keys.size(); at += fixed, to += key_bytes)
+      std::memcpy(to, &keys[at], fixed * sizeof(KeyWord));
+  });
+  block.resize(size);
+  seal_block(keys_block, block);
+}
+
+void make_order_block(const KeyOrder& order, Bytes& block) {
+  make_block(order_block, std::as_bytes(std::span(order.places())), block);
+}
+
+void make_chunk_block(ByteView chunk, Bytes& block) { make_block(chunk_block, chunk, block); }
 
 StateFileWriter::StateFileWriter(std::string path, std::uint64_t length)
     : path_(std::move(path)),
@@ -171,6 +209,9 @@ void StateFileReader::read_block() {
   if (!stays_open_) file_ = Descriptor();
   if (block_checksum(block) != header.checksum) fail("is damaged: a checksum is wrong");
   offset_ += block.size();
+  kind_ = header.kind;
+  taken_ = 0;
+  if (kind_ >= keys_block) return content_.assign(frame, frame + header.frame_size);
 
   const std::uint64_t size = ZSTD_getFrameContentSize(frame, header.frame_size);
   // Each part of a frame takes four bytes at least. The values that stand for errors are larger still.
@@ -179,7 +220,6 @@ void StateFileReader::read_block() {
   if (ZSTD_decompress(content_.data(), size, frame, header.frame_size) != size) {
     fail("is damaged: a block cannot be unpacked");
   }
-  taken_ = 0;
   state_.clear();
   while (header.kind == levels_block && taken_ < content_.size()) {
     levels_.push_back(Unpacker(take(sizeof(LevelSize))).get<LevelSize>());
@@ -194,7 +234,9 @@ ByteView StateFileReader::take(std::size_t count) {
 
 LevelSize StateFileReader::next_level() {
   while (levels_.empty()) {
-    if (taken_ != content_.size()) fail("is damaged: it has states that belong to no level");
+    if (kind_ == order_block) decode_keys(0);
+    if (taken_ != content_.size() || !keys_left_.empty())
+      fail("is damaged: it has states that belong to no level");
     read_block();
   }
   const LevelSize level = levels_.front();
@@ -204,6 +246,7 @@ LevelSize StateFileReader::next_level() {
 
 StateView StateFileReader::next_state() {
   while (taken_ == content_.size()) read_block();
+  if (kind_ != states_block) fail("is damaged: it has keys in place of states");
   if (content_[taken_] == new_size) {
     const auto size = Unpacker(take(5).subspan(1)).get<std::uint32_t>();
     if (size / span_size > content_.size() - taken_) fail("is damaged: a block ends too soon");
@@ -222,14 +265,62 @@ StateView StateFileReader::next_state() {
   return state_;
 }
 
-std::optional<StateView> StateFileSetReader::next() try {
-  if (damage_) return std::nullopt;
-  while (size_.in_file == 0) {
-    if (parts_begun_ == levels_ * files_.size()) return std::nullopt;
-    size_ = files_[parts_begun_++ % files_.size()].next_level();
+std::span<const KeyWord> StateFileReader::next_keys(std::uint64_t most, std::size_t words) {
+  while (keys_left_.empty()) {
+    read_block();
+    if (kind_ != levels_block) decode_keys(words);
   }
+  const std::size_t size = std::min<std::uint64_t>(most * words, keys_left_.size());
+  return std::exchange(keys_left_, keys_left_.subspan(size)).first(size);
+}
+
+void StateFileReader::decode_keys(std::size_t words) {
+  const ByteView content = take(content_.size() - taken_);
+  keys_.clear();
+  bool is_sound = false;
+  if (kind_ == order_block) {
+    std::vector<std::uint16_t> places(content.size() / sizeof(std::uint16_t));
+    std::ranges::copy(content.first(places.size() * sizeof(std::uint16_t)),
+                      std::as_writable_bytes(std::span(places)).begin());
+    is_sound = places.size() <= 64 * most_key_words &&
+               std::ranges::all_of(places, [&](std::size_t place) { return place < places.size(); });
+    if (is_sound && places != order_.places()) order_ = KeyOrder(std::move(places));
+  } else if (kind_ == chunk_block) {
+    is_sound = order_.places().size() <= 64 * words && chunks_.decode(content, words, keys_);
+    if (is_sound) order_.undo(keys_.data(), keys_.size() / words, words);
+  } else if (kind_ == keys_block && !content.empty()) {
+    const auto key_bytes = static_cast<std::size_t>(content.front());
+    is_sound = key_bytes > 0 && key_bytes <= words * sizeof(KeyWord);
+    keys_.resize(is_sound ? (content.size() - 1) / key_bytes * words : 0);
+    for (std::size_t at = 0, from = 1; at < keys_.size(); at += words, from += key_bytes)
+      std::memcpy(&keys_[at], &content[from], key_bytes);
+  }
+  if (!is_sound) fail("is damaged: a block of keys makes no sense");
+  keys_left_ = keys_;
+}
+
+StateFileReader* StateFileSetReader::next_part() {
+  while (!damage_ && size_.in_file == 0 && parts_begun_ < levels_ * files_.size())
+    size_ = files_[parts_begun_++ % files_.size()].next_level();
+  return damage_ || size_.in_file == 0 ? nullptr : &files_[(parts_begun_ - 1) % files_.size()];
+}
+
+std::optional<StateView> StateFileSetReader::next() try {
+  StateFileReader* const file = next_part();
+  if (file == nullptr) return std::nullopt;
   --size_.in_file;
-  return files_[(parts_begun_ - 1) % files_.size()].next_state();
+  return file->next_state();
+} catch (const InputError&) {
+  damage_ = std::current_exception();
+  return std::nullopt;
+}
+
+std::optional<std::span<const KeyWord>> StateFileSetReader::next_keys(std::size_t words) try {
+  StateFileReader* const file = next_part();
+  if (file == nullptr) return std::nullopt;
+  const std::span<const KeyWord> keys = file->next_keys(size_.in_file, words);
+  size_.in_file -= keys.size() / words;
+  return keys;
 } catch (const InputError&) {
   damage_ = std::current_exception();
   return std::nullopt;

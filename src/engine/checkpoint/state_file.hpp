@@ -1,6 +1,7 @@
-// A file of states is a row of blocks, each a header and a zstd frame. A block holds either the sizes of some
-// levels or some states; a level's size comes before its states. A state is written as the bytes in which it
-// differs from the one before it in the block. That is quick, and leaves zstd a fraction of the work.
+// A file of states is a row of blocks, each a header and its content. A block holds the sizes of some levels,
+// or some states; a level's size comes before its states. States that are bytes are written as the bytes in
+// which each differs from the one before it in the block, which leaves zstd a fraction of the work. Keys are
+// written as they are, or as a chunk of the log, after a block with the KeyOrder that the chunks are in.
 
 #pragma once
 
@@ -14,6 +15,8 @@
 
 #include "base/descriptor.hpp"
 #include "engine/common/state_list.hpp"
+#include "engine/folding/key_chunk.hpp"
+#include "engine/keys/key_order.hpp"
 
 struct ZSTD_CCtx_s;
 
@@ -43,6 +46,11 @@ class BlockMaker {
   Bytes previous_;
   std::size_t previous_size_ = 0;
 };
+
+// Each of these replaces `block`.
+void make_key_block(std::span<const KeyWord> keys, std::size_t words, std::size_t key_bytes, Bytes& block);
+void make_order_block(const KeyOrder& order, Bytes& block);
+void make_chunk_block(ByteView chunk, Bytes& block);
 
 /// Appends to a file. Throws std::system_error.
 class StateFileWriter {
@@ -74,10 +82,13 @@ class StateFileReader {
   [[nodiscard]] LevelSize next_level();
   /// Lasts until the next call.
   [[nodiscard]] StateView next_state();
+  /// One key at least, and `most` at most. They last until the next call.
+  [[nodiscard]] std::span<const KeyWord> next_keys(std::uint64_t most, std::size_t words);
 
  private:
   void read_block();
   void read_at(std::uint64_t offset, std::span<std::byte> bytes) const;
+  void decode_keys(std::size_t words);
   [[nodiscard]] ByteView take(std::size_t count);
   [[noreturn]] void fail(const std::string& how) const;
 
@@ -90,6 +101,12 @@ class StateFileReader {
   Bytes content_;
   std::size_t taken_ = 0;
   State state_;
+
+  std::uint32_t kind_ = 0;  ///< of the block in content_
+  KeyOrder order_;
+  ChunkCoder chunks_;
+  std::vector<KeyWord> keys_;
+  std::span<const KeyWord> keys_left_;
 };
 
 /// Reads several files of one set together, level by level. Damage only ends its states, so that a rank can
@@ -101,6 +118,8 @@ class StateFileSetReader {
 
   /// Lasts until the next call.
   [[nodiscard]] std::optional<StateView> next();
+  /// For a set of keys. They belong to one level.
+  [[nodiscard]] std::optional<std::span<const KeyWord>> next_keys(std::size_t words);
   /// Of the state that next() gave last, counted within the set.
   [[nodiscard]] std::uint64_t level() const { return (parts_begun_ - 1) / files_.size(); }
   /// On all ranks, as the files record it; 0 without files.
@@ -110,6 +129,9 @@ class StateFileSetReader {
   }
 
  private:
+  /// The file that has the next state, or null.
+  [[nodiscard]] StateFileReader* next_part();
+
   std::vector<StateFileReader> files_;
   std::uint64_t levels_;
   /// A part is one file's share of one level.

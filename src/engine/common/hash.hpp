@@ -3,6 +3,7 @@
 #define XXH_INLINE_ALL
 #include <xxhash.h>
 
+#include <algorithm>
 #include <bit>
 #include <cstdint>
 
@@ -24,6 +25,21 @@ namespace trawl::engine {
 
 /// The high bits of a state's hash choose its rank, so a rank's own tables go by the others.
 [[nodiscard]] inline std::uint64_t within_rank(std::uint64_t hash) noexcept { return std::rotl(hash, 20); }
+
+/// The four bits that a hash sets in its word of a Bloom filter.
+[[nodiscard]] inline std::uint64_t bloom_bits(std::uint64_t hash) noexcept {
+  const std::uint64_t random = mix(hash, 0);
+  std::uint64_t bits = 0;
+  for (const int shift : {58, 52, 46, 40}) bits |= std::uint64_t{1} << (random >> shift & 63);
+  return bits;
+}
+
+/// For each state that gets past this word of a Bloom filter, so many others are expected not to.
+[[nodiscard]] inline double misses_per_state(std::uint64_t word) noexcept {
+  const double share = std::min(std::popcount(word), 63) / 64.0;
+  const double chance = share * share * share * share;
+  return chance / (1 - chance);
+}
 
 /// Only for a processor that has AVX2.
 [[nodiscard]] std::uint64_t xxh3_with_avx2(const void* bytes, std::size_t size) noexcept;

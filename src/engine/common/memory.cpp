@@ -1,18 +1,16 @@
 #include "engine/common/memory.hpp"
 
-#include <linux/magic.h>
 #include <sys/mman.h>
-#include <sys/vfs.h>
 #include <unistd.h>
 
 #include <algorithm>
 #include <bit>
 #include <cerrno>
-#include <cstdlib>
 #include <string>
 #include <system_error>
 
 #include "engine/common/numa.hpp"
+#include "engine/common/spill_file.hpp"
 
 namespace trawl::engine {
 namespace {
@@ -25,26 +23,6 @@ constexpr std::size_t round_up(std::size_t value, std::size_t unit) {
 
 [[noreturn]] void throw_errno(const std::string& what) {
   throw std::system_error(errno, std::generic_category(), what);
-}
-
-/// Empty if there is no disk: a file in memory would free nothing, and escape the budget.
-std::string spill_folder() {
-  const char* const chosen = std::getenv("TMPDIR");
-  for (const char* const folder : {chosen != nullptr ? chosen : "", "/var/tmp", "/tmp"}) {
-    struct statfs system {};
-    if (statfs(folder, &system) == 0 && system.f_type != TMPFS_MAGIC && system.f_type != RAMFS_MAGIC &&
-        access(folder, W_OK) == 0)
-      return folder;
-  }
-  return "";
-}
-
-int open_spill_file(const std::string& folder) {
-  std::string path = folder + "/trawl-XXXXXX";
-  const int file = mkstemp(path.data());
-  if (file < 0) throw_errno("cannot create " + path);
-  unlink(path.c_str());
-  return file;
 }
 
 }  // namespace
@@ -72,7 +50,6 @@ Region::Region(MemoryBudget& budget, std::size_t largest)
 Region::~Region() {
   budget_.give_back(resident());
   munmap(mapping_, mapping_size_);
-  if (spill_file_ >= 0) close(spill_file_);
 }
 
 std::size_t Region::largest_within(std::size_t bytes) noexcept {
@@ -107,22 +84,20 @@ void Region::discard(std::size_t offset, std::size_t bytes) const noexcept {
   madvise(data() + offset, bytes, MADV_DONTNEED);
 }
 
-void Region::spill(std::size_t bytes) {
+void Region::shrink_to(std::size_t bytes) noexcept {
+  const std::size_t after = round_up(bytes, bytes < huge_page ? smallest_size : huge_page);
+  if (after >= size()) return;
+  discard(after, size() - after);
+  budget_.give_back(size() - after);
+  size_.store(after, std::memory_order_relaxed);
+}
+
+void Region::spill(std::size_t bytes, SpillFile& file) {
   const std::size_t end = std::max(spilled_, std::min(bytes, size()) / huge_page * huge_page);
   if (end == 0) return;
-  if (spill_file_ < 0) {
-    const std::string folder = spill_folder();
-    if (folder.empty()) return;
-    spill_file_ = open_spill_file(folder);
-  }
-  for (std::size_t at = spilled_; at < end;) {
-    const ssize_t written = pwrite(spill_file_, data() + at, end - at, static_cast<off_t>(at));
-    if (written < 0 && errno != EINTR)
-      throw_errno("cannot write old states to a temporary file (see $TMPDIR)");
-    at += static_cast<std::size_t>(std::max<ssize_t>(written, 0));
-  }
+  file.append({data() + spilled_, end - spilled_});
   // Mapping all of it afresh also drops the pages that were read back since the last call.
-  if (mmap(start_, end, PROT_READ, MAP_SHARED | MAP_FIXED, spill_file_, 0) == MAP_FAILED) {
+  if (mmap(start_, end, PROT_READ, MAP_SHARED | MAP_FIXED, file.descriptor(), 0) == MAP_FAILED) {
     throw_errno("cannot map the temporary file of old states");
   }
   budget_.give_back(end - spilled_);

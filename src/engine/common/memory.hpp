@@ -7,6 +7,8 @@
 
 namespace trawl::engine {
 
+class SpillFile;
+
 /// The bytes that one rank's large structures may occupy together.
 class MemoryBudget {
  public:
@@ -43,11 +45,13 @@ class Region {
 
   /// Makes the first `bytes` usable. False if the budget cannot pay. Any thread may call it.
   [[nodiscard]] bool grow_to(std::size_t bytes) { return bytes <= size() || grow_slowly(bytes); }
+  /// Gives back what lies past the first `bytes`. Only while no other thread uses the region.
+  void shrink_to(std::size_t bytes) noexcept;
   /// Lets the system have these pages before the region ends. They stay charged, and must not be used again.
   void discard(std::size_t offset, std::size_t bytes) const noexcept;
   /// Moves most of the first `bytes`, which nobody may write again, to a temporary file. They stay readable.
-  /// Only while no other thread uses the region. Throws std::system_error.
-  void spill(std::size_t bytes);
+  /// Only while no other thread uses the region. Throws StoreFailure.
+  void spill(std::size_t bytes, SpillFile& file);
 
   template <class T = std::byte>
   [[nodiscard]] T* data() const noexcept {
@@ -68,7 +72,6 @@ class Region {
   std::atomic<std::size_t> size_ = 0;
   std::mutex growing_;
   std::size_t spilled_ = 0;
-  int spill_file_ = -1;
 };
 
 }  // namespace trawl::engine

@@ -35,13 +35,19 @@ enum class Reaction : std::uint8_t {
   ignore,
 };
 
-enum class StoreKind : std::uint8_t { automatic, packed, flat, tree, fingerprint, bitstate };
+enum class StoreKind : std::uint8_t { automatic, packed, compact, flat, tree, fingerprint, bitstate };
 /// How the successors of packed states are made. No result depends on it.
 enum class Stepping : std::uint8_t {
   automatic,   ///< whichever way is measured to be faster
   remembered,  ///< from tables of earlier steps
   columns,     ///< by vector instructions wherever a step can be put so, and else as `remembered`
   ordinary,    ///< by the model's Stepper, on bytes
+};
+/// When old keys leave the table. No result depends on it.
+enum class Folding : std::uint8_t {
+  when_due,  ///< as the StoreKind says
+  always,    ///< after each part of each level
+  on_disk,   ///< likewise, and straight to files
 };
 enum class Strategy : std::uint8_t { breadth_first, swarm };
 
@@ -53,6 +59,7 @@ enum class Stop : std::uint8_t {
   depth_limit,  ///< SearchOptions::max_depth
   time_limit,
   memory_limit,
+  disk_limit,  ///< the files for what does not fit into memory cannot be written
   interrupted,
   asked,  ///< SearchOptions::on_milestone said so
   fault,  ///< one whose Reaction is `stop`
@@ -111,6 +118,11 @@ struct SearchOptions {
   std::uint64_t seed = 0;
   StoreKind store = StoreKind::automatic;
   Stepping stepping = Stepping::automatic;
+  Folding folding = Folding::when_due;
+  /// For what does not fit into memory. Empty: the checkpoint's folder, or else a temporary one on a disk.
+  std::string spill_folder;
+  /// The most bytes that a rank's files there may take.
+  std::uint64_t spill_limit = ~std::uint64_t{0};
   Strategy strategy = Strategy::breadth_first;
   std::optional<CheckpointOptions> checkpoint;
 
@@ -124,6 +136,9 @@ struct SearchOptions {
   /// and then whenever the count has doubled. True, on all ranks alike, ends the search.
   std::function<bool(const Progress&)> on_milestone;
   std::uint64_t first_milestone = std::uint64_t{1} << 17;
+
+  /// Packed states are first dealt to the ranks by their fields when there are this many.
+  std::uint64_t first_balancing = std::uint64_t{1} << 14;
 
   /// For tests: only this many bits of a state's hash vary. No result may depend on it.
   unsigned hash_bits = 64;
@@ -175,7 +190,9 @@ struct SearchResult {
   std::uint64_t store_bytes = 0;      ///< summed over ranks
   std::uint64_t memory_limit = 0;     ///< of rank 0
   std::uint64_t resumed_states = 0;
-  double saving_seconds = 0;  ///< the part of `seconds` that went into checkpoints
+  std::uint64_t spilled_bytes = 0;  ///< the most that was in files, summed over ranks
+  std::string spill_folder;         ///< of rank 0, if it has asked for one
+  double saving_seconds = 0;        ///< the part of `seconds` that went into checkpoints
   /// A limit or an interrupt stopped it, and its checkpoint holds all of its finished levels.
   bool saved = false;
   /// For a lossy store: the expected number of states that it took for others, not counting their successors.

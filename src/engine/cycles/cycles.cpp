@@ -6,9 +6,11 @@
 #include <algorithm>
 #include <utility>
 
+#include "engine/common/state_list.hpp"
 #include "engine/cycles/cycle_scout.hpp"
 #include "engine/cycles/lasso.hpp"
 #include "engine/cycles/owcty.hpp"
+#include "engine/store/store.hpp"
 #include "model/full_expansion.hpp"
 
 namespace trawl::engine {
@@ -82,9 +84,19 @@ Path with_shorter_start(StateSpace& space, const Path& path) {
     }
   };
   if (path.choices.empty()) return path;
+  // One lookup for many states, since each may have to read all that are stored.
   std::uint64_t last = 0;
-  state_after(path.loop.value_or(path.choices.size() - 1), [&](std::size_t step, const State& state) {
-    if (space.find(state)) last = step;
+  StateList some;
+  const std::size_t steps = path.loop.value_or(path.choices.size() - 1);
+  state_after(steps, [&](std::size_t step, const State& state) {
+    some.add(state);
+    if (step < steps && some.size() < largest_batch) return;
+    std::vector<StateView> views(some.size());
+    for (std::size_t i = 0; i < views.size(); ++i) views[i] = some[i];
+    std::vector<StateId> ids(views.size());
+    space.find(views, ids.data());
+    for (std::size_t i = 0; i < ids.size(); ++i) last = ids[i] != no_state ? step + 1 - ids.size() + i : last;
+    some.truncate(0);
   });
   last = space.exchange().reduce(last, Reduce::greatest);
   Path shorter = space.path_to(state_after(last, [](std::size_t, const State&) {}));

@@ -7,6 +7,7 @@
 #include <algorithm>
 #include <array>
 #include <tuple>
+#include <utility>
 
 namespace trawl::engine {
 namespace {
@@ -33,7 +34,6 @@ class LassoSearch {
   explicit LassoSearch(Subgraph& graph)
       : graph_(graph),
         space_(graph.space()),
-        unsorted_(graph.members()),
         queues_{graph.make_queue(), graph.make_queue()},
         best_(space_.threads()) {}
 
@@ -72,14 +72,17 @@ class LassoSearch {
   }
 
   bool sort_next_level() {
-    while (!unsorted_.empty() && !is_alive(unsorted_.front())) unsorted_ = unsorted_.subspan(1);
-    const std::uint64_t mine = unsorted_.empty() ? space_.levels() : space_.depth_of(unsorted_.front());
-    const std::uint64_t depth = graph_.exchange().reduce(mine, Reduce::least);
-    if (depth == space_.levels()) return false;
-    for (const StateId end = space_.level(depth).end; !unsorted_.empty() && unsorted_.front() < end;
-         unsorted_ = unsorted_.subspan(1)) {
-      sorted_.push_back(unsorted_.front());
+    for (;; ++unsorted_depth_) {
+      if (unsorted_.empty() && unsorted_depth_ < space_.levels())
+        unsorted_ = space_.ids_in_level(unsorted_depth_);
+      std::erase_if(unsorted_, [&](StateId id) { return !is_alive(id); });
+      if (!unsorted_.empty() || unsorted_depth_ == space_.levels()) break;
     }
+    const std::uint64_t depth = graph_.exchange().reduce(unsorted_depth_, Reduce::least);
+    if (depth == space_.levels()) return false;
+    if (depth != unsorted_depth_) return true;
+    sorted_ = std::exchange(unsorted_, {});
+    ++unsorted_depth_;
     std::ranges::sort(sorted_, [&](StateId a, StateId b) { return space_.state(b) < space_.state(a); });
     return true;
   }
@@ -157,7 +160,9 @@ class LassoSearch {
 
   Subgraph& graph_;
   StateSpace& space_;
-  std::span<const StateId> unsorted_;
+  /// This rank's living states of the first level that is not sorted yet, once they are known.
+  std::vector<StateId> unsorted_;
+  std::uint64_t unsorted_depth_ = 0;
   std::vector<StateId> sorted_;  ///< of one level, the least last
   std::array<StateQueue, 2> queues_;
   std::vector<Layer> layers_;

@@ -2,6 +2,7 @@
 
 #include <array>
 
+#include "engine/cycles/thinning.hpp"
 #include "engine/passes/edge_recorder.hpp"
 
 namespace trawl::engine {
@@ -15,6 +16,7 @@ Subgraph::Subgraph(StateSpace& space, Acceptance acceptance, Start start)
       several_ranks_(exchange_.size() > 1),
       hops_(space.threads()),
       lacking_(space.threads()) {
+  space.renumber();
   flags_ = allocate(space.size() + 1);
   if (start == Start::all_states) {
     std::fill_n(flags(), space.size(), alive);
@@ -23,8 +25,13 @@ Subgraph::Subgraph(StateSpace& space, Acceptance acceptance, Start start)
       flags()[id] = space.stepper(worker).may_recur(state) ? alive : 0;
     });
   }
-  members_ = allocate(static_cast<std::size_t>(std::count(flags(), flags() + space.size(), alive)) *
-                      sizeof(StateId));
+  const auto living = [&] {
+    return static_cast<std::size_t>(std::count(flags(), flags() + space.size(), alive));
+  };
+  // The members, a queue of them, and a count for each state.
+  if (space.is_short_of((2 * living() + space.size()) * sizeof(StateId)))
+    thin_out(space, flags(), acceptance.sets);
+  members_ = allocate(living() * sizeof(StateId));
   for (StateId id = 0; id < space.size(); ++id) {
     if (flags()[id] != 0) members_->data<StateId>()[member_count_++] = id;
   }

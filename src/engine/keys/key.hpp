@@ -56,6 +56,13 @@ template <class Words>
   return difference == 0;
 }
 
+/// Appends words of zero to each key, in place.
+inline void widen_keys(KeyWord* keys, std::uint64_t count, std::size_t words, std::size_t new_words) {
+  // From the back, so that no key is overwritten before it has moved.
+  for (std::uint64_t i = words == new_words ? 0 : count; i-- > 0;)
+    for (std::size_t w = new_words; w-- > 0;) keys[i * new_words + w] = w < words ? keys[i * words + w] : 0;
+}
+
 /// An odd multiplier for each word, with no relation between them.
 inline constexpr KeyBuffer word_multipliers = [] {
   KeyBuffer multipliers{};

@@ -4,6 +4,7 @@
 #include <bit>
 #include <cassert>
 #include <cstring>
+#include <utility>
 
 #include "engine/common/candidate.hpp"
 #include "engine/common/lanes.hpp"
@@ -60,7 +61,45 @@ void UnknownValues::share(Exchange& exchange) {
   }
 }
 
+bool KeyDictionary::grows_into(const KeyDictionary& later) const {
+  const auto begins = [](const auto& start, const auto& whole) {
+    return start.size() <= whole.size() && std::equal(start.begin(), start.end(), whole.begin());
+  };
+  return suffix == later.suffix && begins(shapes, later.shapes) &&
+         begins(fields_of_bits, later.fields_of_bits) && values.size() <= later.values.size() &&
+         std::equal(values.begin(), values.end(), later.values.begin(), begins);
+}
+
 KeyCodec::KeyCodec(StateLayout layout) : layout_(std::move(layout)) { learn({}); }
+
+KeyCodec::KeyCodec(StateLayout layout, const KeyDictionary& dictionary) : layout_(std::move(layout)) {
+  layout_.suffix = dictionary.suffix;
+  resize_fields(dictionary.values.size());
+  for (const std::string& shape : dictionary.shapes) add_shape(shape);
+  for (FieldId field = 1; field < dictionary.values.size(); ++field)
+    for (const std::uint8_t value : dictionary.values[field]) add_value(field, value);
+  for (const FieldId field : dictionary.fields_of_bits) add_bit(field);
+  learn({});
+}
+
+KeyDictionary KeyCodec::dictionary() const {
+  KeyDictionary learned{layout_.suffix, std::vector<std::string>(shapes_.size()), {{}}};
+  for (const auto& [shape, code] : shapes_) learned.shapes[code] = shape;
+  for (FieldId field = 1; field < fields_.size(); ++field)
+    learned.values.emplace_back(&values_[256 * field], &values_[256 * field] + codes(field));
+  for (const KeyBit bit : key_bits_) learned.fields_of_bits.push_back(bit.field);
+  return learned;
+}
+
+std::vector<std::uint16_t> KeyCodec::bits_by_field() const {
+  std::vector<std::uint16_t> next_place(fields_.size());
+  std::uint16_t place = 0;
+  for (FieldId field = fields_.size(); field-- > 0;)
+    next_place[field] = std::exchange(place, place + bits(field));
+  std::vector<std::uint16_t> places;
+  for (const KeyBit bit : key_bits_) places.push_back(next_place[bit.field]++);
+  return places;
+}
 
 const std::string& KeyCodec::shape_of(StateView state) const {
   thread_local std::string shape;
@@ -143,41 +182,46 @@ std::optional<std::size_t> KeyCodec::words_with(const UnknownValues& unknown) co
 
 void KeyCodec::learn(const UnknownValues& unknown) {
   assert(words_with(unknown) && "the values fit into a key");
-  fields_.resize(std::max({std::size_t{1}, fields_.size(), unknown.bytes.size()}));
-  codes_.resize(256 * fields_.size(), -1);
-  values_.resize(256 * fields_.size());
-  for (const std::string& shape : unknown.shapes) {
-    shapes_.emplace(shape, fields_[shape_field].codes++);
-    std::memcpy(&sizes_.emplace_back(), shape.data(), sizeof(std::uint32_t));
-  }
-  make_room_for_codes(shape_field);
-  for (FieldId field = 1; field < unknown.bytes.size(); ++field) {
-    if (unknown.bytes[field].none()) continue;
-    for (std::size_t value = 0; value < 256; ++value) {
-      if (!unknown.bytes[field][value]) continue;
-      assert(codes_[256 * field + value] < 0 && "a value is learned once");
-      values_[256 * field + fields_[field].codes] = static_cast<std::uint8_t>(value);
-      codes_[256 * field + value] = static_cast<std::int16_t>(fields_[field].codes++);
+  resize_fields(unknown.bytes.size());
+  for (const std::string& shape : unknown.shapes) add_shape(shape);
+  for (FieldId field = 0; field < fields_.size(); ++field) {
+    if (field < unknown.bytes.size() && unknown.bytes[field].any()) {
+      for (std::size_t value = 0; value < 256; ++value)
+        if (unknown.bytes[field][value]) add_value(field, static_cast<std::uint8_t>(value));
     }
-    make_room_for_codes(field);
+    while (bits(field) < bits_for_codes(codes(field))) add_bit(field);
   }
   words_ = words_for_bits(key_bits_.size());
   place_codes();
   ++version_;
 }
 
-void KeyCodec::make_room_for_codes(FieldId id) {
+void KeyCodec::resize_fields(std::size_t count) {
+  fields_.resize(std::max({std::size_t{1}, fields_.size(), count}));
+  codes_.resize(256 * fields_.size(), -1);
+  values_.resize(256 * fields_.size());
+}
+
+void KeyCodec::add_shape(const std::string& shape) {
+  shapes_.emplace(shape, fields_[shape_field].codes++);
+  std::memcpy(&sizes_.emplace_back(), shape.data(), sizeof(std::uint32_t));
+}
+
+void KeyCodec::add_value(FieldId field, std::uint8_t value) {
+  assert(codes_[256 * field + value] < 0 && "a value is learned once");
+  values_[256 * field + fields_[field].codes] = value;
+  codes_[256 * field + value] = static_cast<std::int16_t>(fields_[field].codes++);
+}
+
+void KeyCodec::add_bit(FieldId id) {
   Field& field = fields_[id];
-  for (; field.bits < bits_for_codes(field.codes); ++field.bits) {
-    const auto free_bit = static_cast<std::uint32_t>(key_bits_.size());
-    if (free_bit % 32 != 0 && key_bits_.back().field == id) {
-      ++field.pieces.back().width;
-    } else {
-      field.pieces.push_back(
-          {.half = free_bit / 32, .shift = free_bit % 32, .width = 1, .first = field.bits});
-    }
-    key_bits_.push_back({static_cast<std::uint16_t>(id), static_cast<std::uint16_t>(1U << field.bits)});
+  const auto free_bit = static_cast<std::uint32_t>(key_bits_.size());
+  if (free_bit % 32 != 0 && key_bits_.back().field == id) {
+    ++field.pieces.back().width;
+  } else {
+    field.pieces.push_back({.half = free_bit / 32, .shift = free_bit % 32, .width = 1, .first = field.bits});
   }
+  key_bits_.push_back({static_cast<std::uint16_t>(id), static_cast<std::uint16_t>(1U << field.bits++)});
 }
 
 void KeyCodec::place_codes() {
@@ -193,19 +237,6 @@ void KeyCodec::place_codes() {
         key[piece.half / 2] |= part << (piece.half % 2 * 32 + piece.shift);
       }
     }
-  }
-}
-
-void KeyCodec::add_codes(FieldId field, unsigned shift, const KeyWord* keys, std::size_t count,
-                         std::uint32_t* codes) const {
-  for (const Piece& piece : pieces(field)) {
-    const KeyWord* const word = keys + piece.half / 2;
-    const int turn = static_cast<int>(piece.half % 2 * 32 + piece.shift - piece.first - shift);
-    const std::uint32_t mask = ((1U << piece.width) - 1) << (piece.first + shift);
-    const std::size_t words = words_;
-#pragma GCC unroll 4
-    for (std::size_t i = 0; i < count; ++i)
-      codes[i] |= static_cast<std::uint32_t>(std::rotr(word[i * words], turn)) & mask;
   }
 }
 

@@ -6,6 +6,7 @@
 
 #pragma once
 
+#include <algorithm>
 #include <bitset>
 #include <cstdint>
 #include <optional>
@@ -38,6 +39,17 @@ struct UnknownValues {
   void share(Exchange& exchange);
 };
 
+/// All that a KeyCodec has learned. It is part of the stored format.
+struct KeyDictionary {
+  std::uint64_t suffix = 0;
+  std::vector<std::string> shapes;                ///< by code
+  std::vector<std::vector<std::uint8_t>> values;  ///< by field, and then by code
+  std::vector<std::uint16_t> fields_of_bits;
+
+  /// Whether each of its keys means the same state in `later`.
+  [[nodiscard]] bool grows_into(const KeyDictionary& later) const;
+};
+
 /// Turns states into keys. Any thread may use the const functions while none calls learn().
 class KeyCodec {
  public:
@@ -53,8 +65,19 @@ class KeyCodec {
   };
 
   explicit KeyCodec(StateLayout layout);
+  /// Goes on from where another codec was. Without that one's StateLayout::shape it can only unpack.
+  KeyCodec(StateLayout layout, const KeyDictionary& dictionary);
+
+  [[nodiscard]] KeyDictionary dictionary() const;
+  /// For a KeyOrder that puts the fields in the order of their bytes.
+  [[nodiscard]] std::vector<std::uint16_t> bits_by_field() const;
 
   [[nodiscard]] std::size_t words() const noexcept { return words_; }
+  /// The bytes of a key that may be other than zero.
+  [[nodiscard]] std::size_t key_bytes() const noexcept {
+    return std::max<std::size_t>(1, (key_bits_.size() + 7) / 8);
+  }
+  [[nodiscard]] std::size_t field_count() const noexcept { return fields_.size(); }
   /// Changes whenever values are learned.
   [[nodiscard]] std::uint64_t version() const noexcept { return version_; }
 
@@ -90,9 +113,6 @@ class KeyCodec {
   [[nodiscard]] const KeyWord* placed(FieldId field, std::uint32_t code) const {
     return &placed_[(first_placed_[field] + code) * words_];
   }
-  /// For each key, sets the bits of `codes` from `shift` on to the field's code. They must be zero before.
-  void add_codes(FieldId field, unsigned shift, const KeyWord* keys, std::size_t count,
-                 std::uint32_t* codes) const;
 
  private:
   friend class KeyUnpacker;
@@ -108,7 +128,10 @@ class KeyCodec {
   };
 
   [[nodiscard]] const std::string& shape_of(StateView state) const;
-  void make_room_for_codes(FieldId id);
+  void add_shape(const std::string& shape);
+  void add_value(FieldId field, std::uint8_t value);
+  void add_bit(FieldId id);
+  void resize_fields(std::size_t count);
   void place_codes();
 
   StateLayout layout_;

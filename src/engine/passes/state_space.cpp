@@ -1,14 +1,23 @@
 #include "engine/passes/state_space.hpp"
 
+#include <numeric>
 #include <stdexcept>
+#include <utility>
 
 #include "engine/bfs/explorer.hpp"
 
 namespace trawl::engine {
 namespace {
 
-Stop run_on_finished_levels(Explorer& explorer, Round round) {
+Stop run_on_finished_levels(Explorer& explorer, bool& is_prepared, Round round) {
   round.stored = explorer.visited().levels().states_here();
+  PackedStore* const keys = explorer.visited().packed();
+  const bool looks_up = round.pass == nullptr || round.pass->arrive;
+  if (keys != nullptr && looks_up && !std::exchange(is_prepared, true) &&
+      explorer.workers().exchange().any(!keys->unfold(round.stored))) {
+    is_prepared = false;
+    return Stop::memory_limit;
+  }
   return explorer.workers().agree_on(explorer.workers().run(round).halt);
 }
 
@@ -22,6 +31,13 @@ StateSpace::~StateSpace() = default;
 SearchResult StateSpace::explore() { return explorer_->explore(); }
 void StateSpace::update_statistics(SearchResult& result) { explorer_->update_statistics(result); }
 
+void StateSpace::renumber() {
+  PartitionedStore& current = explorer_->visited().current();
+  if (current.packed == nullptr || finds_quickly_) return;
+  if (current.packed->renumber(current.fold_point({}))) current.levels.start_ids_at(size());
+  finds_quickly_ = !exchange().any(!current.packed->unfold(size()));
+}
+
 Exchange& StateSpace::exchange() const { return explorer_->workers().exchange(); }
 unsigned StateSpace::threads() const { return explorer_->workers().size(); }
 Stepper& StateSpace::stepper(unsigned worker) { return explorer_->workers().worker(worker).stepper(); }
@@ -32,6 +48,14 @@ std::uint64_t StateSpace::size() const { return explorer_->visited().levels().st
 std::uint64_t StateSpace::levels() const { return explorer_->visited().levels().count(); }
 IdRange StateSpace::level(std::uint64_t depth) const { return explorer_->visited().levels().ids(depth); }
 std::uint64_t StateSpace::depth_of(StateId id) const { return explorer_->visited().levels().depth_of(id); }
+
+std::vector<StateId> StateSpace::ids_in_level(std::uint64_t depth) {
+  const IdRange listed = level(depth);
+  std::vector<StateId> ids(listed.size());
+  std::iota(ids.begin(), ids.end(), listed.begin);
+  if (!ids.empty() && listed.begin >= size()) explorer_->visited().packed()->to_numbers(ids);
+  return ids;
+}
 
 State StateSpace::state(StateId id) const { return explorer_->visited().state(id); }
 int StateSpace::owner(StateView state) const { return explorer_->visited().owner(state); }
@@ -55,22 +79,28 @@ std::unique_ptr<Region> StateSpace::allocate(std::size_t bytes) {
   return region;
 }
 
+bool StateSpace::is_short_of(std::uint64_t bytes) {
+  return exchange().any(bytes > budget().left() || explorer_->options().folding != Folding::when_due);
+}
+
 Stop StateSpace::pass(IdRange sources, const Pass& pass) {
-  return run_on_finished_levels(*explorer_, {.kind = Round::Kind::pass, .range = sources, .pass = &pass});
+  return run_on_finished_levels(*explorer_, finds_quickly_,
+                                {.kind = Round::Kind::pass, .range = sources, .pass = &pass});
 }
 
 Stop StateSpace::pass(std::span<const StateId> sources, const Pass& pass) {
   return run_on_finished_levels(
-      *explorer_,
+      *explorer_, finds_quickly_,
       {.kind = Round::Kind::pass, .range = {0, sources.size()}, .list = sources.data(), .pass = &pass});
 }
 
 Stop StateSpace::visit_edges(std::span<const StateId> sources, const EdgeVisitor& visit) {
   if (explorer_->visited().packed() != nullptr) {
-    return run_on_finished_levels(*explorer_, {.kind = Round::Kind::edges,
-                                               .range = {0, sources.size()},
-                                               .list = sources.data(),
-                                               .visit_edges = &visit});
+    return run_on_finished_levels(*explorer_, finds_quickly_,
+                                  {.kind = Round::Kind::edges,
+                                   .range = {0, sources.size()},
+                                   .list = sources.data(),
+                                   .visit_edges = &visit});
   }
   const auto depart = [rank = exchange().rank()](unsigned, const Departure& departure, std::byte* payload) {
     const NumberedEdge edge{.source_rank = rank, .source = departure.source, .marks = departure.edge.marks};
@@ -116,7 +146,7 @@ std::optional<std::uint64_t> StateSpace::load_survivors(const std::function<void
 
 Path StateSpace::path_to(StateView target) {
   constexpr std::uint64_t nowhere = ~std::uint64_t{0};
-  const std::optional<StateId> id = find(target);
+  const std::optional<StateId> id = explorer_->visited().find_in_levels(target);
   const std::uint64_t depth = exchange().reduce(id ? depth_of(*id) : nowhere, Reduce::least);
   if (depth == nowhere) throw std::logic_error("a path was asked for to a state that is not stored");
   return Tracer(explorer_->workers(), explorer_->visited()).path_to({target.begin(), target.end()}, depth);

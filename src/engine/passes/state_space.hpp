@@ -7,6 +7,7 @@
 #include <optional>
 #include <span>
 #include <type_traits>
+#include <vector>
 
 #include "engine/bfs/search.hpp"
 #include "engine/common/memory.hpp"
@@ -48,6 +49,11 @@ class StateSpace {
   /// Collective. Brings the times, statistics and store size of explore()'s result up to date after passes.
   void update_statistics(SearchResult& result);
 
+  /// Collective, before anything goes by ids. If states are folded, passes
+  /// would unfold them, and this spares that memory: it gives them their numbers in the diagram as ids.
+  /// level() and depth_of() then speak of second ids, which serve only to read the states.
+  void renumber();
+
   [[nodiscard]] Exchange& exchange() const;
   [[nodiscard]] unsigned threads() const;
   /// The worker's own, which passes use too: not for use inside one.
@@ -61,9 +67,12 @@ class StateSpace {
   [[nodiscard]] IdRange level(std::uint64_t depth) const;
   [[nodiscard]] std::uint64_t depth_of(StateId id) const;
 
+  /// This rank alone: the ids of a level's states, also after renumber().
+  [[nodiscard]] std::vector<StateId> ids_in_level(std::uint64_t depth);
+
   [[nodiscard]] State state(StateId id) const;
   [[nodiscard]] int owner(StateView state) const;
-  /// Nothing unless this rank stores the state.
+  /// Nothing unless this rank stores the state. Before the first pass, each call may have to read all states.
   [[nodiscard]] std::optional<StateId> find(StateView state) const;
   /// Much faster for many states: writes each one's id, or no_state. The states need Successors::slack.
   void find(std::span<const StateView> states, StateId* ids) const;
@@ -79,6 +88,8 @@ class StateSpace {
   }
   /// Collective. Zeroed memory within the limit; null, on all ranks, if one of them lacks it.
   [[nodiscard]] std::unique_ptr<Region> allocate(std::size_t bytes);
+  /// Collective. Some rank lacks so much memory, or SearchOptions::folding says to act as if it did.
+  [[nodiscard]] bool is_short_of(std::uint64_t bytes);
   /// For Regions that grow on one rank alone.
   [[nodiscard]] MemoryBudget& budget();
 
@@ -112,6 +123,7 @@ class StateSpace {
 
  private:
   std::unique_ptr<Explorer> explorer_;
+  bool finds_quickly_ = false;  ///< on all ranks
 };
 
 }  // namespace trawl::engine

@@ -73,7 +73,7 @@ inline void ByteExpander::note_origins() {
 [[gnu::flatten]] void ByteExpander::hash_edges() {
   const PrefetchHint hint = store_.prefetch_hint();
   if (hint.lines == nullptr && context_.ranks == 1) return;
-  const Partition partition = partition_;
+  const Partition& partition = partition_;
   const std::span<const Edge> edges = successors_.edges();
   const std::byte* const bytes = successors_.cursor().bytes;
   const int rank = context_.rank;

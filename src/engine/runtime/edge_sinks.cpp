@@ -4,7 +4,7 @@
 
 namespace trawl::engine {
 
-void StoringSink::depart(const ExpandedEdges& expanded, TargetBatch& out) {
+void StoringSink::depart(const FreshEdges& expanded, TargetBatch& out) {
   const std::span<const Edge> edges = expanded.buffer.edges();
   std::size_t count = 0;
   unsigned flags = 0;
@@ -44,7 +44,7 @@ void StoringSink::arrive(const TargetBatch& targets, int from) {
   }
 }
 
-void PassSink::depart(const ExpandedEdges& expanded, TargetBatch& out) {
+void PassSink::depart(const FreshEdges& expanded, TargetBatch& out) {
   const Pass& pass = *context_.round->pass;
   out.payload_size = pass.payload_size;
   const std::size_t words = Successors::padded(pass.payload_size) / sizeof(std::uint64_t);

@@ -12,7 +12,7 @@ namespace trawl::engine {
 inline constexpr std::size_t edges_per_flush = 256;
 
 /// The edges of some states, in their order. The last state may have more to come.
-struct ExpandedEdges {
+struct FreshEdges {
   const Successors& buffer;
   const std::uint32_t* origins;  ///< by edge: the index of its source in `ids` and `states`
   const std::uint64_t* hashes;   ///< by edge: as Candidate::hash
@@ -34,7 +34,7 @@ struct TargetBatch {
 class EdgeSink {
  public:
   virtual ~EdgeSink() = default;
-  virtual void depart(const ExpandedEdges& edges, TargetBatch& out) = 0;
+  virtual void depart(const FreshEdges& edges, TargetBatch& out) = 0;
   virtual void arrive(const TargetBatch& targets, int from) = 0;
 };
 
@@ -43,7 +43,7 @@ class StoringSink final : public EdgeSink {
  public:
   StoringSink(WorkerContext& context, Store::Handle& store) : context_(context), store_(store) {}
 
-  void depart(const ExpandedEdges& edges, TargetBatch& out) override;
+  void depart(const FreshEdges& edges, TargetBatch& out) override;
   void arrive(const TargetBatch& targets, int from) override;
 
  private:
@@ -57,7 +57,7 @@ class PassSink final : public EdgeSink {
  public:
   PassSink(WorkerContext& context, Store::Handle& store) : context_(context), store_(store) {}
 
-  void depart(const ExpandedEdges& edges, TargetBatch& out) override;
+  void depart(const FreshEdges& edges, TargetBatch& out) override;
   void arrive(const TargetBatch& targets, int from) override;
 
  private:

@@ -2,6 +2,8 @@
 
 #include <bit>
 #include <cstring>
+#include <functional>
+#include <utility>
 
 namespace trawl::engine {
 namespace {
@@ -14,12 +16,10 @@ constexpr std::size_t recent_bytes = 256 << 10;
 KeyExpander::KeyExpander(WorkerContext& context, Stepper& stepper, PackedStore& store,
                          const Partition& partition, MemoryBudget& budget, const KeyStepper::Options& options)
     : context_(context),
-      table_(store.table()),
+      store_(store),
       partition_(partition),
-      stepper_(stepper, store, budget, options,
-               [this](KeyEdges& edges, const SourceBatch& batch, const StateId* sources) {
-                 consume(edges, batch, sources);
-               }),
+      stepper_(stepper, store, budget, options),
+      consumer_(std::bind_front(&KeyExpander::consume, this)),
       sort_by_owner_(context.ranks) {}
 
 std::size_t KeyExpander::payload_words() const {
@@ -31,7 +31,7 @@ void KeyExpander::expand(std::span<const StateId> sources) {
   const EdgeChoice choice = round.kind == Round::Kind::rest ? EdgeChoice::rest
                             : round.proviso != nullptr      ? EdgeChoice::ample
                                                             : EdgeChoice::all;
-  stepper_.expand(sources, choice, !round.stores(), context_.tally);
+  stepper_.expand(sources, choice, !round.stores(), context_.tally, consumer_);
   context_.halt_at_stopping_fault();
   for (std::size_t i = 0; round.proviso != nullptr && i < sources.size(); ++i)
     if (stepper_.batch().partial[i] != 0) round.proviso->note_partial(stepper_.sources()[i]);
@@ -98,7 +98,7 @@ void KeyExpander::send_foreign(KeyEdges& edges, Words words) {
   const std::size_t record = words + payload;
   if (owners_.size() <= edges.count) owners_.resize(2 * edges.count + 1);
   if (foreign_.size() < owners_.size() * record) foreign_.resize(owners_.size() * record);
-  const Partition partition = partition_;
+  const Partition& partition = partition_;
   const int rank = context_.rank;
   KeyWord* const targets = edges.targets.data();
   std::uint64_t* const payloads = payloads_.data();
@@ -139,7 +139,7 @@ void KeyExpander::send_foreign(KeyEdges& edges, Words words) {
 
 void KeyExpander::receive(const Bytes& batch, int from) {
   const ByteView records = StateRouter::records_in(batch);
-  const std::size_t words = table_.words();
+  const std::size_t words = store_.words();
   const std::size_t payload = payload_words();
   const std::size_t count = records.size() / sizeof(KeyWord) / (words + payload);
   inbound_keys_.resize(count * (words + payload));
@@ -153,6 +153,19 @@ void KeyExpander::receive(const Bytes& batch, int from) {
   arrive(inbound_keys_.data(), inbound_payloads_.data(), count, from);
 }
 
+void KeyExpander::tell_proviso(const KeyWord* keys, const StateId* sources, std::span<const StateId> ids,
+                               int from) {
+  Proviso& proviso = *context_.round->proviso;
+  const std::size_t words = store_.words();
+  if (store_.detects_duplicates_late()) {
+    for (std::size_t i = 0; i < ids.size(); ++i)
+      proviso.note_unchecked_successor(context_.index, from, sources[i], keys + i * words, words);
+  } else {
+    for (std::size_t i = 0; i < ids.size(); ++i)
+      proviso.note_successor(context_.index, from, sources[i], ids[i]);
+  }
+}
+
 void KeyExpander::arrive(const KeyWord* keys, const std::uint64_t* payloads, std::size_t count, int from) {
   const Round& round = *context_.round;
   // Equal portions, since a short last one would overlap few waits for memory.
@@ -162,13 +175,13 @@ void KeyExpander::arrive(const KeyWord* keys, const std::uint64_t* payloads, std
     const std::size_t size = count * (portion + 1) / portions - begin;
     std::array<StateId, KeyTable::largest_batch> ids;
     if (round.stores()) {
-      if (!table_.insert(context_.index, keys + begin * table_.words(), size, ids.data()))
+      if (!store_.insert(context_.index, keys + begin * store_.words(), size, round.stored, ids.data()))
         return context_.router.halt(Stop::memory_limit);
-      for (std::size_t i = 0; round.proviso != nullptr && i < size; ++i)
-        round.proviso->note_successor(context_.index, from, payloads[begin + i], ids[i]);
+      if (round.proviso != nullptr)
+        tell_proviso(keys + begin * store_.words(), payloads + begin, {ids.data(), size}, from);
       continue;
     }
-    table_.find(keys + begin * table_.words(), size, ids.data());
+    store_.find(keys + begin * store_.words(), size, ids.data());
     found_.resize(KeyTable::largest_batch);
     std::size_t found = 0;
     for (std::size_t i = 0; i < size; ++i) {

@@ -31,12 +31,14 @@ class KeyExpander final : public Expander {
   void write_payloads(const KeyEdges& edges, const SourceBatch& batch, const StateId* sources);
   template <class Words>
   void send_foreign(KeyEdges& edges, Words words);
+  void tell_proviso(const KeyWord* keys, const StateId* sources, std::span<const StateId> ids, int from);
   void arrive(const KeyWord* keys, const std::uint64_t* payloads, std::size_t count, int from);
 
   WorkerContext& context_;
-  KeyTable& table_;
+  PackedStore& store_;
   const Partition& partition_;
   KeyStepper stepper_;
+  const KeyStepper::Consumer consumer_;
 
   /// Keys that this thread has lately stored or sent, each in the one place that its hash selects. Most
   /// repeats come soon, from steps that commute, and stop here without a read of the table or a message.

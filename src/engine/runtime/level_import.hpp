@@ -8,20 +8,49 @@
 #pragma once
 
 #include <functional>
+#include <memory>
 #include <optional>
-#include <vector>
 
-#include "engine/common/state_list.hpp"
 #include "engine/runtime/worker_pool.hpp"
 
 namespace trawl::engine {
 
+/// The states that a LevelImport moves, in one form or another.
+class ImportedStates {
+ public:
+  static constexpr std::uint64_t no_depth = ~std::uint64_t{0};
+
+  virtual ~ImportedStates() = default;
+
+  /// Of the first state that this rank has not read yet, or no_depth.
+  [[nodiscard]] virtual std::uint64_t next_depth() const = 0;
+  virtual void read(std::size_t bytes) = 0;
+  /// Adds the values that the codec lacks for what was read.
+  virtual void note_unknown(const KeyCodec& codec, UnknownValues& unknown) const = 0;
+  /// Collective. Takes what was read to its owners, where it waits.
+  virtual void route(const PartitionedStore& target) = 0;
+  /// Stores those that wait at this depth, which is the least. False without memory.
+  [[nodiscard]] virtual bool store(std::uint64_t depth, PartitionedStore& target) = 0;
+  /// Between steps, if the target is replaced by a store with another Partition.
+  virtual void route_again() = 0;
+};
+
 struct StateAtDepth {
   std::uint64_t depth;
-  StateView state;  ///< lasts until the next is asked for
+  StateView state;
 };
-/// Gives this rank's states, the shallowest first, and then nothing.
-using LevelSource = std::function<std::optional<StateAtDepth>()>;
+struct KeysAtDepth {
+  std::uint64_t depth;
+  std::span<const KeyWord> keys;
+};
+
+/// `next` gives this rank's states, the shallowest first, and then nothing. Each lasts until the next call.
+[[nodiscard]] std::unique_ptr<ImportedStates> imported_bytes(
+    WorkerPool& workers, std::function<std::optional<StateAtDepth>()> next);
+/// Likewise, but far quicker. The target must be a PackedStore in which they mean the same, with as many
+/// words.
+[[nodiscard]] std::unique_ptr<ImportedStates> imported_keys(WorkerPool& workers, std::size_t words,
+                                                            std::function<std::optional<KeysAtDepth>()> next);
 
 class LevelImport {
  public:
@@ -33,40 +62,20 @@ class LevelImport {
   };
 
   /// In the end the target has `levels` finished levels. States at that depth begin the next one.
-  LevelImport(WorkerPool& workers, LevelSource source, std::uint64_t levels);
+  LevelImport(WorkerPool& workers, ImportedStates& states, std::uint64_t levels)
+      : workers_(workers), states_(states), levels_(levels) {}
 
   /// Collective, with the same result on all ranks.
   [[nodiscard]] Progress step(PartitionedStore& target);
   /// Why it was stopped.
   [[nodiscard]] Stop stop() const { return stop_; }
-  /// Between steps, if the target is replaced by a store with another Partition.
-  void route_again();
 
  private:
-  struct DepthList {
-    StateList states;
-    std::vector<std::uint64_t> depths;
-
-    void add(std::uint64_t depth, StateView state) {
-      depths.push_back(depth);
-      states.add(state);
-    }
-  };
-
-  void read(std::size_t bytes);
-  void route(const Partition& partition);
-  /// Stores the waiting states up to this depth, and notes where each level ends. False without memory.
-  [[nodiscard]] bool store_up_to(std::uint64_t depth, PartitionedStore& target, std::vector<StateId>& ends);
-
   WorkerPool& workers_;
-  Exchange& exchange_;
-  const LevelSource source_;
+  ImportedStates& states_;
   const std::uint64_t levels_;
-  std::optional<StateAtDepth> next_;
   /// The least depth of which some rank has states left to read.
-  std::uint64_t open_depth_ = ~std::uint64_t{0};
-  DepthList unrouted_;
-  DepthList waiting_;
+  std::uint64_t open_depth_ = ImportedStates::no_depth;
   Stop stop_ = Stop::none;
 };
 

@@ -17,7 +17,7 @@ class Levels {
   [[nodiscard]] std::uint64_t count() const noexcept { return count_; }
   /// This rank's part of a level.
   [[nodiscard]] IdRange ids(std::uint64_t depth) const noexcept {
-    return {before(depth).here, before(depth + 1).here};
+    return {first_id_ + before(depth).here, first_id_ + before(depth + 1).here};
   }
   /// The states of a level on all ranks.
   [[nodiscard]] std::uint64_t width(std::uint64_t depth) const noexcept {
@@ -27,7 +27,8 @@ class Levels {
   [[nodiscard]] std::uint64_t states() const noexcept { return before(count_).everywhere; }
   [[nodiscard]] std::uint64_t depth_of(StateId id) const noexcept {
     const std::span<const End> ends(ends_.data<End>(), count_);
-    return static_cast<std::uint64_t>(std::ranges::upper_bound(ends, id, {}, &End::here) - ends.begin());
+    return static_cast<std::uint64_t>(std::ranges::upper_bound(ends, id - first_id_, {}, &End::here) -
+                                      ends.begin());
   }
 
   [[nodiscard]] bool make_room(std::uint64_t more = 1) {
@@ -38,6 +39,8 @@ class Levels {
     ends_.data<End>()[count_] = {end_here, states() + width};
     ++count_;
   }
+  /// For a store that has given the ids from 0 another meaning.
+  void start_ids_at(StateId first) noexcept { first_id_ = first; }
   void truncate(std::uint64_t count) noexcept { count_ = count; }
 
  private:
@@ -51,6 +54,7 @@ class Levels {
 
   Region ends_;
   std::uint64_t count_ = 0;
+  StateId first_id_ = 0;
 };
 
 }  // namespace trawl::engine

@@ -14,7 +14,9 @@
 #include <functional>
 #include <vector>
 
+#include "engine/common/options.hpp"
 #include "engine/common/state_id.hpp"
+#include "engine/keys/key.hpp"
 #include "engine/net/exchange.hpp"
 #include "engine/stepping/scanner.hpp"
 
@@ -46,6 +48,16 @@ class Proviso {
     }
   }
 
+  /// In place of note_successor(), where the store cannot tell yet whether the successor is old.
+  void note_unchecked_successor(unsigned worker, int source_rank, StateId source, const KeyWord* key,
+                                std::size_t words);
+  /// What those notes take.
+  [[nodiscard]] std::uint64_t bytes() const;
+  /// Has `check` tell which of their keys are old, and forgets those. It is given `in_question` and `is_old`.
+  [[nodiscard]] Stop check_successors(
+      std::size_t words,
+      const std::function<Stop(std::span<KeyWord>, std::function<void(std::size_t)>)>& check);
+
   /// Collective, once all of the slice is expanded: this rank's states that must be expanded in full.
   [[nodiscard]] std::vector<StateId> states_to_complete();
 
@@ -64,6 +76,10 @@ class Proviso {
   };
   struct alignas(64) WorkerAcks {
     std::vector<Ack> list;
+    /// If successors are unchecked, the key for each of them.
+    std::vector<KeyWord> keys;
+
+    void widen(std::size_t words);
   };
 
   Exchange& exchange_;

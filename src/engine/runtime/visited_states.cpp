@@ -1,6 +1,7 @@
 #include "engine/runtime/visited_states.hpp"
 
 #include <numeric>
+#include <utility>
 
 namespace trawl::engine {
 namespace {
@@ -9,14 +10,12 @@ namespace {
 constexpr std::uint64_t states_before_packing = 4096;
 /// Keys are stepped in batches, which narrow levels do not fill.
 constexpr std::uint64_t narrowest_level_for_packing = 32;
-/// A tree takes about as much room as a shorter key and its slot.
-constexpr std::size_t fewest_words_worth_a_tree = 3;
 /// Long states are no slower in a tree, since only their changes are looked up and little is written.
 constexpr std::uint64_t long_state_bytes = 400;
 constexpr std::uint64_t most_bytes_of_long_states = std::uint64_t{256} << 20;
 
 /// All states of a store, those of its unfinished level too.
-LevelSource states_of(const PartitionedStore& from) {
+std::function<std::optional<StateAtDepth>()> states_of(const PartitionedStore& from) {
   struct Reader {
     std::unique_ptr<Store::Handle> handle;
     StateId next = 0;
@@ -37,6 +36,31 @@ LevelSource states_of(const PartitionedStore& from) {
     ++next;
     return StateAtDepth{depth, std::exchange(read, read.subspan(1)).front()};
   };
+}
+
+/// The keys of its finished levels.
+std::function<std::optional<KeysAtDepth>()> keys_of(const PartitionedStore& from) {
+  struct Reader {
+    PackedStore::Reader reader;
+    StateId next = 0;
+    std::vector<KeyWord> keys;
+  };
+  return [&from, held = std::make_shared<Reader>(
+                     Reader{PackedStore::Reader(*from.packed)})]() -> std::optional<KeysAtDepth> {
+    auto& [reader, next, keys] = *held;
+    if (next == from.levels.states_here()) return std::nullopt;
+    const std::uint64_t depth = from.levels.depth_of(next);
+    const IdRange ids{next, std::min(from.levels.ids(depth).end, next + KeyTable::largest_batch)};
+    keys.resize(ids.size() * from.packed->words());
+    reader.read_logged(ids, keys.data());
+    next = ids.end;
+    return KeysAtDepth{depth, keys};
+  };
+}
+
+std::string spill_folder_for(const SearchOptions& options) {
+  return options.spill_folder.empty() && options.checkpoint ? options.checkpoint->folder
+                                                            : options.spill_folder;
 }
 
 }  // namespace
@@ -67,36 +91,49 @@ VisitedStates::VisitedStates(const Model& model, const SearchOptions& options, M
     : model_(model),
       budget_(budget),
       workers_(workers),
-      store_options_{.threads = workers.size(), .hash_bits = options.hash_bits},
       requested_(options.store),
-      packing_open_(requested_ == StoreKind::automatic || requested_ == StoreKind::packed),
-      shrinking_open_(requested_ == StoreKind::automatic) {
-  adopt(std::make_unique<PartitionedStore>(packing_open_ ? StoreKind::flat : requested_, budget,
-                                           store_options_, workers.exchange().size(), model));
+      spill_{.folder = spill_folder_for(options), .limit = options.spill_limit},
+      store_options_{.threads = workers.size(),
+                     .hash_bits = options.hash_bits,
+                     .requested = requested_,
+                     .folding = options.folding,
+                     .spill = &spill_,
+                     .runner = &workers},
+      packing_open_(requested_ != StoreKind::flat && requested_ != StoreKind::tree),
+      shrinking_open_(packing_open_ && requested_ != StoreKind::packed) {
+  adopt(empty_store(packing_open_ ? StoreKind::flat : requested_));
 }
 
 VisitedStates::~VisitedStates() { workers_.attach(nullptr); }
+
+StoreKind VisitedStates::kind() const {
+  if (!exact()) return requested_;
+  return current_->packed != nullptr && current_->packed->has_folded() ? StoreKind::compact : current_->kind;
+}
+
+std::unique_ptr<PartitionedStore> VisitedStates::empty_store(StoreKind kind) {
+  const int ranks = workers_.exchange().size();
+  if (kind != StoreKind::packed)
+    return std::make_unique<PartitionedStore>(kind, budget_, store_options_, ranks);
+  return std::make_unique<PartitionedStore>(KeyCodec(model_.layout()), KeyClasses(), budget_, store_options_,
+                                            ranks);
+}
 
 void VisitedStates::adopt(std::unique_ptr<PartitionedStore> store) {
   workers_.attach(store.get());
   spare_handles_.clear();
   current_ = std::move(store);
-  ++changes_;
-  hold_back_for_tree();
+  hold_back_for_move();
 }
 
-bool VisitedStates::may_shrink() const {
-  const PackedStore* const keys = current_->packed;
-  return shrinking_open_ &&
-         (keys != nullptr ? keys->codec().words() >= fewest_words_worth_a_tree : kind() == StoreKind::flat);
-}
+bool VisitedStates::may_shrink() const { return shrinking_open_ && current_->kind == StoreKind::flat; }
 
-// The move needs room for both stores, and a tree that is worth it fits into two fifths.
-void VisitedStates::hold_back_for_tree() { budget_.hold_back(may_shrink() ? budget_.total() / 5 * 2 : 0); }
+// The move needs room for both stores, and one that is worth it fits into two fifths.
+void VisitedStates::hold_back_for_move() { budget_.hold_back(may_shrink() ? budget_.total() / 5 * 2 : 0); }
 
 void VisitedStates::settle() {
   packing_open_ = shrinking_open_ = false;
-  hold_back_for_tree();
+  hold_back_for_move();
 }
 
 bool VisitedStates::is_crowded() const {
@@ -106,79 +143,106 @@ bool VisitedStates::is_crowded() const {
   return may_shrink() && (long_states || used > budget_.total() / 2);
 }
 
-std::unique_ptr<PartitionedStore> VisitedStates::copy_as(StoreKind kind, Stop& stop) {
-  auto copy =
-      std::make_unique<PartitionedStore>(kind, budget_, store_options_, workers_.exchange().size(), model_);
-  LevelImport import(workers_, states_of(*current_), levels().count());
+std::unique_ptr<PartitionedStore> VisitedStates::filled(std::unique_ptr<PartitionedStore> copy,
+                                                        ImportedStates& states, Stop& stop) {
+  LevelImport import(workers_, states, levels().count());
   LevelImport::Progress progress = LevelImport::Progress::more;
   while (progress == LevelImport::Progress::more) progress = import.step(*copy);
   stop = import.stop() == Stop::memory_limit ? Stop::none : import.stop();
   return progress == LevelImport::Progress::done ? std::move(copy) : nullptr;
 }
 
+bool VisitedStates::move_to(StoreKind kind, Stop& stop) {
+  const std::uint64_t before = budget_.used();
+  std::unique_ptr<PartitionedStore> copy =
+      filled(empty_store(kind), *imported_bytes(workers_, states_of(*current_)), stop);
+  if (copy && kind == StoreKind::tree && current_->kind == StoreKind::flat) {
+    std::array<std::uint64_t, 2> bytes{before, budget_.used() - before};
+    workers_.exchange().all_reduce(bytes, Reduce::sum);
+    // States that are short, or share little, are better off as they are.
+    if (bytes[1] > bytes[0]) copy.reset();
+  }
+  const bool moves = copy != nullptr;
+  changes_ += moves ? 1 : 0;
+  if (moves) adopt(std::move(copy));
+  hold_back_for_move();
+  return moves;
+}
+
 Stop VisitedStates::pack_if_due() {
   if (!packing_open_ || levels().count() == 0) return Stop::none;
   const bool worthwhile = levels().states() >= states_before_packing &&
                           levels().width(levels().count() - 1) >= narrowest_level_for_packing;
-  if (!worthwhile && requested_ != StoreKind::packed) return Stop::none;
+  const bool demanded = requested_ == StoreKind::packed || requested_ == StoreKind::compact ||
+                        store_options_.folding != Folding::when_due;
+  return worthwhile || demanded ? pack() : Stop::none;
+}
+
+Stop VisitedStates::pack() {
   packing_open_ = false;
   budget_.hold_back(0);
   Stop stop = Stop::none;
-  if (std::unique_ptr<PartitionedStore> keys = copy_as(StoreKind::packed, stop)) adopt(std::move(keys));
-  hold_back_for_tree();
-  return stop;
+  return move_to(StoreKind::packed, stop) || stop != Stop::none || exact() ? stop : shrink();
+}
+
+void VisitedStates::start_packed(const KeyDictionary& dictionary) {
+  if (!std::exchange(packing_open_, false)) return;
+  adopt(std::make_unique<PartitionedStore>(KeyCodec(model_.layout(), dictionary), KeyClasses(), budget_,
+                                           store_options_, workers_.exchange().size()));
 }
 
 Stop VisitedStates::unpack() {
-  for (const StoreKind kind : {StoreKind::flat, StoreKind::tree}) {
+  Stop stop = Stop::none;
+  if (exact()) {
     // A flat store is taken only if it leaves room for a later move to a tree.
-    budget_.hold_back(kind == StoreKind::flat ? budget_.total() / 2 : 0);
-    Stop stop = Stop::none;
-    std::unique_ptr<PartitionedStore> bytes = copy_as(kind, stop);
-    if (stop != Stop::none) return stop;
-    if (!bytes) continue;
-    adopt(std::move(bytes));
-    return Stop::none;
+    budget_.hold_back(budget_.total() / 2);
+    if (move_to(StoreKind::flat, stop) || stop != Stop::none) return stop;
   }
-  return Stop::memory_limit;
+  return move_to(exact() ? StoreKind::tree : requested_, stop) || stop != Stop::none ? stop
+                                                                                     : Stop::memory_limit;
 }
 
 Stop VisitedStates::shrink() {
   if (!may_shrink()) return Stop::memory_limit;
   // The levels have been too narrow for keys to be faster, but keys are smaller too.
-  if (levels().count() > 0 && std::exchange(packing_open_, false)) {
-    budget_.hold_back(0);
-    Stop stop = Stop::none;
-    std::unique_ptr<PartitionedStore> keys = copy_as(StoreKind::packed, stop);
-    if (keys) adopt(std::move(keys));
-    if (kind() == StoreKind::packed || stop != Stop::none) return stop;
+  if (packing_open_ && levels().count() > 0) {
+    if (const Stop stop = pack(); stop != Stop::none || !may_shrink()) return stop;
   }
   settle();
-  const std::uint64_t before = budget_.used();
   Stop stop = Stop::none;
-  std::unique_ptr<PartitionedStore> tree = copy_as(StoreKind::tree, stop);
-  if (!tree) return stop;
-  std::array<std::uint64_t, 2> bytes{before, budget_.used() - before};
-  workers_.exchange().all_reduce(bytes, Reduce::sum);
-  // States that are short, or share little, are better off as they are. Keys are also several times as fast.
-  if (bytes[1] <= (kind() == StoreKind::packed ? bytes[0] / 4 * 3 : bytes[0])) adopt(std::move(tree));
-  return Stop::none;
+  static_cast<void>(move_to(exact() ? StoreKind::tree : requested_, stop));
+  return stop;
 }
 
-Stop VisitedStates::import(LevelSource source, std::uint64_t levels) {
-  LevelImport import(workers_, std::move(source), levels);
+Stop VisitedStates::repartition(KeyClasses classes) {
+  Stop stop = Stop::none;
+  // The copy may have all of its states where the original has few, and should not need to fold for lack of
+  // room.
+  const bool is_tight = budget_.used() > budget_.total() / 4 || packed()->has_folded();
+  if (workers_.exchange().any(is_tight)) return stop;
+  auto empty = std::make_unique<PartitionedStore>(packed()->codec(), std::move(classes), budget_,
+                                                  store_options_, workers_.exchange().size());
+  empty->packed->expect(levels().states() / static_cast<std::uint64_t>(workers_.exchange().size()));
+  if (auto copy =
+          filled(std::move(empty), *imported_keys(workers_, packed()->words(), keys_of(*current_)), stop))
+    adopt(std::move(copy));
+  return stop;
+}
+
+Stop VisitedStates::import(ImportedStates& states, std::uint64_t levels) {
+  LevelImport import(workers_, states, levels);
   for (;;) {
     // A step cannot be done again, so it may use the reserve.
     budget_.hold_back(0);
     const LevelImport::Progress progress = import.step(*current_);
-    hold_back_for_tree();
+    hold_back_for_move();
     if (progress == LevelImport::Progress::done || progress == LevelImport::Progress::stopped)
       return import.stop();
     const std::uint64_t changes = changes_;
     Stop stop = progress == LevelImport::Progress::too_wide ? unpack() : pack_if_due();
     if (stop == Stop::none && workers_.exchange().any(is_crowded())) stop = shrink();
     if (stop != Stop::none) return stop;
-    if (changes_ != changes) import.route_again();
+    if (changes_ != changes) states.route_again();
   }
 }
 
@@ -196,6 +260,20 @@ void VisitedStates::find(std::span<const StateView> states, StateId* ids) const 
   }
   const StateId stored = levels().states_here();
   for (StateId& id : std::span(ids, states.size())) id = id < stored ? id : no_state;
+}
+
+std::optional<StateId> VisitedStates::find_in_levels(StateView state) const {
+  StateId id = no_state;
+  if (const PackedStore* const keys = current_->packed; keys != nullptr && keys->folded() != nullptr) {
+    KeyBuffer key;
+    if (keys->codec().pack(state, key.data())) keys->find_logged(key.data(), 1, &id);
+    return id < levels().states_here() ? std::optional(levels().ids(0).begin + id) : std::nullopt;
+  }
+  StateList with_slack;
+  with_slack.add(state);
+  const StateView view = with_slack[0];
+  find({&view, 1}, &id);
+  return id == no_state ? std::nullopt : std::optional(id);
 }
 
 State VisitedStates::state(StateId id) const {

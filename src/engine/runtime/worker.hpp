@@ -1,6 +1,7 @@
 #pragma once
 
 #include <memory>
+#include <numeric>
 #include <optional>
 #include <vector>
 
@@ -32,6 +33,16 @@ class alignas(64) Worker {
       for (const StateView state : handle_->read(sources_)) visit(id++, state);
     }
   }
+
+  /// Likewise for those states of a PackedStore that have an edge to the key.
+  template <class Visit>
+  void read_sources_of(const KeyWord* key, IdRange range, Visit visit) {
+    sources_.resize(range.size());
+    std::iota(sources_.begin(), sources_.end(), range.begin);
+    for (const StateId id : key_stepper()->sources_of(key, sources_)) read({id, id + 1}, visit);
+  }
+  /// Null unless the store is packed.
+  [[nodiscard]] KeyStepper* key_stepper() { return key_expander_ ? &key_expander_->stepper() : nullptr; }
 
   void begin(const Round& round);
   /// Does part of the round's range, of at most `most_sources`.

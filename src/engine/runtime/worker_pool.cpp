@@ -70,7 +70,7 @@ void WorkerPool::attach(PartitionedStore* store) {
   }
 }
 
-Stop WorkerPool::stop_due(Clock::time_point now) {
+Stop WorkerPool::stop_due_at(Clock::time_point now) {
   // Relaxed: the lock orders the ticks, and a stale time only means a needless try.
   if (now >= next_tick_.load(std::memory_order_relaxed)) {
     if (const std::unique_lock lock(ticking_, std::try_to_lock); lock) {
@@ -119,7 +119,7 @@ void WorkerPool::work(Worker& worker, const Round& round, ChunkQueue& chunks) tr
   for (chunks.join(); !router_.halted(); now = Clock::now()) {
     const IdRange chunk = chunks.take();
     if (chunk.empty()) break;
-    if (const Stop due = stop_due(now); due != Stop::none) {
+    if (const Stop due = stop_due_at(now); due != Stop::none) {
       router_.halt(due);
       break;
     }
@@ -151,7 +151,7 @@ void WorkerPool::deal(ChunkQueue& chunks, bool in_parallel,
       body(index, chunk);
       const Clock::time_point end = Clock::now();
       worker(index).time_busy += end - start;
-      static_cast<void>(stop_due(end));
+      static_cast<void>(stop_due_at(end));
     }
   };
   if (in_parallel) return pool_.run(take_chunks);
@@ -163,9 +163,9 @@ void WorkerPool::for_each(IdRange range, const std::function<void(unsigned, IdRa
   deal(chunks, range.size() >= fewest_in_parallel, body);
 }
 
-void WorkerPool::for_tasks(std::uint64_t count, const std::function<void(unsigned, std::uint64_t)>& body) {
+void WorkerPool::for_tasks(std::uint64_t count, const Task& task) {
   ChunkQueue chunks({0, count}, 1);
-  deal(chunks, count > 1, [&](unsigned index, IdRange task) { body(index, task.begin); });
+  deal(chunks, count > 1, [&](unsigned index, IdRange one) { task(index, one.begin); });
 }
 
 std::vector<std::uint8_t> WorkerPool::coverage(const std::vector<std::uint8_t>& earlier) {

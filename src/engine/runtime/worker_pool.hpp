@@ -13,7 +13,7 @@
 namespace trawl::engine {
 
 /// The workers of one rank, and the ways to set them to work.
-class WorkerPool {
+class WorkerPool final : public TaskRunner {
  public:
   /// `tick` is called now and then during all work, by one thread at a time.
   WorkerPool(const Model& model, Exchange& exchange, const SearchOptions& options,
@@ -40,10 +40,8 @@ class WorkerPool {
   void forget_recent();
 
   void for_each(IdRange range, const std::function<void(unsigned worker, IdRange piece)>& body);
-  void for_tasks(std::uint64_t count, const std::function<void(unsigned worker, std::uint64_t index)>& body);
-
-  /// Stop::interrupted, Stop::time_limit or Stop::none, on this rank. Any thread may ask.
-  [[nodiscard]] Stop stop_due(Clock::time_point now = Clock::now());
+  void for_tasks(std::uint64_t count, const Task& task) override;
+  [[nodiscard]] Stop stop_due() override { return stop_due_at(Clock::now()); }
 
   /// Collective. Of the ranks' reasons to stop, the one that counts.
   [[nodiscard]] Stop agree_on(Stop mine) {
@@ -57,6 +55,7 @@ class WorkerPool {
 
  private:
   class ChunkQueue;
+  [[nodiscard]] Stop stop_due_at(Clock::time_point now);
   void work(Worker& worker, const Round& round, ChunkQueue& chunks);
   void deal(ChunkQueue& chunks, bool in_parallel, const std::function<void(unsigned, IdRange)>& body);
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstring>
+#include <numeric>
 #include <utility>
 
 namespace trawl::engine {
@@ -9,6 +10,13 @@ namespace {
 
 /// A batch with more pairs of a step and a move is left to the Stepper, which hands them over in portions.
 constexpr std::size_t most_combined_edges = 1 << 17;
+
+constexpr auto all_sources = [] {
+  std::array<SourceIndex, most_sources> sources{};
+  std::iota(sources.begin(), sources.end(), 0);
+  return sources;
+}();
+constexpr std::array<std::uint32_t, most_sources> same_point{};
 
 }  // namespace
 
@@ -27,7 +35,8 @@ void FactoredSteps::expand(std::uint32_t shape, SourceIndex begin, SourceIndex e
   begin_ = begin;
   end_ = end;
   SourceList sources;
-  for (SourceIndex source = begin; source < end; ++source) sources.add(source);
+  sources.count = end - begin;
+  std::copy_n(all_sources.begin() + begin, sources.count, sources.members.begin());
   if (!enter_shape(shape)) {
     for (const SourceIndex source : sources) batch.leave_to_stepper(source);
     return;
@@ -61,15 +70,15 @@ void FactoredSteps::expand(std::uint32_t shape, SourceIndex begin, SourceIndex e
   for (std::uint32_t actor = 0; actor < shape_->actors.size() && sources.count > 0; ++actor) {
     turn_to(actor);
     if (choice != EdgeChoice::rest) {
-      ask_actor(actor, &Point::steps, sources, steps);
+      ask_actor(actor, Question::Kind::steps, sources, steps);
       continue;
     }
     SourceList others = sources;
     others.keep_if([&](SourceIndex source) { return ample_actors_[source] != actor; });
-    ask_actor(actor, &Point::steps, others, steps);
+    ask_actor(actor, Question::Kind::steps, others, steps);
   }
-  if (choice != EdgeChoice::rest) {
-    note_sources(steps, first);
+  if (choice != EdgeChoice::rest) note_sources(steps, first);
+  if (choice != EdgeChoice::rest && std::memchr(&has_edge_[begin], 0, end - begin) != nullptr) {
     sources.keep_if([&](SourceIndex source) { return (has_edge_[source] | batch.exceptional[source]) == 0; });
     ask_all(shape_->ending, Question::Kind::ending, sources, steps);
   }
@@ -107,16 +116,11 @@ bool FactoredSteps::enter_shape(std::uint32_t code) {
 
 void FactoredSteps::turn_to(std::uint32_t number) {
   Actor& actor = shape_->actors[number];
-  std::fill(point_codes_.begin() + begin_, point_codes_.begin() + end_, 0);
-  unsigned bits = 0;
-  for (const FieldId field : actor.fields) {
-    codec_.add_codes(field, bits, batch_->keys + begin_ * codec_.words(), end_ - begin_,
-                     &point_codes_[begin_]);
-    bits += codec_.bits(field);
-  }
-  if (const std::size_t codes = std::size_t{1} << bits; actor.points.size() != codes) {
-    memory_.charge((codes - actor.points.size()) * sizeof(Point));
-    actor.points.assign(codes, {});
+  const unsigned bits = batch_->join_codes(codec_, actor.fields, begin_, end_, point_codes_.data());
+  if (const std::size_t codes = std::size_t{1} << bits; actor.steps.size() != codes) {
+    memory_.charge((codes - actor.steps.size()) * sizeof(Point));
+    actor.steps.assign(codes, unvisited);
+    actor.vetoes.assign(codes, unvisited);
   }
 }
 
@@ -135,38 +139,35 @@ FactoredSteps::Point FactoredSteps::visit(std::uint32_t number, SourceIndex sour
     if (rules_.ample != FactoredStepper::Ample::never && stepper.may_be_ample(state, number))
       point.vetoes = memory_.add_node({Question::Kind::vetoes, number, {0, actors}});
   }
-  return actor.points[point_codes_[source]] = point;
+  actor.steps[point_codes_[source]] = point.steps;
+  actor.vetoes[point_codes_[source]] = point.vetoes;
+  return point;
 }
 
-void FactoredSteps::ask_actor(std::uint32_t actor, NodeId Point::*kind, const SourceList& sources,
-                              KeyEdges& out, SourceList* asked) {
-  const Point* const points = shape_->actors[actor].points.data();
-  std::uint64_t* const asks = memory_.asks(sources.count);
-  std::size_t count = 0;
-  for (const SourceIndex source : sources) {
-    NodeId node = points[point_codes_[source]].*kind;
-    if (node == unvisited) [[unlikely]]
-      node = visit(actor, source).*kind;
-    asks[count] = StepMemory::ask(node, source);
-    count += node != StepMemory::no_node ? 1 : 0;
-  }
-  if (asked != nullptr) {
-    for (std::size_t k = 0; k < count; ++k) asked->members[k] = static_cast<SourceIndex>(asks[k]);
-    asked->count = count;
-  }
-  const auto actors = static_cast<std::uint32_t>(shape_->actors.size());
-  answer(count, {kind == &Point::steps ? Question::Kind::steps : Question::Kind::vetoes, actor, {0, actors}},
-         out);
+void FactoredSteps::ask_actor(std::uint32_t number, Question::Kind kind, const SourceList& sources,
+                              KeyEdges& out) {
+  const bool of_steps = kind == Question::Kind::steps;
+  const NodeId* const nodes =
+      (of_steps ? shape_->actors[number].steps : shape_->actors[number].vetoes).data();
+  // A process that has ended stands at one point in all states.
+  const std::uint32_t* const points = point_codes_.data();
+  if (nodes[points[begin_]] == StepMemory::no_node &&
+      std::equal(points + begin_ + 1, points + end_, points + begin_))
+    return;
+  const auto find_node = [this, number, of_steps](SourceIndex source) {
+    const Point point = visit(number, source);
+    return of_steps ? point.steps : point.vetoes;
+  };
+  answer({sources, points, nodes, find_node},
+         {kind, number, {0, static_cast<std::uint32_t>(shape_->actors.size())}}, out);
 }
 
 void FactoredSteps::ask_all(NodeId node, Question::Kind kind, const SourceList& sources, KeyEdges& out) {
-  std::uint64_t* asks = memory_.asks(sources.count);
-  for (const SourceIndex source : sources) *asks++ = StepMemory::ask(node, source);
-  answer(sources.count, {kind}, out);
+  answer({sources, same_point.data(), &node, {}}, {kind}, out);
 }
 
-void FactoredSteps::answer(std::size_t asks, const Question& direct_question, KeyEdges& out) {
-  if (asks == 0) return;
+void FactoredSteps::answer(const StepMemory::Asks& asks, const Question& direct_question, KeyEdges& out) {
+  if (asks.sources.count == 0) return;
   const std::size_t first = out.count;
   memory_.answer(asks, *batch_, out, unanswered_);
   if (unanswered_.empty()) return;
@@ -207,14 +208,19 @@ void FactoredSteps::expand_ample(SourceList& sources, EdgeChoice choice, KeyEdge
       rules_.ample == FactoredStepper::Ample::partial && choice == EdgeChoice::ample ? 1 : 0;
   for (auto actor = static_cast<std::uint32_t>(shape_->actors.size()); actor-- > 0 && sources.count > 0;) {
     turn_to(actor);
-    SourceList candidates;
-    vetoed_.reset(out.words, false);
-    ask_actor(actor, &Point::vetoes, sources, vetoed_, &candidates);
+    SourceList candidates = sources;
+    candidates.keep_if([&, nodes = shape_->actors[actor].vetoes.data()](SourceIndex source) {
+      if (nodes[point_codes_[source]] == unvisited) [[unlikely]]
+        visit(actor, source);
+      return nodes[point_codes_[source]] != StepMemory::no_node;
+    });
     if (candidates.count == 0) continue;
+    vetoed_.reset(out.words, false);
+    ask_actor(actor, Question::Kind::vetoes, candidates, vetoed_);
     note_sources(vetoed_, 0);
     candidates.keep_if(is_open);
     const std::size_t first = out.count;
-    ask_actor(actor, &Point::steps, candidates, out);
+    ask_actor(actor, Question::Kind::steps, candidates, out);
     if (out.count == first && !batch.any_exceptional) continue;
     note_sources(out, first);
     sources.keep_if(is_open);

@@ -26,7 +26,7 @@ class FactoredSteps {
 
  private:
   using NodeId = StepMemory::NodeId;
-  static constexpr NodeId unvisited = ~NodeId{0};
+  static constexpr NodeId unvisited = StepMemory::unknown_node;
 
   /// The nodes for an actor that stands at one point. Either is no_node if there is nothing to ask.
   struct Point {
@@ -36,8 +36,9 @@ class FactoredSteps {
   struct Actor {
     FactoredStepper::Control control;
     std::vector<FieldId> fields;
-    /// By the fields' codes, joined. It starts afresh when they get another bit.
-    std::vector<Point> points;
+    // By the fields' codes, joined. They start afresh when the codes get another bit.
+    std::vector<NodeId> steps;
+    std::vector<NodeId> vetoes;
     std::map<std::uint32_t, Point> points_by_value;
   };
   struct Shape {
@@ -50,12 +51,10 @@ class FactoredSteps {
   void turn_to(std::uint32_t actor);
   Point visit(std::uint32_t actor, SourceIndex source);
 
-  /// Asks the actor's node of one kind about the sources, and lists in `asked` those whose point has such a
-  /// node.
-  void ask_actor(std::uint32_t actor, NodeId Point::*node, const SourceList& sources, KeyEdges& out,
-                 SourceList* asked = nullptr);
+  /// Asks about the steps or the vetoes of the actor that it has turned to.
+  void ask_actor(std::uint32_t actor, Question::Kind kind, const SourceList& sources, KeyEdges& out);
   void ask_all(NodeId node, Question::Kind kind, const SourceList& sources, KeyEdges& out);
-  void answer(std::size_t asks, const Question& direct_question, KeyEdges& out);
+  void answer(const StepMemory::Asks& asks, const Question& direct_question, KeyEdges& out);
   /// Sets has_edge_ for the sources of the edges from `first` on, and clears it for the others of this shape.
   void note_sources(const KeyEdges& edges, std::size_t first);
 
@@ -75,7 +74,7 @@ class FactoredSteps {
   SourceBatch* batch_ = nullptr;
   SourceIndex begin_ = 0;
   SourceIndex end_ = 0;
-  std::array<std::uint32_t, most_sources> point_codes_;
+  alignas(32) std::array<std::uint32_t, most_sources> point_codes_{};
   std::array<std::uint8_t, most_sources> has_edge_;
   std::array<std::uint32_t, most_sources> ample_actors_;
   std::vector<SourceIndex> unanswered_;

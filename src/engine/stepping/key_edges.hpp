@@ -4,7 +4,7 @@
 #include <cstdint>
 #include <vector>
 
-#include "engine/keys/key.hpp"
+#include "engine/keys/key_codec.hpp"
 #include "trawl/successors.hpp"
 
 namespace trawl::engine {
@@ -78,7 +78,6 @@ struct SourceList {
   std::array<SourceIndex, most_sources + 1> members;
   std::size_t count = 0;
 
-  void add(SourceIndex source) { members[count++] = source; }
   [[nodiscard]] const SourceIndex* begin() const { return members.data(); }
   [[nodiscard]] const SourceIndex* end() const { return members.data() + count; }
 
@@ -103,6 +102,18 @@ struct SourceBatch {
   /// Not zero for a state whose edges are an ample subset, or may yet turn out to be.
   std::array<std::uint8_t, most_sources> partial{};
   bool deadlock = false;
+
+  /// The keys again, as a column for each 32 bits.
+  struct alignas(32) Half {
+    std::array<std::uint32_t, most_sources> bits;
+  };
+  std::vector<Half> halves;
+
+  void load_halves(std::size_t count, std::size_t words);
+  /// Writes the codes of the fields, side by side, for the sources [begin, end) and perhaps their neighbours.
+  /// Returns the bits that they take.
+  unsigned join_codes(const KeyCodec& codec, std::span<const FieldId> fields, std::size_t begin,
+                      std::size_t end, std::uint32_t* codes) const;
 
   void leave_to_stepper(SourceIndex source) {
     exceptional[source] = 1;

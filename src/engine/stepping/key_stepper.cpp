@@ -18,19 +18,19 @@ constexpr std::size_t edges_per_portion = 8192;
 
 }  // namespace
 
-KeyStepper::KeyStepper(Stepper& stepper, PackedStore& store, MemoryBudget& budget, const Options& options,
-                       Consumer consumer)
+KeyStepper::KeyStepper(Stepper& stepper, PackedStore& store, MemoryBudget& budget, const Options& options)
     : stepper_(stepper),
       codec_(store.codec()),
-      table_(store.table()),
+      reader_(store),
       budget_(budget),
       options_(options),
-      consumer_(std::move(consumer)),
       unpacker_(codec_),
       successors_(256, std::size_t{64} << 10, [this](Successors&) { pack_successors(); }) {}
 
-void KeyStepper::expand(std::span<const StateId> sources, EdgeChoice choice, bool labelled, Tally& tally) {
+void KeyStepper::expand(std::span<const StateId> sources, EdgeChoice choice, bool labelled, Tally& tally,
+                        const Consumer& consumer) {
   assert(sources.size() <= most_sources);
+  consumer_ = &consumer;
   const std::size_t count = sources.size();
   if (factored_words_ != codec_.words() && options_.stepping != Stepping::ordinary) {
     factored_words_ = codec_.words();
@@ -60,7 +60,16 @@ void KeyStepper::expand(std::span<const StateId> sources, EdgeChoice choice, boo
     factored_->memory().count_states(count);
     note_cost(factored, count, working_time() - start);
   }
-  consumer_(edges_, batch_, ids_.data());
+  (*consumer_)(edges_, batch_, ids_.data());
+}
+
+void KeyStepper::look_ahead(std::span<const StateId> sources, EdgeChoice choice, const Consumer& consumer) {
+  Tally unused;
+  for (std::size_t done = 0; done < sources.size(); done += most_sources)
+    expand(sources.subspan(done, std::min(most_sources, sources.size() - done)), choice, false, unused,
+           consumer);
+  postponed.clear();
+  unknown = {};
 }
 
 bool KeyStepper::chooses_factored(std::size_t count) const {
@@ -83,24 +92,30 @@ void KeyStepper::note_cost(bool factored, std::size_t count, Clock::duration tim
   cost = {cost.seconds * weight + seconds, cost.states * weight + static_cast<double>(count)};
 }
 
+std::vector<StateId> KeyStepper::sources_of(const KeyWord* key, std::span<const StateId> sources) {
+  std::vector<StateId> found;
+  look_ahead(sources, EdgeChoice::all, [&](KeyEdges& edges, const SourceBatch&, const StateId* ids) {
+    with_key_words(edges.words, [&](auto words) {
+      const KeyWord* const targets = edges.targets.data();
+      for (std::size_t edge = 0, count = edges.count; edge < count; ++edge)
+        if (same_key(targets + edge * words, key, words)) [[unlikely]]
+          found.push_back(ids[edges.sources[edge]]);
+    });
+  });
+  return found;
+}
+
 /// Sorts them by shape.
 void KeyStepper::load_sources(std::span<const StateId> sources) {
   const std::size_t count = sources.size();
   keys_.resize(most_sources * codec_.words());
   batch_.keys = keys_.data();
-  const auto copy_keys = [&] {
-    with_key_words(codec_.words(), [&](auto words) {
-      const KeyWord* const log = table_.key(0);
-      KeyWord* const keys = keys_.data();
-      for (std::size_t i = 0; i < count; ++i) copy_key(keys + i * words, log + ids_[i] * words, words);
-    });
-  };
   std::ranges::copy(sources, ids_.begin());
-  copy_keys();
+  reader_.read(sources, keys_.data());
   if (!factored_) return;
-  std::fill_n(shapes_.begin(), count, 0);
-  codec_.add_codes(shape_field, 0, keys_.data(), count, shapes_.data());
-  if (std::is_sorted(shapes_.begin(), shapes_.begin() + static_cast<std::ptrdiff_t>(count))) return;
+  batch_.load_halves(count, codec_.words());
+  batch_.join_codes(codec_, std::array{shape_field}, 0, count, shapes_.data());
+  if (count == 0 || std::equal(shapes_.data() + 1, shapes_.data() + count, shapes_.data())) return;
 
   const std::array<std::uint32_t, most_sources> unsorted = shapes_;
   std::array<SourceIndex, KeyCodec::most_shapes + 1> starts;
@@ -108,12 +123,16 @@ void KeyStepper::load_sources(std::span<const StateId> sources) {
   std::fill_n(starts.begin(), shapes + 1, 0);
   for (std::size_t i = 0; i < count; ++i) ++starts[unsorted[i] + 1];
   std::partial_sum(starts.begin(), starts.begin() + shapes, starts.begin());
-  for (std::size_t i = 0; i < count; ++i) {
-    const SourceIndex to = starts[unsorted[i]]++;
-    ids_[to] = sources[i];
-    shapes_[to] = unsorted[i];
-  }
-  copy_keys();
+  unsorted_keys_.assign(keys_.data(), keys_.data() + count * codec_.words());
+  with_key_words(codec_.words(), [&](auto words) {
+    for (std::size_t i = 0; i < count; ++i) {
+      const SourceIndex to = starts[unsorted[i]]++;
+      ids_[to] = sources[i];
+      shapes_[to] = unsorted[i];
+      copy_key(&keys_[to * words], &unsorted_keys_[i * words], words);
+    }
+  });
+  batch_.load_halves(count, codec_.words());
 }
 
 void KeyStepper::expand_factored(std::size_t count, EdgeChoice choice) {
@@ -163,7 +182,7 @@ void KeyStepper::pack_successors() {
     }
   }
   if (edges_.count < edges_per_portion) return;
-  consumer_(edges_, batch_, ids_.data());
+  (*consumer_)(edges_, batch_, ids_.data());
   edges_.count = 0;
 }
 

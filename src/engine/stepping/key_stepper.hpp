@@ -25,12 +25,17 @@ class KeyStepper {
     std::uint64_t most_bytes = 0;  ///< for remembered steps
   };
 
-  KeyStepper(Stepper& stepper, PackedStore& store, MemoryBudget& budget, const Options& options,
-             Consumer consumer);
+  KeyStepper(Stepper& stepper, PackedStore& store, MemoryBudget& budget, const Options& options);
 
   /// At most `most_sources` of them. The consumer is called once or more. Afterwards batch() and sources()
   /// say which expansions were partial.
-  void expand(std::span<const StateId> sources, EdgeChoice choice, bool labelled, Tally& tally);
+  void expand(std::span<const StateId> sources, EdgeChoice choice, bool labelled, Tally& tally,
+              const Consumer& consumer);
+  /// For any number of sources, outside a round. It counts nothing, and leaves out the edges to unknown
+  /// values.
+  void look_ahead(std::span<const StateId> sources, EdgeChoice choice, const Consumer& consumer);
+  /// Outside a round: those of the sources that have an edge to the key, some of them more than once.
+  [[nodiscard]] std::vector<StateId> sources_of(const KeyWord* key, std::span<const StateId> sources);
   [[nodiscard]] const SourceBatch& batch() const { return batch_; }
   [[nodiscard]] const StateId* sources() const { return ids_.data(); }
 
@@ -57,10 +62,10 @@ class KeyStepper {
 
   Stepper& stepper_;
   const KeyCodec& codec_;
-  const KeyTable& table_;
+  PackedStore::Reader reader_;
   MemoryBudget& budget_;
   const Options options_;
-  const Consumer consumer_;
+  const Consumer* consumer_ = nullptr;
 
   std::unique_ptr<FactoredSteps> factored_;
   std::size_t factored_words_ = 0;
@@ -70,6 +75,7 @@ class KeyStepper {
 
   std::array<StateId, most_sources> ids_;
   std::vector<KeyWord> keys_;
+  std::vector<KeyWord> unsorted_keys_;
   std::array<std::uint32_t, most_sources> shapes_;
   SourceBatch batch_;
   KeyEdges edges_;

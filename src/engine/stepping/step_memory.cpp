@@ -42,6 +42,11 @@ StepMemory::StepMemory(Questioner& questioner, Stepping stepping, MemoryBudget& 
       stepping_(stepping),
       budget_(budget),
       most_bytes_(most_bytes) {
+  // A lookup without an edge still reads a flip and a label.
+  flips_.resize(words_);
+  label_of_flip_.push_back(0);
+  labels_.emplace_back();
+  remember(add_node({}), flips_.data(), step_entry::without_edges);
   static_cast<void>(add_node({}));
 }
 
@@ -59,6 +64,7 @@ bool StepMemory::charge(std::uint64_t bytes) {
 StepMemory::NodeId StepMemory::add_node(const Question& question) {
   const auto id = static_cast<NodeId>(nodes_.size());
   nodes_.push_back({.question = question});
+  columns_.emplace_back();
   headers_.resize(headers_.size() + 2 + words_);
   resize_table(id, fewest_slots);
   charge(bytes_per_node);
@@ -79,12 +85,14 @@ void StepMemory::update_mask(NodeId node) {
 void StepMemory::resize_table(NodeId id, std::size_t slots) {
   Node& node = nodes_[id];
   const std::vector<KeyWord> old = std::exchange(node.table, std::vector<KeyWord>(slots * (words_ + 1)));
+  for (std::size_t slot = 0; slot < slots; ++slot)
+    node.table[slot * (words_ + 1) + words_] = step_entry::ask(id);
   used_bytes_ -= old.size() * sizeof(KeyWord);
   charge(node.table.size() * sizeof(KeyWord));
   header(id)[0] = reinterpret_cast<std::uintptr_t>(node.table.data());
   header(id)[1] = 64 - std::countr_zero(slots);
   for (std::size_t at = 0; node.entries > 0 && at < old.size(); at += words_ + 1)
-    if (old[at + words_] != step_entry::none) std::copy_n(&old[at], words_ + 1, slot_for(id, &old[at]));
+    if (!step_entry::is_ask(old[at + words_])) std::copy_n(&old[at], words_ + 1, slot_for(id, &old[at]));
 }
 
 void StepMemory::remember(NodeId id, const KeyWord* key, Entry entry) {
@@ -153,7 +161,7 @@ StepMemory::Entry StepMemory::entry_for(NodeId id, const Reply& reply, const Key
     return entry_asking(open);
   }
   const KeyEdges& edges = reply.edges;
-  if (edges.count == 0) return step_entry::plain;
+  if (edges.count == 0) return step_entry::without_edges;
   const std::size_t first = label_of_flip_.size();
   flips_.resize((first + edges.count) * words_);
   for (std::size_t edge = 0; edge < edges.count; ++edge) {
@@ -170,7 +178,7 @@ StepMemory::Entry StepMemory::entry_for(NodeId id, const Reply& reply, const Key
 }
 
 StepMemory::Entry StepMemory::entry_asking(const std::vector<NodeId>& nodes) {
-  if (nodes.empty()) return step_entry::plain;
+  if (nodes.empty()) return step_entry::without_edges;
   further_nodes_.insert(further_nodes_.end(), nodes.begin(), nodes.end());
   charge(2 * nodes.size() * sizeof(NodeId));
   return step_entry::run(step_entry::asks_bit, further_nodes_.size() - nodes.size(), nodes.size());
@@ -186,10 +194,10 @@ void StepMemory::refine(NodeId id, const KeyWord* key) {
     std::optional<ColumnProgram> program =
         questioner_.stepper().as_columns(state, question.actor, question.range.begin);
     if (!program) return;
-    auto columns = std::make_unique<ColumnStep>(std::move(*program), question.actor, state.size(), codec_);
-    if (stepping_ == Stepping::automatic && !columns->is_quick()) return;
-    charge(columns->bytes());
-    node.columns = std::move(columns);
+    ColumnStep columns(std::move(*program), question.actor, state.size(), codec_);
+    if (stepping_ == Stepping::automatic && !columns.is_quick()) return;
+    charge(columns.bytes());
+    columns_[id] = std::make_unique<ColumnNode>(ColumnNode{std::move(columns)});
     return forget_entries(id);
   }
 

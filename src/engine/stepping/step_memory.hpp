@@ -13,6 +13,7 @@
 #pragma once
 
 #include <deque>
+#include <functional>
 #include <map>
 #include <memory>
 #include <vector>
@@ -28,13 +29,19 @@ namespace trawl::engine {
 class StepMemory {
  public:
   using NodeId = std::uint32_t;
-  /// No node has this number.
+  /// Its reply has no edges.
   static constexpr NodeId no_node = 0;
+  /// Stands for a node that has not been made yet.
+  static constexpr NodeId unknown_node = 1;
 
-  /// A node to look a source up in.
-  [[nodiscard]] static std::uint64_t ask(NodeId node, SourceIndex source) {
-    return std::uint64_t{node} << 32 | source;
-  }
+  /// Each source is looked up in the node `nodes[points[source]]`.
+  struct Asks {
+    const SourceList& sources;
+    const std::uint32_t* points;
+    const NodeId* nodes;
+    /// Is asked in place of unknown_node.
+    std::function<NodeId(SourceIndex)> find_node;
+  };
 
   /// It takes at most `most_bytes` from the budget.
   StepMemory(Questioner& questioner, Stepping stepping, MemoryBudget& budget, std::uint64_t most_bytes);
@@ -49,11 +56,9 @@ class StepMemory {
   /// Learning is allowed in proportion to the states that the thread has expanded, in whichever way.
   void count_states(std::uint64_t count) { states_ += count; }
 
-  /// Where the caller writes the `count` asks for answer(). There is room for one more.
-  [[nodiscard]] std::uint64_t* asks(std::size_t count) { return asks_.room_for(count); }
   /// Appends the edges of all replies to `out`. A source whose reply is not known, and not worth learning
   /// now, is added to `unanswered` once or more, and may have only some of its edges.
-  void answer(std::size_t count, SourceBatch& batch, KeyEdges& out, std::vector<SourceIndex>& unanswered);
+  void answer(const Asks& asks, SourceBatch& batch, KeyEdges& out, std::vector<SourceIndex>& unanswered);
 
   [[nodiscard]] Clock::duration time_learning() const { return time_learning_; }
 
@@ -67,10 +72,13 @@ class StepMemory {
     std::vector<KeyWord> table;   ///< for each slot a masked key and an Entry
     std::uint64_t entries = 0;
     bool is_final = false;  ///< it cannot be refined
-    std::unique_ptr<ColumnStep> columns;
-    std::vector<SourceIndex> waiting;  ///< for the columns
     /// For guards: the node for each part, or no_node.
     std::vector<NodeId> part_nodes;
+  };
+
+  struct ColumnNode {
+    ColumnStep step;
+    std::vector<SourceIndex> waiting;
   };
 
   struct WorkList {
@@ -88,12 +96,14 @@ class StepMemory {
     }
   };
 
-  template <class Words>
-  void look_up(const KeyWord* keys, Words words);
+  template <class AskAt>
+  void look_up(std::size_t count, AskAt ask_at, const KeyWord* keys, KeyEdges& out);
   template <class Words>
   void write_edges(SourceBatch& batch, KeyEdges& out, Words words);
   void list_further_asks();
-  void settle(std::uint64_t ask, SourceBatch& batch, std::vector<SourceIndex>& unanswered);
+  void sort_out_rest(const Asks& asks, SourceBatch& batch, std::vector<SourceIndex>& unanswered);
+  /// For an entry of which no edge is written yet.
+  void file(Entry entry, SourceIndex source, SourceBatch& batch);
 
   [[nodiscard]] KeyWord* header(NodeId node) { return &headers_[node * (2 + words_)]; }
   [[nodiscard]] KeyWord* slot_for(NodeId node, const KeyWord* masked);
@@ -121,6 +131,8 @@ class StepMemory {
   std::deque<Node> nodes_;
   /// What a lookup reads of each node: the address of its table, the shift for its hash, and its mask.
   std::vector<KeyWord> headers_;
+  /// By node. Null unless it is run as columns, and then it has no entries.
+  std::vector<std::unique_ptr<ColumnNode>> columns_;
   // What entries refer to, in runs.
   std::vector<KeyWord> flips_;
   std::vector<std::uint32_t> label_of_flip_;
@@ -133,10 +145,10 @@ class StepMemory {
   Clock::duration time_learning_{};
 
   WorkList asks_;
-  WorkList missed_;
+  WorkList rest_;  ///< what a lookup has not dealt with
   WorkList with_edges_;
   WorkList with_asks_;
-  std::vector<NodeId> columns_waiting_;
+  std::vector<ColumnNode*> columns_waiting_;
 };
 
 }  // namespace trawl::engine

@@ -5,9 +5,11 @@
 #include <bit>
 #include <cassert>
 #include <cstring>
+#include <utility>
 
 #include "base/prefetch.hpp"
 #include "engine/common/hash.hpp"
+#include "engine/common/instruction_sets.hpp"
 #include "engine/common/lanes.hpp"
 
 namespace trawl::engine {
@@ -110,7 +112,7 @@ class KeyTable::Batch {
 
   void find() {
     while (unsettled_.count > 0) {
-      survey();
+      with_best_instructions([this] { survey(); });
       for (std::size_t k = 0; k < vacant_.count; ++k) ids_[vacant_.members[k]] = no_state;
       compare();
     }
@@ -118,7 +120,7 @@ class KeyTable::Batch {
 
   void insert(Block& block, std::atomic<std::uint64_t>& taken) {
     while (unsettled_.count > 0) {
-      survey();
+      with_best_instructions([this] { survey(); });
       for (std::size_t done = 0; done < vacant_.count;) {
         if (block.next == block.end) {
           block.next = taken.fetch_add(places_per_block, std::memory_order_relaxed);
@@ -143,7 +145,7 @@ class KeyTable::Batch {
   };
 
   /// Sorts the unsettled keys by the next slot that could be theirs.
-  [[gnu::noinline]] void survey() {
+  void survey() {
     const Index<Slot> index = index_;
     const std::size_t count = unsettled_.count;
     unsettled_.pad();
@@ -274,6 +276,11 @@ void KeyTable::find(const KeyWord* keys, std::size_t count, StateId* ids) const 
   with_index([&](auto index, auto words) { Batch(*this, index, words, keys, count, ids).find(); });
 }
 
+void KeyTable::find_beside_inserts(unsigned thread, const KeyWord* keys, std::size_t count, StateId* ids) {
+  const ResizeLock::Shared shared(resize_lock_, thread);
+  find(keys, count, ids);
+}
+
 void KeyTable::close_gaps() {
   std::vector<IdRange> gaps;
   StateId end = size();
@@ -309,20 +316,32 @@ void KeyTable::close_gaps() {
   });
 }
 
+void KeyTable::update_limit() {
+  limit_ = std::min({index_limit_, log_.size() / (words_ * sizeof(KeyWord)), most_keys_});
+}
+
+void KeyTable::limit_to(std::uint64_t most_keys) {
+  most_keys_ = most_keys;
+  update_limit();
+}
+
 bool KeyTable::reserve(std::uint64_t more) {
   close_gaps();
   const std::uint64_t keys = size() + headroom_ + more;
   const std::size_t key_bytes = words_ * sizeof(KeyWord);
+  const std::uint64_t growth = slots_ < small_index_slots ? small_index_growth : large_index_growth;
   // Each step of the log's growth stops all threads, so it takes more than it needs if it can.
-  const bool fits = (log_.grow_to((keys + keys / 32) * key_bytes) || log_.grow_to(keys * key_bytes)) &&
-                    (keys <= index_limit_ || grow_index(keys));
-  limit_ = std::min(index_limit_, log_.size() / key_bytes);
+  const bool fits =
+      keys <= most_keys_ &&
+      (log_.grow_to((keys + keys / 32) * key_bytes) || log_.grow_to(keys * key_bytes)) &&
+      (keys <= index_limit_ || grow_index(keys, std::max(growth * slots_, std::bit_ceil(2 * keys))));
+  update_limit();
   return fits;
 }
 
-bool KeyTable::grow_index(std::uint64_t keys) {
-  const std::uint64_t growth = slots_ < small_index_slots ? small_index_growth : large_index_growth;
-  const std::uint64_t wanted = std::max(growth * slots_, std::bit_ceil(2 * keys));
+bool KeyTable::grow_index(std::uint64_t keys, std::uint64_t wanted_slots) {
+  // Room for as many keys as it may ever have is enough.
+  const std::uint64_t wanted = wanted_slots / 3 * 2 > most_keys_ ? most_keys_ / 2 * 3 : wanted_slots;
   const std::uint64_t spendable = budget_.left() + index_.size();
   const auto affordable = [&](std::uint64_t slot_bytes) {
     // With more slots than this, the log could not afford the keys to fill them.
@@ -331,7 +350,8 @@ bool KeyTable::grow_index(std::uint64_t keys) {
         (static_cast<double>(words_ * sizeof(KeyWord)) * highest_key_load + static_cast<double>(slot_bytes));
     const std::uint64_t bytes =
         std::min({wanted * slot_bytes, static_cast<std::uint64_t>(useful) * slot_bytes, spendable});
-    return Region::largest_within(std::max(bytes, std::min(Region::smallest_size, spendable))) / slot_bytes;
+    const std::uint64_t paid = Region::largest_within(spendable);
+    return std::min(paid, std::max(bytes, Region::smallest_size)) / slot_bytes / bucket_slots * bucket_slots;
   };
   const bool wide = affordable(8) > options_.most_narrow_slots;
   const std::uint64_t slots =
@@ -341,13 +361,14 @@ bool KeyTable::grow_index(std::uint64_t keys) {
   const bool can_fill = keys_at_load(slots_, highest_key_load) >= keys;
   const bool worth_it = slots > slots_ + slots_ / (can_fill ? 8 : 64);
   if (worth_it && keys_at_load(slots, highest_key_load) >= keys) {
-    const std::size_t old_bytes = index_.size();
+    const std::size_t old_bytes = std::min<std::size_t>(index_.size(), slots * (wide ? 8 : 4));
     if (!index_.grow_to(slots * (wide ? 8 : 4))) return false;
     resize_lock_.share((old_bytes + bytes_per_clearing_task - 1) / bytes_per_clearing_task, [&](auto task) {
       const std::size_t begin = task * bytes_per_clearing_task;
       std::memset(index_.data() + begin, 0, std::min(bytes_per_clearing_task, old_bytes - begin));
     });
-    rebuild_index(slots);
+    slots_ = slots;
+    rebuild_index();
     index_limit_ = std::max(keys, keys_at_load(slots, usual_key_load));
   } else if (can_fill) {
     index_limit_ = keys_at_load(slots_, highest_key_load);
@@ -355,8 +376,7 @@ bool KeyTable::grow_index(std::uint64_t keys) {
   return index_limit_ >= keys;
 }
 
-void KeyTable::rebuild_index(std::uint64_t slots) {
-  slots_ = slots;
+void KeyTable::rebuild_index() {
   const StateId keys = size();
   const bool alone = options_.threads == 1;
   resize_lock_.share((keys + keys_per_rebuild_task - 1) / keys_per_rebuild_task, [&](std::uint64_t task) {
@@ -385,15 +405,52 @@ void KeyTable::rebuild_index(std::uint64_t slots) {
 bool KeyTable::reserve_words(std::size_t words) { return log_.grow_to(size() * words * sizeof(KeyWord)); }
 
 void KeyTable::widen(std::size_t words) {
-  if (words == words_) return;
-  KeyWord* const log = log_.data<KeyWord>();
-  // From the back, so that no key is overwritten before it has moved.
-  for (StateId id = size(); id-- > 0;) {
-    std::memmove(log + id * words, log + id * words_, words_ * sizeof(KeyWord));
-    std::fill(log + id * words + words_, log + (id + 1) * words, 0);
+  widen_keys(keys(), size(), std::exchange(words_, words), words);
+  update_limit();
+}
+
+KeyWord* KeyTable::turn_index_into_scratch() {
+  slots_ = index_limit_ = limit_ = 0;
+  return index_.grow_to(size() * words_ * sizeof(KeyWord)) ? index_.data<KeyWord>() : nullptr;
+}
+
+void KeyTable::free_index() {
+  slots_ = index_limit_ = limit_ = 0;
+  index_.shrink_to(0);
+}
+
+void KeyTable::free_all() {
+  free_index();
+  drop_from(0);
+  log_.shrink_to(0);
+}
+
+void KeyTable::restart(std::uint64_t most_keys, std::uint64_t expected) {
+  drop_from(0);
+  slots_ = index_limit_ = 0;
+  most_keys_ = most_keys;
+  log_.shrink_to(most_keys * words_ * sizeof(KeyWord));
+  index_.shrink_to(most_keys * words_ * sizeof(KeyWord));
+  // If that fails, so will the first insertion.
+  static_cast<void>(grow_index(headroom_, 2 * (expected + headroom_)));
+  update_limit();
+}
+
+bool KeyTable::prepend(std::uint64_t count, const std::function<void(KeyWord*)>& write) {
+  const std::uint64_t all = size() + count;
+  most_keys_ = ~std::uint64_t{0};
+  const auto slots = static_cast<std::uint64_t>(static_cast<double>(all + headroom_) / usual_key_load);
+  const std::uint64_t own = taken_.exchange(0, std::memory_order_relaxed);
+  const bool fits = log_.grow_to(all * words_ * sizeof(KeyWord)) && grow_index(all, slots);
+  drop_from(fits ? all : own);
+  if (!fits) {
+    log_.shrink_to(own * words_ * sizeof(KeyWord));
+    return false;
   }
-  words_ = words;
-  limit_ = std::min(index_limit_, log_.size() / (words * sizeof(KeyWord)));
+  std::memmove(keys() + count * words_, keys(), own * words_ * sizeof(KeyWord));
+  write(keys());
+  rebuild_index();
+  return true;
 }
 
 }  // namespace trawl::engine

@@ -14,6 +14,7 @@
 
 #include <atomic>
 #include <cstdint>
+#include <functional>
 #include <vector>
 
 #include "engine/common/memory.hpp"
@@ -47,18 +48,34 @@ class KeyTable {
   /// Adds the keys that are new, and writes each key's number. The numbers of keys that came after the last
   /// close_gaps() may yet change among themselves. False if memory ran out, and then nothing was added.
   [[nodiscard]] bool insert(unsigned thread, const KeyWord* keys, std::size_t count, StateId* ids);
-  /// Writes each key's number, or no_state. It may run beside insertions that need no growth.
+  /// Writes each key's number, or no_state.
   void find(const KeyWord* keys, std::size_t count, StateId* ids) const;
+  void find_beside_inserts(unsigned thread, const KeyWord* keys, std::size_t count, StateId* ids);
 
   // These are only for times when no thread inserts.
 
   void close_gaps();
-  /// Makes room for so many more keys. False without memory.
-  [[nodiscard]] bool reserve(std::uint64_t more);
+  [[nodiscard]] std::uint64_t bytes() const noexcept { return log_.size() + index_.size(); }
+  /// Insertions fail shortly before it has this many keys.
+  void limit_to(std::uint64_t most_keys);
   /// The memory for widen(). False if there is none.
   [[nodiscard]] bool reserve_words(std::size_t words);
   /// Appends words of zero to all keys.
   void widen(std::size_t words);
+
+  // For folding. After one of these, keys can be read by number, but not looked up until restart() or
+  // prepend().
+
+  [[nodiscard]] KeyWord* keys() noexcept { return log_.data<KeyWord>(); }
+  /// As much room as the keys take. Null without memory.
+  [[nodiscard]] KeyWord* turn_index_into_scratch();
+  void drop_from(StateId first) noexcept { taken_.store(first, std::memory_order_relaxed); }
+  void free_index();
+  void free_all();
+  /// Empties it, and makes an index that suits the `expected` number of keys.
+  void restart(std::uint64_t most_keys, std::uint64_t expected);
+  /// Has `write` put so many keys before those that it has. False without memory, and then it has no more.
+  [[nodiscard]] bool prepend(std::uint64_t count, const std::function<void(KeyWord*)>& write);
 
  private:
   /// The places in the log that one thread has taken and not yet filled.
@@ -73,8 +90,10 @@ class KeyTable {
 
   template <class Body>
   void with_index(Body body) const;
-  [[nodiscard]] bool grow_index(std::uint64_t keys);
-  void rebuild_index(std::uint64_t slots);
+  [[nodiscard]] bool reserve(std::uint64_t more);
+  [[nodiscard]] bool grow_index(std::uint64_t keys, std::uint64_t wanted_slots);
+  void rebuild_index();
+  void update_limit();
 
   MemoryBudget& budget_;
   const Options options_;
@@ -90,6 +109,7 @@ class KeyTable {
   std::size_t words_;
   std::uint64_t slots_ = 0;
   std::uint64_t index_limit_ = 0;
+  std::uint64_t most_keys_ = ~std::uint64_t{0};
   std::uint64_t limit_ = 0;  ///< the keys for which both the index and the log have room
 
   /// Relaxed: it only hands out places. The slots publish what is written there.

@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <optional>
 #include <stdexcept>
 #include <vector>
 
@@ -25,6 +26,7 @@ class LossyStore : public Store {
       : budget_(budget),
         headroom_(options.threads * largest_batch),
         log_(budget, options, std::min({256 * budget.total(), std::uint64_t{1} << 42, address_limit() / 4})) {
+    if (options.spill != nullptr) file_.emplace(*options.spill);
   }
 
   std::unique_ptr<Handle> handle(unsigned thread) final {
@@ -33,8 +35,9 @@ class LossyStore : public Store {
   [[nodiscard]] std::uint64_t size() const final { return log_.size(); }
 
   void spill() override {
+    if (!file_) return;
     if (log_.resident() > budget_.total() / budget_per_resident_log) spilled_ = size();
-    log_.spill(spilled_);
+    log_.spill(spilled_, *file_);
   }
 
  protected:
@@ -43,6 +46,7 @@ class LossyStore : public Store {
 
   MemoryBudget& budget_;
   const std::uint64_t headroom_;
+  std::optional<SpillFile> file_;
   StateLog log_;
   StateId spilled_ = 0;
 
@@ -125,7 +129,7 @@ class BitstateStore final : public LossyStore {
     if (wanted < bytes + bytes / 2 || !resize(wanted)) return;
     for (StateId old = 0; old < size(); ++old) {
       const std::uint64_t hash = log_.hash_at(old);
-      word_for(hash).fetch_or(bits_for(hash), std::memory_order_relaxed);
+      word_for(hash).fetch_or(bloom_bits(hash), std::memory_order_relaxed);
       if (old < spilled_ && old % (1 << 14) == 0) LossyStore::spill();
     }
   }
@@ -152,12 +156,6 @@ class BitstateStore final : public LossyStore {
   [[nodiscard]] Word& word_for(std::uint64_t hash) const {
     return filter_->data<Word>()[scale(hash, words_)];
   }
-  static std::uint64_t bits_for(std::uint64_t hash) {
-    const std::uint64_t random = mix(hash, 0);
-    std::uint64_t bits = 0;
-    for (const int shift : {58, 52, 46, 40}) bits |= std::uint64_t{1} << (random >> shift & 63);
-    return bits;
-  }
 
   bool filter(unsigned thread, std::span<const Candidate> batch, BatchIndices& added) override {
     if (words_ == 0) return false;
@@ -168,15 +166,12 @@ class BitstateStore final : public LossyStore {
     }
     for (std::size_t i = 0; i < batch.size(); ++i) {
       const std::uint64_t hash = hashes[i];
-      const std::uint64_t bits = bits_for(hash);
+      const std::uint64_t bits = bloom_bits(hash);
       // Relaxed: the word is all that there is to know.
       const std::uint64_t before = word_for(hash).fetch_or(bits, std::memory_order_relaxed);
       if ((before & bits) == bits) continue;
       added.add(i);
-      // For each state that gets past a word this full, p / (1 - p) others do not.
-      const double share = std::popcount(before) / 64.0;
-      const double p = share * share * share * share;
-      misses_[thread].value += p / (1 - p);
+      misses_[thread].value += misses_per_state(before);
     }
     return true;
   }

@@ -1,86 +1,242 @@
 #include "engine/store/packed_store.hpp"
 
-#include <cassert>
+#include <algorithm>
+#include <cstring>
 #include <vector>
-
-#include "engine/common/state_list.hpp"
 
 namespace trawl::engine {
 namespace {
 
-class PackedHandle final : public Store::Handle {
- public:
-  PackedHandle(const KeyCodec& codec, KeyTable& table, unsigned thread)
-      : codec_(codec), table_(table), thread_(thread), unpacker_(codec) {}
+/// With less, the buffers for folding would be larger than the table.
+constexpr std::uint64_t smallest_budget_for_folding = 4 << 20;
+/// Until the first fold, the table may take this share of the budget. The rest is for the log and the
+/// diagram.
+constexpr double first_table_share = 0.7;
+/// What is left of the table must hold the successors of one slice.
+constexpr double fullness_for_folding = 0.75;
+/// StoreKind::compact folds when the table has this many keys, and this share of all. Fewer would make folds
+/// slow.
+constexpr std::uint64_t fewest_keys_of_early_fold = 1 << 20;
+constexpr std::uint64_t states_per_key_of_early_fold = 16;
 
-  bool insert(std::span<const Candidate> batch, StateId* ids) override {
-    pack(batch);
-    assert(without_key_.empty() && "values are learned before their states are stored");
-    return table_.insert(thread_, keys_.data(), batch.size(), ids);
-  }
-
-  void find(std::span<const Candidate> batch, StateId* ids) override {
-    pack(batch);
-    table_.find(keys_.data(), batch.size(), ids);
-    for (const std::size_t i : without_key_) ids[i] = no_state;
-  }
-
-  std::span<const StateView> read(std::span<const StateId> ids) override {
-    constexpr std::size_t most_bytes = 64 << 10;
-    bytes_.truncate(0);
-    ids_.clear();
-    for (std::size_t i = 0; i < ids.size() && bytes_.bytes() < most_bytes; ++i) {
-      bytes_.add(unpacker_.unpack(table_.key(ids[i])));
-      ids_.push_back(ids[i]);
-    }
-    states_.resize(ids_.size());
-    for (std::size_t i = 0; i < states_.size(); ++i) states_[i] = bytes_[i];
-    return states_;
-  }
-
- private:
-  void pack(std::span<const Candidate> batch) {
-    const std::size_t words = codec_.words();
-    keys_.resize(batch.size() * words);
-    without_key_.clear();
-    for (std::size_t i = 0; i < batch.size(); ++i) {
-      const std::uint32_t parent = batch[i].parent;
-      KeyWord* const key = &keys_[i * words];
-      const bool known =
-          parent == Candidate::no_parent
-              ? codec_.pack(batch[i].view(), key)
-              : codec_.pack_successor(states_[parent], table_.key(ids_[parent]), batch[i].view(), key);
-      if (!known) without_key_.push_back(i);
-    }
-  }
-
-  const KeyCodec& codec_;
-  KeyTable& table_;
-  const unsigned thread_;
-  KeyUnpacker unpacker_;
-  std::vector<KeyWord> keys_;
-  std::vector<std::size_t> without_key_;
-  // What read() gave last.
-  StateList bytes_;
-  std::vector<StateId> ids_;
-  std::vector<StateView> states_;
-};
+static_assert(OldKeys::largest_batch >= KeyTable::largest_batch);
+using BatchKeys = std::array<KeyWord, KeyTable::largest_batch * most_key_words>;
 
 }  // namespace
 
-std::unique_ptr<Store::Handle> PackedStore::handle(unsigned thread) {
-  return std::make_unique<PackedHandle>(codec_, table_, thread);
+PackedStore::PackedStore(MemoryBudget& budget, const StoreOptions& options, KeyCodec codec)
+    : budget_(budget),
+      options_(options),
+      codec_(std::move(codec)),
+      table_(budget, codec_.words(), {.threads = options.threads, .hash_bits = options.hash_bits}),
+      table_share_(options.requested != StoreKind::packed && budget.total() >= smallest_budget_for_folding
+                       ? static_cast<std::uint64_t>(first_table_share * static_cast<double>(budget.total()))
+                       : unlimited) {
+  table_.limit_to(table_capacity(words()));
+}
+
+std::uint64_t PackedStore::table_capacity(std::size_t words) const noexcept {
+  return table_share_ / (2 * words * sizeof(KeyWord));
+}
+
+void PackedStore::Reader::read(std::span<const StateId> ids, KeyWord* keys) {
+  const std::size_t words = store_.words();
+  if (!store_.folded_) {
+    return with_key_words(words, [&](auto fixed) {
+      const KeyWord* const log = store_.table_.key(0);
+      for (std::size_t i = 0; i < ids.size(); ++i) copy_key(keys + i * fixed, log + ids[i] * fixed, fixed);
+    });
+  }
+  const StateId numbered = store_.numbering_ != nullptr ? store_.size() : 0;
+  if (!ids.empty() && ids.front() < numbered) {
+    store_.numbering_->keys_of(ids, words, keys);
+    return store_.folded_->order().undo(keys, ids.size(), words);
+  }
+  with_key_words(words, [&](auto fixed) {
+    for (std::size_t i = 0; i < ids.size(); ++i) copy_key(keys + i * fixed, key_of(ids[i] - numbered), fixed);
+  });
+}
+
+void PackedStore::Reader::read_logged(IdRange ids, KeyWord* keys) {
+  const std::size_t words = store_.words();
+  for (auto [id, end] = ids; id < end;) {
+    const KeyWord* const from = key_of(id);
+    const std::uint64_t count = (id < store_.first_in_table() ? std::min(end, chunk_ids_.end) : end) - id;
+    keys = std::copy_n(from, count * words, keys);
+    id += count;
+  }
+}
+
+const KeyWord* PackedStore::Reader::key_of(StateId logged_id) {
+  const std::size_t words = store_.words();
+  if (logged_id >= store_.first_in_table()) return store_.table_.key(logged_id - store_.first_in_table());
+  if (logged_id < chunk_ids_.begin || logged_id >= chunk_ids_.end || chunk_words_ != words) [[unlikely]] {
+    const KeyLog& log = store_.folded_->log();
+    if (!log_) log_.emplace(log);
+    const std::uint64_t chunk = log.chunk_with(logged_id);
+    chunk_ids_ = log.ids_of(chunk);
+    chunk_words_ = words;
+    KeyWord* const keys = log_->decode(chunk, words);
+    store_.folded_->order().undo(keys, chunk_ids_.size(), words);
+    chunk_ = keys;
+  }
+  return chunk_ + (logged_id - chunk_ids_.begin) * words;
+}
+
+bool PackedStore::insert(unsigned thread, const KeyWord* keys, std::size_t count, StateId stored,
+                         StateId* ids) {
+  if (!folded_) return table_.insert(thread, keys, count, ids);
+  const StateId first = first_in_table();
+  const OldKeys* const old = folded_->old_keys();
+  if (old == nullptr) {
+    if (!table_.insert(thread, keys, count, ids)) return false;
+    for (std::size_t i = 0; i < count; ++i) ids[i] += first;
+    return true;
+  }
+
+  // Most repeats are in the table, which answers far sooner than the old keys do.
+  table_.find_beside_inserts(thread, keys, count, ids);
+  std::array<std::uint16_t, KeyTable::largest_batch> open;
+  std::size_t absent = 0;
+  for (std::size_t i = 0; i < count; ++i) {
+    open[absent] = static_cast<std::uint16_t>(i);
+    absent += ids[i] == no_state ? 1 : 0;
+    ids[i] += first;
+  }
+  BatchKeys picked;
+  const auto pick = [&](std::size_t picks) {
+    with_key_words(words(), [&](auto fixed) {
+      for (std::size_t k = 0; k < picks; ++k) copy_key(&picked[k * fixed], keys + open[k] * fixed, fixed);
+    });
+  };
+  pick(absent);
+  folded_->order().apply(picked.data(), absent, words());
+  std::array<Seen, KeyTable::largest_batch> seen;
+  old->look_up(picked.data(), absent, words(), seen.data());
+  // Once the level has ended that was open at the last fold, all folded keys are in finished levels.
+  const StateId if_open = stored < first ? stored : 0;
+  std::size_t added = 0;
+  for (std::size_t k = 0; k < absent; ++k) {
+    ids[open[k]] = seen[k] == Seen::in_open_level ? if_open : 0;
+    open[added] = open[k];
+    added += seen[k] == Seen::never ? 1 : 0;
+  }
+  pick(added);
+  std::array<StateId, KeyTable::largest_batch> new_ids;
+  if (!table_.insert(thread, picked.data(), added, new_ids.data())) return false;
+  for (std::size_t k = 0; k < added; ++k) ids[open[k]] = first + new_ids[k];
+  return true;
+}
+
+bool PackedStore::insert_new(unsigned thread, const KeyWord* keys, std::size_t count) {
+  std::array<StateId, KeyTable::largest_batch> ids;
+  for (std::size_t done = 0; done < count; done += ids.size())
+    if (!table_.insert(thread, keys + done * words(), std::min(ids.size(), count - done), ids.data()))
+      return false;
+  return true;
+}
+
+void PackedStore::find(const KeyWord* keys, std::size_t count, StateId* ids) const {
+  if (!folded_) return table_.find(keys, count, ids);
+  if (numbering_ == nullptr) return find_logged(keys, count, ids);
+  BatchKeys ordered;
+  std::copy_n(keys, count * words(), ordered.begin());
+  folded_->order().apply(ordered.data(), count, words());
+  numbering_->numbers_of(ordered.data(), count, words(), ids);
+}
+
+void PackedStore::find_logged(const KeyWord* keys, std::size_t count, StateId* ids) const {
+  MemoryBudget little(Region::smallest_size << 6);
+  KeyTable wanted(little, words(), {});
+  std::array<StateId, KeyTable::largest_batch> numbers;
+  if (!wanted.insert(0, keys, count, numbers.data())) throw std::bad_alloc();
+  std::vector<StateId> found(wanted.size(), no_state);
+  Reader reader(*this);
+  BatchKeys stored;
+  for (StateId first = 0; first < size(); first += KeyTable::largest_batch) {
+    const IdRange some{first, std::min(size(), first + KeyTable::largest_batch)};
+    reader.read_logged(some, stored.data());
+    std::array<StateId, KeyTable::largest_batch> matches;
+    wanted.find(stored.data(), some.size(), matches.data());
+    // An unchecked key may repeat an older one.
+    for (std::size_t i = 0; i < some.size(); ++i)
+      if (matches[i] != no_state) found[matches[i]] = std::min(found[matches[i]], first + i);
+  }
+  for (std::size_t i = 0; i < count; ++i) ids[i] = found[numbers[i]];
 }
 
 PackedStore::Learning PackedStore::learn(UnknownValues unknown, Exchange& exchange) {
   if (!exchange.any(!unknown.empty())) return Learning::done;
   unknown.share(exchange);
-  const std::optional<std::size_t> words = codec_.words_with(unknown);
-  if (!words) return Learning::too_wide;
-  if (*words != codec_.words() && exchange.any(!table_.reserve_words(*words))) return Learning::no_memory;
+  const std::optional<std::size_t> wider = codec_.words_with(unknown);
+  if (!wider) return Learning::too_wide;
+  if (*wider != words() &&
+      exchange.any(table_.size() > table_capacity(*wider) || !table_.reserve_words(*wider)))
+    return Learning::no_memory;
   codec_.learn(unknown);
-  table_.widen(*words);
+  table_.widen(*wider);
+  table_.limit_to(table_capacity(*wider));
   return Learning::done;
+}
+
+double PackedStore::fullness() const noexcept {
+  return static_cast<double>(table_.size()) / static_cast<double>(table_capacity(words()) + 1);
+}
+
+bool PackedStore::should_fold() const noexcept {
+  if (!can_fold() || table_.size() == 0) return false;
+  const bool early =
+      options_.requested == StoreKind::compact && !detects_duplicates_late() &&
+      table_.size() >= std::max(fewest_keys_of_early_fold, size() / states_per_key_of_early_fold);
+  return early || options_.folding != Folding::when_due || fullness() >= fullness_for_folding;
+}
+
+Stop PackedStore::fold(const FoldPoint& point) try {
+  if (is_closed_) return Stop::memory_limit;
+  if (!folded_) folded_ = std::make_unique<FoldedKeys>(budget_, options_, KeyOrder(codec_.bits_by_field()));
+  has_folded_ = true;
+  const std::uint64_t keys = table_.size();
+  table_share_ = folded_->fold(table_, point);
+  table_.restart(table_capacity(words()), keys);
+  return Stop::none;
+} catch (const StoreFailure& failure) {
+  is_closed_ = true;
+  return failure.stop;
+}
+
+bool PackedStore::unfold(StateId stored) {
+  if (finds_quickly()) return true;
+  is_closed_ = true;
+  folded_->forget_old_keys();
+  const StateId logged = std::min(stored, folded_->size());
+  table_.drop_from(stored - logged);
+  table_.free_index();
+  const bool fits = table_.prepend(logged, [&](KeyWord* keys) {
+    folded_->read(0, logged, words(), keys);
+    folded_->order().undo(keys, logged, words());
+  });
+  if (fits) folded_.reset();
+  return fits;
+}
+
+bool PackedStore::renumber(const FoldPoint& point) {
+  if (numbering_ != nullptr) return true;
+  if (!folded_ || detects_duplicates_late() || size() != point.stored || fold(point) != Stop::none)
+    return false;
+  is_closed_ = true;
+  table_.free_all();
+  numbering_ = folded_->numbered_diagram();
+  return numbering_ != nullptr;
+}
+
+void PackedStore::to_numbers(std::span<StateId> ids) const {
+  Reader reader(*this);
+  BatchKeys keys;
+  for (std::size_t done = 0; done < ids.size(); done += KeyTable::largest_batch) {
+    const std::span<StateId> some = ids.subspan(done, std::min(KeyTable::largest_batch, ids.size() - done));
+    reader.read(some, keys.data());
+    find(keys.data(), some.size(), some.data());
+  }
 }
 
 }  // namespace trawl::engine

@@ -89,9 +89,9 @@ StateLog::Room StateLog::take_room(std::size_t count, std::size_t bytes, std::ui
   return room;
 }
 
-void StateLog::spill(StateId id) {
+void StateLog::spill(StateId id, SpillFile& file) {
   // What lies before a group's start belongs to earlier groups, which are full and never written again.
-  if (id > 0) bytes_.spill(group_of(id - 1) >> size_bits);
+  if (id > 0) bytes_.spill(group_of(id - 1) >> size_bits, file);
 }
 
 }  // namespace trawl::engine

@@ -77,7 +77,7 @@ class StateLog {
   /// Returns the first new id, or no_state if memory ran out. The ids must have been reserved.
   StateId append(std::span<const Candidate> batch, std::span<const std::uint16_t> picks);
   /// Moves most of the states below `id` to disk. Only while no other thread uses the log.
-  void spill(StateId id);
+  void spill(StateId id, SpillFile& file);
 
  private:
   /// An offset in the log, and in the low bits a size.

@@ -7,7 +7,9 @@
 
 #include "engine/common/candidate.hpp"
 #include "engine/common/memory.hpp"
+#include "engine/common/spill_file.hpp"
 #include "engine/common/state_id.hpp"
+#include "engine/common/tasks.hpp"
 
 namespace trawl::engine {
 
@@ -25,6 +27,11 @@ struct PrefetchHint {
 struct StoreOptions {
   unsigned threads = 1;
   unsigned hash_bits = 64;
+  // For the stores that can leave memory.
+  StoreKind requested = StoreKind::packed;
+  Folding folding = Folding::when_due;
+  SpillSpace* spill = nullptr;
+  TaskRunner* runner = nullptr;
 };
 
 /// The states that one rank has seen, numbered in order of arrival. It grows as far as its budget allows.
@@ -59,7 +66,8 @@ class Store {
 
   /// Makes the ids of the states that were added since the last call final, and consecutive.
   virtual void close_gaps() {}
-  /// Moves to disk what need not stay in memory, and drops what was read back from there.
+  /// Moves to disk what need not stay in memory, and drops what was read back from there. Throws
+  /// StoreFailure.
   virtual void spill() {}
 
   /// How many new states it has probably taken for old ones.

@@ -110,14 +110,20 @@ PerFault<std::optional<Path>> Tracer::faults_at(std::uint64_t depth, Faults soug
 
 Tracer::LeastEdge Tracer::edge_into(StateView target, std::uint64_t source_depth) {
   std::vector<LeastEdge> least(workers_.size());
+  const PackedStore* const packed = visited_.packed();
+  KeyBuffer key{};
+  if (packed != nullptr && !packed->codec().pack(target, key.data())) throw_not_repeatable();
   workers_.for_each(visited_.levels().ids(source_depth), [&](unsigned index, IdRange piece) {
     Worker& worker = workers_.worker(index);
-    worker.read(piece, [&](StateId, StateView state) {
+    const auto offer = [&](StateId, StateView state) {
       least[index].offer_edges_into(target, state, worker.scanner());
-    });
+    };
+    // Keys are far quicker to expand, but only bytes have the order that picks the edge.
+    if (packed != nullptr) return worker.read_sources_of(key.data(), piece, offer);
+    worker.read(piece, offer);
   });
-  // What a lossy store has read back from disk would otherwise add up.
-  visited_.store().spill();
+  // What a lossy store has read back from disk would otherwise add up. A full disk does the trace no harm.
+  if (packed == nullptr) static_cast<void>(visited_.current().relieve_memory({}, false));
   return agree(least);
 }
 

@@ -20,6 +20,7 @@ std::string progress_line(const std::string& name, const engine::Progress& progr
 
 std::string store_name(engine::StoreKind store) {
   if (store == engine::StoreKind::packed) return "packed";
+  if (store == engine::StoreKind::compact) return "compact";
   if (store == engine::StoreKind::tree) return "tree";
   if (store == engine::StoreKind::fingerprint) return "fingerprint";
   return store == engine::StoreKind::bitstate ? "bitstate" : "flat";
@@ -49,6 +50,14 @@ void explain_stop(PropertyResult& property, const engine::SearchResult& found, c
         property.advice.emplace_back("Leave out --store flat, so that states are compressed.");
       property.advice.emplace_back("Hunt for violations without a proof: --search swarm --time 10m.");
       property.advice.push_back(smaller);
+      break;
+    case engine::Stop::disk_limit:
+      property.reason =
+          fmt::format("the memory limit of {} was reached, and {}", show_size(found.memory_limit),
+                      found.spill_folder.empty() ? "there is no disk for temporary files"
+                                                 : "no more can be written to " + found.spill_folder);
+      property.advice = {"Free some of that disk, or name a folder on another with --spill DIR.",
+                         "Raise --memory, or pool the memory of several machines under mpirun.", smaller};
       break;
     case engine::Stop::time_limit:
       property.reason =
@@ -93,6 +102,8 @@ SearchEnd search_end_of(engine::Stop stop) {
       return SearchEnd::time_limit;
     case engine::Stop::memory_limit:
       return SearchEnd::memory_limit;
+    case engine::Stop::disk_limit:
+      return SearchEnd::disk_limit;
     case engine::Stop::interrupted:
       return SearchEnd::interrupted;
     case engine::Stop::asked:
@@ -145,6 +156,12 @@ SearchReport SearchRun::finish(const engine::SearchResult& found) {
   report.extra.emplace_back("store", store_name(found.store));
   report.extra.emplace_back("level_sums", Json::Array(found.level_sums.begin(), found.level_sums.end()));
   report.extra.emplace_back("levels_per_sum", found.levels_per_sum);
+  if (found.spilled_bytes > 0) {
+    report.extra.emplace_back("spilled_bytes", found.spilled_bytes);
+    report.notes.push_back(
+        fmt::format("the states did not fit into memory, so the search kept up to {} in files in {}",
+                    show_size(found.spilled_bytes), found.spill_folder));
+  }
   if (found.saving_seconds > 0) report.extra.emplace_back("saving_seconds", found.saving_seconds);
   if (!found.exact && options_.strategy == engine::Strategy::breadth_first) {
     report.extra.emplace_back("expected_misses", found.expected_misses);

@@ -64,6 +64,7 @@ std::string run_in_child(const SweepOptions& options, const Grid& grid, const Sw
   words.insert(words.end(), {"--prepared", folder.path(), "--json", result_file, "--quiet", "--threads",
                              std::to_string(share.threads), "--memory", std::to_string(share.memory)});
   if (share.max_states != 0) words.insert(words.end(), {"--max-states", std::to_string(share.max_states)});
+  if (share.more_memory_follows) words.emplace_back("--no-spill");
   if (!check.checkpoint.empty()) words.insert(words.end(), {"--checkpoint", check.checkpoint});
   if (!check.checkpoint.empty() && check.checkpoint_every)
     words.insert(words.end(), {"--checkpoint-every", fmt::format("{:f}", check.checkpoint_every->count())});

@@ -24,6 +24,8 @@ struct RunShare {
   unsigned threads = 1;
   std::uint64_t memory = 0;
   std::uint64_t max_states = 0;
+  /// A run that does not fit is repeated with more memory, which is quicker than going on with files.
+  bool more_memory_follows = false;
 };
 
 [[nodiscard]] CheckOptions check_options_of(const SweepOptions& options, const Grid& grid,

@@ -163,9 +163,9 @@ class Sweep {
             ledger_ && may_take_long ? ledger_->checkpoint_of(key_of(combinations_[i])) : ""};
   }
 
-  bool run_side_by_side(const std::vector<std::size_t>& open, unsigned slots, const RunShare& share,
+  bool run_side_by_side(const std::vector<std::size_t>& open, unsigned slots, RunShare share,
                         bool has_budget) {
-    const bool more_memory_follows = slots > 1 || session_.exchange().size() > 1;
+    share.more_memory_follows = slots > 1 || session_.exchange().size() > 1;
     for (const std::size_t i : open) combinations_[i].row.reset();
     return run_farm(session_,
                     {.tasks = open.size(),
@@ -180,8 +180,8 @@ class Sweep {
                            SweepRow row(std::move(envelope));
                            const bool outgrown =
                                (has_budget && row.stopped_by(SearchEnd::state_limit)) ||
-                               (more_memory_follows && (row.stopped_by(SearchEnd::memory_limit) ||
-                                                        row.stopped_by(SearchEnd::step_limit)));
+                               (share.more_memory_follows && (row.stopped_by(SearchEnd::memory_limit) ||
+                                                              row.stopped_by(SearchEnd::step_limit)));
                            record(open[task], std::move(row), !outgrown);
                          }});
   }

@@ -101,8 +101,9 @@ TEST(Cycles, LassosAreTheSameOnAnyNumberOfRanks) {
     SCOPED_TRACE(seed);
     const GraphModel model(marked_graph(seed, 40));
     constexpr int ranks[] = {2, 3, 5};
-    expect_on_ranks(ranks[seed % 3], model, cycle_test_options(1 + seed / 12 % 2), ways[seed % 5],
-                    checked_lasso(model));
+    SearchOptions options = cycle_test_options(1 + seed / 12 % 2);
+    options.folding = static_cast<Folding>(seed / 3 % 3);
+    expect_on_ranks(ranks[seed % 3], model, options, ways[seed % 5], checked_lasso(model));
   }
 }
 
