@@ -13,8 +13,13 @@ function(sanitized_test name sanitizers)
   target_link_options(test_${name} PRIVATE -fsanitize=${sanitizers})
 endfunction()
 
-sanitized_test(tsan thread
-  src/engine/common/memory.cpp src/engine/common/hash_avx2.cpp src/engine/store/*.cpp tests/engine/store_test.cpp)
+# All of the engine but MPI and TBB, whose libraries ThreadSanitizer cannot see into.
+sanitized_test(tsan thread src/engine/*/*.cpp tests/sanitizers/threads/*.cpp
+  tests/engine/store_test.cpp tests/engine/key_table_test.cpp)
+get_target_property(sources test_tsan SOURCES)
+list(FILTER sources EXCLUDE REGEX "src/engine/(net/(mpi_exchange|launch)|runtime/thread_pool)")
+set_target_properties(test_tsan PROPERTIES SOURCES "${sources}")
+target_link_libraries(test_tsan PRIVATE trawl_promela ${ZSTD_LIBRARY} ${HWLOC_LIBRARY})
 target_compile_options(test_tsan PRIVATE -O1)
 
 sanitized_test(asan address,undefined
