@@ -2,81 +2,18 @@
 
 from __future__ import annotations
 
-import csv
-import re
-import shlex
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, field
-from pathlib import Path
 
 from harness import ROOT
 from measure import Failure, Table
+from memory import billion, compact, cycles_memory, memory, spilling
 from plot import bar_chart
 from scaling import Run, check_model, total
-from tools import Model, Outcome, PanBuild, Spin, Trawl, fastest
+from suite import NO_OPTIMISATIONS, OWN_MODELS, WHOLE_SPACE, Bench, Row, best_case, unreduced_pan
+from tools import Model, PanBuild, Outcome, fastest
 
-Row = dict[str, str]
-OWN_MODELS = ROOT / "bench" / "models"
-NO_OPTIMISATIONS = ("-o1", "-o2", "-o3")
-WHOLE_SPACE = ("--safety", "--keep-going")
 # On some models -DBFS_PAR visits states again and again.
 PARALLEL_PAN_SECONDS = 120
-
-
-def unreduced_pan(*more: str) -> PanBuild:
-    return PanBuild(NO_OPTIMISATIONS, ("-O2", "-DNOREDUCE", "-DSAFETY", "-DNOCLAIM", "-DNOFAIR", *more))
-
-
-def best_case(states: int, depth: int) -> list[str]:
-    """The smallest table with a slot for every state, and just enough stack. trawl gets no such hints."""
-    return [f"-w{max((states - 1).bit_length(), 10)}", f"-m{depth + 1000}"]
-
-
-@dataclass
-class Bench:
-    trawl: Trawl
-    spin: Spin
-    corpus: Path
-    wanted: re.Pattern[str]
-    plot: Path | None
-    # Several tables compare with the same runs.
-    done: dict[object, Outcome] = field(default_factory=dict)
-
-    def rows(self, table: str, **cells: str) -> Iterator[tuple[Model, Row]]:
-        with (self.corpus / table).open(encoding="utf-8", newline="") as file:
-            for row in csv.DictReader(file, delimiter="\t", quoting=csv.QUOTE_NONE):
-                if self.wanted.search(row["path"]) and cells.items() <= row.items():
-                    defines = () if row["defines"] == "-" else tuple(shlex.split(row["defines"]))
-                    yield Model((self.corpus / table).parent / row["path"], defines), row
-
-    def standard(self) -> Iterator[tuple[Model, Row]]:
-        return self.rows("bench/expected.tsv", size="standard")
-
-    def ours(
-        self, model: Model, row: Row, threads: int, *more: str, ranks: int = 1, weigh_ranks: bool = False
-    ) -> Outcome:
-        key = (model, threads, more, ranks, weigh_ranks)
-        if key not in self.done:
-            options = [*WHOLE_SPACE, "--no-reduce", "--threads", str(threads), *more]
-            outcome = self.trawl.warm(
-                model, *options, ranks=ranks, repeats=int(weigh_ranks), weigh_ranks=weigh_ranks
-            )
-            self.done[key] = outcome.require(
-                model, states=int(row["states"]), transitions=int(row["transitions"]) - 1
-            )
-        return self.done[key]
-
-    def pan(self, model: Model, row: Row, *defines: str, repeats: int = 0) -> Outcome:
-        if (model, defines) not in self.done:
-            options = ["-A", "-E", "-n", *best_case(int(row["states"]), int(row["pan_depth"]))]
-            outcome = self.spin.warm(model, unreduced_pan(*defines), *options, repeats=repeats)
-            # pan prints eight digits.
-            if abs(outcome.states - int(row["states"])) > int(row["states"]) // 10**7:
-                raise Failure(
-                    f"{model.name}: pan stored {outcome.states} states, and should store {row['states']}"
-                )
-            self.done[model, defines] = outcome
-        return self.done[model, defines]
 
 
 def unreduced(bench: Bench) -> None:
@@ -158,19 +95,94 @@ def scaling(bench: Bench) -> None:
     check_model(corridor, [(model.name, on_ranks(model, row)) for model, row in bench.standard()])
 
 
-def memory(bench: Bench) -> None:
-    columns = ("pan", "-DCOLLAPSE", "flat", "tree", "tree, 16 ranks", "time of tree / flat")
-    table = Table("Peak resident bytes per state", "model", *columns)
+def partition(bench: Bench) -> None:
+    columns = ("bytes sent for each edge", "fullest rank / mean", "store on 16 / on 1")
+    table = Table("On 16 ranks", "model", *columns)
     for model, row in bench.standard():
-        flat, tree = (bench.ours(model, row, 1, "--store", store) for store in ("flat", "tree"))
-        spread = bench.ours(model, row, 1, "--store", "tree", ranks=16, weigh_ranks=True)
-        outcomes = [bench.pan(model, row), bench.pan(model, row, "-DCOLLAPSE", repeats=1), flat, tree, spread]
+        one, many = bench.ours(model, row, 1), bench.ours(model, row, 1, ranks=16, weigh_ranks=True)
         table.add(
             model.name,
-            *[outcome.peak_bytes / tree.states for outcome in outcomes],
-            tree.seconds / flat.seconds,
+            total(many, "bytes_sent") / many.transitions,
+            16 * max(rank["states"] for rank in many.search["per_rank"]) / many.states,
+            many.search["store_bytes"] / one.search["store_bytes"],
         )
     table.summarise(*columns)
+
+
+def written_by_hand(bench: Bench) -> Iterator[Model]:
+    """Models with long states and buffered channels: two protocols, and the three largest of the corpus."""
+    protocols = (("german.pml", "-DN=4"), ("raft.pml", "-DMAXTERM=2"))
+    yield from (
+        Model(bench.corpus / "reductions" / name, (define,))
+        for name, define in protocols
+        if bench.wanted.search(name)
+    )
+    counted = [
+        (int(row["states"]), model)
+        for model, row in bench.rows("promela/expected.tsv")
+        if row["states"] != "-"
+    ]
+    yield from (model for _, model in sorted(counted, key=lambda pair: -pair[0])[:3])
+
+
+def handwritten(bench: Bench) -> None:
+    columns = ("pan / 1", "pan / 2", "peak bytes per state")
+    table = Table(
+        "Models written by hand, in full (seconds)",
+        "model",
+        "states",
+        "pan",
+        "1 thread",
+        "2 threads",
+        *columns,
+    )
+    for model in written_by_hand(bench):
+        one, two = (
+            bench.trawl.warm(model, *WHOLE_SPACE, "--no-reduce", "--threads", threads) for threads in "12"
+        )
+        # Their depths are not recorded, and no stack is deeper than there are states.
+        pan = bench.spin.warm(
+            model, unreduced_pan("-DVECTORSZ=2048"), "-A", "-E", "-n", *best_case(one.states, one.states)
+        )
+        pan.require(model, states=one.states)
+        table.add(
+            model.name,
+            one.states,
+            pan.seconds,
+            one.seconds,
+            two.seconds,
+            pan.seconds / one.seconds,
+            pan.seconds / two.seconds,
+            one.peak_bytes / one.states,
+        )
+    table.summarise(*columns)
+
+
+def baseline(bench: Bench) -> None:
+    if bench.baseline is None:
+        return
+    table = Table(
+        "At the defaults with an empty cache, against --baseline (seconds)",
+        "model",
+        "its states",
+        "states",
+        "baseline",
+        "trawl",
+        "ratio",
+    )
+    for model in [*(model for model, _ in bench.standard()), *written_by_hand(bench)]:
+        before, now = bench.baseline.cold(model, *WHOLE_SPACE), bench.trawl.cold(model, *WHOLE_SPACE)
+        if before.states >= 10**6:
+            now.require(model, verdict=before.verdict)
+            table.add(
+                model.name,
+                before.states,
+                now.states,
+                before.seconds,
+                now.seconds,
+                before.seconds / now.seconds,
+            )
+    table.summarise("ratio")
 
 
 def defaults(bench: Bench) -> None:
@@ -239,36 +251,31 @@ def corpus(bench: Bench) -> None:
 
 
 def large(bench: Bench) -> None:
+    ratios = ("pan / trawl", "pan / trawl in 400M")
     table = Table(
         "Large models, on one core",
         "model",
         "states",
         "pan, s",
         "trawl, s",
-        "pan / trawl",
-        "pan, GB",
-        "trawl, GB",
-        "with --memory 4e9, s",
-        "its GB",
+        "in 400M, s",
+        *ratios,
+        "pan, MiB",
+        "trawl, MiB",
+        "in 400M, MiB",
     )
-    for model, row in bench.rows("bench/expected.tsv", size="large"):
-        ours, bounded, pan = (
-            bench.ours(model, row, 1),
-            bench.ours(model, row, 1, "--memory", "4e9"),
-            bench.pan(model, row, repeats=1),
-        )
+    for model, row in bench.large():
+        pan = bench.pan(model, row, repeats=1)
+        ours, bounded = bench.ours(model, row, 1), bench.ours(model, row, 1, "--memory", "400M")
         table.add(
             model.name,
             ours.states,
-            pan.seconds,
-            ours.seconds,
+            *(outcome.seconds for outcome in (pan, ours, bounded)),
             pan.seconds / ours.seconds,
-            pan.peak_bytes / 1e9,
-            ours.peak_bytes / 1e9,
-            bounded.seconds,
-            bounded.peak_bytes / 1e9,
+            pan.seconds / bounded.seconds,
+            *(outcome.peak_bytes >> 20 for outcome in (pan, ours, bounded)),
         )
-    table.summarise("pan / trawl")
+    table.summarise(*ratios)
 
 
 def liveness(bench: Bench) -> None:
@@ -360,7 +367,7 @@ def swarm(bench: Bench) -> None:
 def checkpoints(bench: Bench) -> None:
     columns = ("threads", "without", "with", "with / without", "saving", "saving / the rest of that run")
     table = Table("A checkpoint every 10 s (seconds)", "model", *columns)
-    for model, row in list(bench.rows("bench/expected.tsv", size="large"))[:1]:
+    for model, row in list(bench.large())[-1:]:
         for threads in (1, 2):
             options = [*WHOLE_SPACE, "--no-reduce", "--threads", str(threads)]
             plain, saved = [], []
@@ -392,12 +399,19 @@ SECTIONS: dict[str, Callable[[Bench], None]] = {
         parallel_pan,
         ranks,
         scaling,
+        partition,
         memory,
+        compact,
+        handwritten,
+        baseline,
         defaults,
         corpus,
         liveness,
         swarm,
         checkpoints,
+        spilling,
+        cycles_memory,
+        billion,
         large,
     )
 }
