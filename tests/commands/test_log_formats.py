@@ -6,6 +6,7 @@ import gzip
 import io
 import json
 import random
+import re
 import unittest
 from xml.sax.saxutils import quoteattr
 
@@ -286,6 +287,12 @@ class Tables(LogTest):
             for words, code in (([], 2), (["--time-unit=s"], 0), (["--time-unit=d"], 10)):
                 self.monitor(rules, "log.csv", log, *words, code=code)
         self.monitor("r.pml", "log.csv", log, code=0)
+
+    def test_times_are_needed_only_for_timers(self):
+        log = self.write("log.csv", "event,amount\nCreate Fine,1\npay,\n")
+        self.assertIn("no time", self.trawl("monitor", self.write("r.msc", RULES["r.msc"]), log, code=2).err)
+        untimed = re.sub(r"timer due;|start due 30d;|Office.Open. : timeout.*", "", RULES["r.msc"])
+        self.trawl("monitor", self.write("r.msc", untimed), log)
 
     def test_the_newest_row_first(self):
         self.monitor("r.msc", "log.csv", as_csv(GOOD[1::-1]), code=0)

@@ -160,14 +160,24 @@ void Parcel::add_message(const logs::Value& object, const logs::Line& line, Arri
   arrivals.push_back(arrival);
 }
 
+/// A table may have no times at all, if no assertion has a timer.
+bool Parcel::needs_no_time(const logs::Value& object, const logs::Line& line) const {
+  const std::string& path = fields_.path(Field::time);
+  return (path.empty() || (line.form == logs::Line::Form::record && !fields_.is_promised(Field::time) &&
+                           object.find(path) == nullptr)) &&
+         std::ranges::all_of(charts_, [](const Chart& chart) { return chart.timers.empty(); });
+}
+
 void Parcel::add(const logs::Line& line, std::optional<Time> stamp) {
   const logs::Value& object = parser_.parse(line);
+  const bool is_timeless = !stamp && needs_no_time(object, line);
+  if (is_timeless) stamp = 0;
   const logs::Value* const time = stamp ? nullptr : fields_.find(object, Field::time);
   const logs::Value* const name = fields_.find(object, Field::event);
   if (name != nullptr && name->kind != ValueKind::string)
     line.fail(fmt::format("the event is {}, and must be a string", describe(name->kind)));
   const logs::Moment moment =
-      time != nullptr ? read_time(*time, line) : logs::Moment{stamp.value_or(never), true};
+      time != nullptr ? read_time(*time, line) : logs::Moment{stamp.value_or(never), !is_timeless};
   Arrival arrival{.time = moment.time, .line = line.number, .is_dated = moment.is_date};
   const bool is_hidden = name != nullptr && fields_.hides(name->text);
   const std::size_t first = arrivals.size();

@@ -65,6 +65,7 @@ class Parcel {
   [[nodiscard]] std::string_view read_key(const logs::Value& object, const logs::Line& line,
                                           Arrival& arrival);
   void refuse_unread_parties(const logs::Value& object, const logs::Line& line, const Arrival& arrival) const;
+  [[nodiscard]] bool needs_no_time(const logs::Value& object, const logs::Line& line) const;
   void refuse_misread_event(const logs::Value& object, const logs::Line& line) const;
   void add_message(const logs::Value& object, const logs::Line& line, Arrival arrival);
 
