@@ -59,13 +59,15 @@ class Diagrams(CommandTest):
             )
             shapes = root.findall(SVG + "g")
             self.assertCountEqual(
-                [(shape.get("class"), shape[1].text.split()[0]) for shape in shapes],
+                [(shape.get("class"), str(shape[1].text).split()[0]) for shape in shapes],
                 [(kind.lower(), title) for kind, title in declared],
             )
             boxes = [box_of(shape[0]) for shape in shapes]
             for box in boxes:
                 self.assertTrue(
-                    0 <= box[0] and box[2] <= int(root.get("width")) and box[3] <= int(root.get("height"))
+                    0 <= box[0]
+                    and box[2] <= int(root.attrib["width"])
+                    and box[3] <= int(root.attrib["height"])
                 )
             for a, b in itertools.combinations(boxes, 2):
                 self.assertTrue(a[2] <= b[0] or b[2] <= a[0] or a[3] <= b[1] or b[3] <= a[1])

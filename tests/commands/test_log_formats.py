@@ -8,6 +8,8 @@ import json
 import random
 import re
 import unittest
+from collections.abc import Callable
+from typing import Any
 from xml.sax.saxutils import quoteattr
 
 from harness import CommandTest
@@ -95,7 +97,7 @@ def as_log_records(events):
     )
 
 
-FORMATS = {
+FORMATS: dict[str, Callable[..., Any]] = {
     "log.csv": as_csv,
     "log.TSV": lambda events: as_csv(events, "\t"),
     "log.xes": as_xes,
@@ -284,8 +286,8 @@ class Tables(LogTest):
     def test_a_spreadsheets_days_are_not_taken_for_seconds(self):
         log = "event,time,amount\nCreate Fine,47490.5,1\npay,47590,\n"
         for rules in ("r.msc", "r.erop"):
-            for words, code in (([], 2), (["--time-unit=s"], 0), (["--time-unit=d"], 10)):
-                self.monitor(rules, "log.csv", log, *words, code=code)
+            for words, code in (("", 2), ("--time-unit=s", 0), ("--time-unit=d", 10)):
+                self.monitor(rules, "log.csv", log, *words.split(), code=code)
         self.monitor("r.pml", "log.csv", log, code=0)
 
     def test_times_are_needed_only_for_timers(self):

@@ -1,5 +1,6 @@
 """`monitor MODEL LOG`: is the log a run of the model?"""
 
+import importlib
 import json
 import os
 import random
@@ -10,7 +11,7 @@ import unittest
 from harness import ROOT, CommandTest
 
 sys.path.insert(0, str(ROOT / "tests" / "random"))
-from programs import random_program
+random_program = importlib.import_module("programs").random_program
 
 SHOP = r"""
 chan bank = [0] of { byte };
@@ -77,7 +78,8 @@ class Network:
                     )
 
     def steps(self, configurations):
-        seen, waiting, visible = set(configurations), list(configurations), {}
+        seen, waiting = set(configurations), list(configurations)
+        visible: dict[str, set[object]] = {}
         while waiting:
             for label, target in self.moves(waiting.pop()):
                 if label:
@@ -150,8 +152,8 @@ class Models(CommandTest):
 
     def test_nothing_judged_is_never_green(self):
         for log, words in (
-            ("", []),
-            ("\n \n", []),
+            ("", ["--format=text"]),
+            ("\n \n", ["--format=auto"]),
             ("x\n", ["--hide=x"]),
             ("x\n", ["--observe=print=order"]),
         ):
@@ -224,10 +226,11 @@ class Models(CommandTest):
 
         def peak(lines):
             process = self.start("monitor", "m.pml")
+            assert process.stdin is not None
             process.stdin.write("".join(f"{n}\n" for n in range(lines)) + "\n" * (1 << 20))
             process.stdin.flush()
             with open(f"/proc/{process.pid}/status", encoding="utf-8") as status:
-                size = int(re.search(r"VmHWM:\s*(\d+)", status.read())[1])
+                size = int(re.findall(r"VmHWM:\s*(\d+)", status.read())[0])
             self.finish(process, 0)
             return size
 

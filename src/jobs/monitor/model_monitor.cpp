@@ -105,12 +105,13 @@ class ModelMonitor {
     ++counts_.events;
     counts_.keyed += event.key ? 1 : 0;
     const auto [entry, is_new] = cases_.try_emplace(key);
-    if (is_new) entry->second.where = follower_.start();
-    if (!entry->second.where) return;
-    entry->second.last = {.file = line.file, .number = line.number};
-    within_limits(entry->second, [&] { step(key, entry->second, event); });
+    Case& open = entry->second;
+    if (is_new) open.where = follower_.start();
+    if (!open.where) return;
+    open.last = {.file = line.file, .number = line.number};
+    within_limits(open, [&] { step(key, open, event); });
     // Lines of text have no keys, so nothing that follows could be judged.
-    is_decided_ = !entry->second.where && !events_.has_keys();
+    is_decided_ = !open.where && !events_.has_keys();
   }
 
   /// A model that has the event without its arguments does not say what they may be.
