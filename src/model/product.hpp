@@ -19,6 +19,7 @@ struct FairStep {
   std::string event;
   std::uint32_t actor = 0;
 
+  // NOLINTNEXTLINE(modernize-use-nullptr): clang-tidy 14 objects to the 0 in the generated comparison.
   friend auto operator<=>(const FairStep&, const FairStep&) = default;
 };
 
