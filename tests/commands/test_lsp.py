@@ -161,7 +161,8 @@ class Names(ServerTest):
         texts = {"m.pml": MODEL, "a part.h": HEADER}
         client.type("a part.h", HEADER)
         check = ["check", "m.pml", "--safety", "--keep-going", "--no-reduce", "--backend=interpreter"]
-        before = [self.judge(*check, *defines, code=None).counts() for defines in ([], ["-DLOSSY"])]
+        variants: list[list[str]] = [[], ["-DLOSSY"]]
+        before = [self.judge(*check, *defines, code=None).counts() for defines in variants]
         renamed = 0
         for name in texts:
             for number in range(len(re.findall(r"[A-Za-z_]\w*", texts[name]))):
@@ -178,9 +179,7 @@ class Names(ServerTest):
                     client.type(file, texts[file])
         for name, text in texts.items():
             self.write(name, text)
-        self.assertEqual(
-            [self.judge(*check, *defines, code=None).counts() for defines in ([], ["-DLOSSY"])], before
-        )
+        self.assertEqual([self.judge(*check, *defines, code=None).counts() for defines in variants], before)
         self.assertEqual(renamed, 24, texts)
         self.assertIn('printf("é😀 count")', texts["m.pml"])
 
@@ -229,6 +228,13 @@ class Verdicts(ServerTest):
         )
         client.answer(self.check(client))
         self.assertEqual({line for line, severity, _ in self.notes(client) if severity == 1}, {2, 5})
+
+    def test_no_verdict_is_given_for_files_that_the_server_cannot_follow(self):
+        self.write("part.h", "init { skip }")
+        client = self.serve()
+        self.assertEqual(client.type("m.pml", '#define PART "part.h"\n#include PART'), [])
+        with self.assertRaisesRegex(Refused, "cannot tell"):
+            client.answer(self.check(client))
 
     def test_a_check_ends_when_the_text_changes(self):
         client = self.serve()

@@ -70,7 +70,7 @@ class LspClient:
     def notify(self, method: str, /, **parameters: Any) -> None:
         self.send(json.dumps({"jsonrpc": "2.0", "method": method, "params": parameters}).encode())
 
-    def wait_for(self, is_wanted: Callable[[Any], bool]) -> Any:
+    def wait_for(self, is_wanted: Callable[[Any], object]) -> Any:
         while True:
             header, gap, rest = self.unread.partition(b"\r\n\r\n")
             length = int(header.split(b":")[1]) if gap else -1

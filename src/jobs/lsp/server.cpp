@@ -266,6 +266,9 @@ class Server {
     std::optional<TextIndex> index = workspace_.index(model);
     if (!index)
       throw Refusal("the editor checks only Promela that it can read; run `trawl check` on this file");
+    // A verdict could then be for other text than the editor shows.
+    if (!index->is_complete)
+      throw Refusal("the editor cannot tell which files this model has; run `trawl check` on it");
     cancel_check(Refusal("a later check has replaced this one", ErrorCode::cancelled));
     check_.emplace(std::move(*index), workspace_.options_for(model), options_.check_time,
                    [wake = wake_.get()] { ::eventfd_write(wake, 1); });
