@@ -6,6 +6,7 @@
 #include "lang/promela/run/describer.hpp"
 #include "lang/promela/run/factored_system.hpp"
 #include "lang/promela/run/unreduce.hpp"
+#include "lang/promela/symmetry/group.hpp"
 
 namespace trawl::promela {
 namespace {
@@ -24,11 +25,14 @@ class PromelaModel final : public Model, public abstraction::AnalysedVariables {
   PromelaModel(std::shared_ptr<const Program> program, const Request& request)
       : written_(std::move(program)), system_(prepare(*written_, request)) {
     if (system_.request.reductions.partial_order) independence_ = find_independence(system_);
+    if (request.symmetry) symmetry_ = symmetry::infer(system_);
     if (request.native || written_->has_c()) library_ = std::make_unique<NativeLibrary>(system_);
   }
 
   [[nodiscard]] std::unique_ptr<Stepper> stepper() const override {
-    return std::make_unique<SystemStepper>(system_, library_.get(), independence_.get());
+    auto stepper = std::make_unique<SystemStepper>(system_, library_.get(), independence_.get());
+    if (!symmetry_.group) return stepper;
+    return quotient_stepper(std::move(stepper), symmetry::canonicaliser(*symmetry_.group));
   }
 
   [[nodiscard]] std::unique_ptr<Describer> describer() const override {
@@ -43,6 +47,10 @@ class PromelaModel final : public Model, public abstraction::AnalysedVariables {
     traits.may_put_off = independence_ != nullptr && may_put_off(*independence_);
     for (const Point& point : program.points)
       if (point.proctype == system_.claim && (point.marks & mark::accept) != 0) traits.acceptance = 1;
+    if (symmetry_.group) {
+      traits.symmetry = symmetry_.group->order;
+      traits.reorders_within_steps = symmetry_.group->reorders_turns;
+    }
     return traits;
   }
 
@@ -57,11 +65,12 @@ class PromelaModel final : public Model, public abstraction::AnalysedVariables {
   }
 
   [[nodiscard]] std::optional<Path> confirm(const Path& path) const override {
-    const Reductions& reductions = system_.request.reductions;
-    // Beside a claim or C, dead values are dropped only where that keeps the edges.
-    const bool keeps_edges = !reductions.merging && !reductions.partial_order &&
-                             (!reductions.dead_values || system_.claim != none || written_->has_c());
-    return keeps_edges ? path : unreduce(path, system_, independence_.get(), plain_system());
+    if (!symmetry_.group) return unreduced(path, independence_.get());
+    // A real state need not have the ample set of its representative.
+    SystemStepper real(system_, nullptr, nullptr);
+    const std::optional<Path> lifted =
+        lift(path, *stepper(), real, *symmetry::canonicaliser(*symmetry_.group));
+    return lifted ? unreduced(*lifted, nullptr) : std::nullopt;
   }
 
   [[nodiscard]] std::optional<abstraction::Sensitivity> sensitivity(std::size_t index) const override {
@@ -72,6 +81,7 @@ class PromelaModel final : public Model, public abstraction::AnalysedVariables {
   [[nodiscard]] NativeCode* native_code() const override { return library_.get(); }
   [[nodiscard]] std::vector<std::string> notes() const override {
     std::vector<std::string> notes = system_.notes;
+    notes.insert(notes.end(), symmetry_.notes.begin(), symmetry_.notes.end());
     for (const auto& [file, line] : system_.abandoned->places())
       notes.push_back(
           fmt::format("the atomic or d_step at {}:{} was still running when it was given up", file, line));
@@ -79,6 +89,14 @@ class PromelaModel final : public Model, public abstraction::AnalysedVariables {
   }
 
  private:
+  [[nodiscard]] std::optional<Path> unreduced(const Path& path, const Independence* independence) const {
+    const Reductions& reductions = system_.request.reductions;
+    // Beside a claim or C, dead values are dropped only where that keeps the edges.
+    const bool keeps_edges = !reductions.merging && !reductions.partial_order &&
+                             (!reductions.dead_values || system_.claim != none || written_->has_c());
+    return keeps_edges ? path : unreduce(path, system_, independence, plain_system());
+  }
+
   [[nodiscard]] System plain_system() const {
     if (!written_->has_c()) {
       Request request = system_.request;
@@ -94,6 +112,7 @@ class PromelaModel final : public Model, public abstraction::AnalysedVariables {
   std::shared_ptr<const Program> written_;
   System system_;
   std::shared_ptr<const Independence> independence_;
+  symmetry::Inference symmetry_;
   std::unique_ptr<NativeLibrary> library_;
 };
 
