@@ -29,6 +29,9 @@ struct Condition {
 struct Definition {
   std::shared_ptr<const Model> model;
   std::vector<Condition> conditions;
+  /// Optional: turns a state into the one that stands for all that are symmetric to it. Symmetric states must
+  /// have symmetric successors and meet the same conditions. Any thread may call it.
+  std::function<void(std::span<std::byte>)> representative;
 };
 
 /// A program's whole main(): trawl's commands, options and exit codes, for the model that `define` makes.

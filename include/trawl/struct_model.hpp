@@ -62,6 +62,8 @@ struct Rules {
   std::vector<std::pair<std::string, std::function<bool(const Struct&)>>> conditions;
   /// The actors' names, by number.
   std::vector<std::string> actors;
+  /// Optional, as Definition::representative. For processes that are alike, it sorts them.
+  std::function<void(Struct&)> representative;
 };
 
 template <class Struct>
@@ -123,7 +125,15 @@ template <class Struct>
     conditions.push_back({condition.first, [holds = condition.second](StateView state) {
                             return holds(StructModel<Struct>::unpack(state));
                           }});
-  return {std::make_shared<StructModel<Struct>>(std::move(rules)), std::move(conditions)};
+  std::function<void(std::span<std::byte>)> representative;
+  if (rules.representative)
+    representative = [choose = rules.representative](std::span<std::byte> state) {
+      Struct value = StructModel<Struct>::unpack(state);
+      choose(value);
+      std::memcpy(state.data(), &value, sizeof value);
+    };
+  return {std::make_shared<StructModel<Struct>>(std::move(rules)), std::move(conditions),
+          std::move(representative)};
 }
 
 }  // namespace trawl

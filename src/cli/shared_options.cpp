@@ -57,6 +57,8 @@ void declare_search(Arguments& arguments, CheckOptions& check, RunOptions& run) 
   arguments.group("Search");
   arguments.flag("--keep-going", check.keep_going, "Explore everything, past violations");
   arguments.flag("--no-reduce", check.no_reduce, "Explore the full state space");
+  arguments.flag("--no-symmetry", check.no_symmetry,
+                 "Keep the states that differ only in which process is which");
   arguments.flag("--shortest", check.shortest, "Find a shortest counterexample");
   arguments.choice("--search", run.search.strategy,
                    {{"bfs", engine::Strategy::breadth_first}, {"swarm", engine::Strategy::swarm}},

@@ -15,7 +15,10 @@ class Recipe final : public Specification {
 
   explicit Recipe(Build how) : build_(std::move(how)) {}
   [[nodiscard]] std::unique_ptr<Model> build(const Request& request) const override {
-    return build_(request);
+    // The wrappers tell processes and channels apart.
+    Request own = request;
+    own.symmetry = false;
+    return build_(std::move(own));
   }
 
  private:

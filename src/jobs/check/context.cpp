@@ -23,7 +23,7 @@ Request CheckContext::request() const {
 
 bool CheckContext::allows_symmetry() const {
   // A swarm keeps few states, and would spend most of its time on representatives.
-  return !options.no_reduce && !options.no_symmetry &&
+  return !options.no_reduce && !options.no_symmetry && options.edition >= 2 &&
          session.options().search.strategy != engine::Strategy::swarm;
 }
 

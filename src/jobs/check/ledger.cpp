@@ -107,6 +107,7 @@ std::string CheckLedger::key_of_options(const CheckContext& context) {
                                     {options.ignore_deadlock, "--ignore deadlock"},
                                     {options.keep_going, "--keep-going"},
                                     {options.no_reduce, "--no-reduce"},
+                                    {options.no_symmetry, "--no-symmetry"},
                                     {options.shortest, "--shortest"}})
     if (given) key += std::string(name) + ' ';
   return key + fmt::format("--seed {}", context.session.options().search.seed);

@@ -49,6 +49,15 @@ std::vector<CoveredStatement> unreached_statements(const Model& model,
   });
 }
 
+Outcome check_without_symmetry(const CheckContext& context) {
+  CheckOptions options = context.options;
+  options.no_symmetry = true;
+  Outcome outcome = check_safety({context.session, context.model, options, context.concrete});
+  outcome.searches.back().notes.emplace_back(
+      "symmetry is off, since a run-time error may end a loop over the processes before its last turn");
+  return outcome;
+}
+
 }  // namespace
 
 std::vector<PropertyResult> safety_properties(const CheckOptions& options, const CheckTerms& terms) {
@@ -62,6 +71,7 @@ Outcome check_safety(const CheckContext& context) {
   Session& session = context.session;
   Request request = context.request();
   request.coverage = true;
+  request.symmetry = context.allows_symmetry();
   const std::unique_ptr<Model> model = context.specification().build(request);
   SearchRun run(session, *model, "safety");
   context.configure(run.options());
@@ -69,6 +79,11 @@ Outcome check_safety(const CheckContext& context) {
   const engine::SearchResult found = engine::search(*model, session.exchange(), run.options());
 
   Outcome outcome{.searches = {run.finish(found)}};
+  // A run-time error cuts a loop short, and the turns before it may reach code and assertions that others
+  // don't.
+  if (model->traits().reorders_within_steps && found.findings[Fault::error] &&
+      (found.complete || found.findings[Fault::assertion]))
+    return check_without_symmetry(context);
   if (found.complete && found.exact) outcome.unreached = unreached_statements(*model, found.coverage);
   std::shared_ptr<const Model> plain;
   for (const SafetyKind& kind : safety_kinds) {

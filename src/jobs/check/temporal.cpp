@@ -27,6 +27,7 @@ class TemporalSearch {
         property_{.kind = check.kind, .name = check.name, .text = goal_.text, .search = check.name} {
     request_.claim = goal_.claim;
     request_.temporal = goal_.temporal;
+    request_.symmetry = context.allows_symmetry();
     request_.events.fair_labels = goal_.has_fair_labels;
     // Only a search that keeps its states can look for a cycle of ample sets.
     const engine::StoreKind store = context.session.options().search.store;

@@ -10,6 +10,7 @@
 #include "base/files.hpp"
 #include "jobs/common/stored.hpp"
 #include "model/property_set.hpp"
+#include "model/quotient.hpp"
 #include "model/wrapper.hpp"
 
 namespace trawl {
@@ -71,6 +72,14 @@ class ConditionedModel final : public WrappingModel {
 
   std::unique_ptr<Stepper> stepper() const override { return std::make_unique<Evaluator>(*this); }
 
+  std::vector<std::string> notes() const override {
+    std::vector<std::string> notes = inner().notes();
+    if (forgoes_symmetry) notes.emplace_back(symmetry_under_fairness);
+    return notes;
+  }
+
+  bool forgoes_symmetry = false;
+
  private:
   class Evaluator final : public WrappingStepper {
    public:
@@ -125,7 +134,12 @@ class OwnSpecification final : public Specification {
     if (!request.variables.empty() || !request.events.channels.empty() || !request.events.changes.empty())
       throw InputError(own_model()->name + " has no channels or variables to observe",
                        "its labels are its events");
-    return std::make_unique<ConditionedModel>(defined_, request.atoms);
+    auto model = std::make_unique<ConditionedModel>(defined_, request.atoms);
+    const auto& representative = defined_->definition.representative;
+    if (!representative || !request.symmetry) return model;
+    if (!request.actors) return quotient_model(std::move(model), representative);
+    model->forgoes_symmetry = true;
+    return model;
   }
 
   std::vector<Property> properties() const override { return defined_->properties.properties(); }

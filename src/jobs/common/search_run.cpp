@@ -154,6 +154,7 @@ SearchReport SearchRun::finish(const engine::SearchResult& found) {
   for (CoveredStatement& remark : statements_by_coverage(model_, found.coverage, Executed::yes, is_remark))
     report.notes.push_back(std::move(remark.text));
   report.extra.emplace_back("store", store_name(found.store));
+  report.extra.emplace_back("symmetry", model_.traits().symmetry);
   report.extra.emplace_back("level_sums", Json::Array(found.level_sums.begin(), found.level_sums.end()));
   report.extra.emplace_back("levels_per_sum", found.levels_per_sum);
   if (found.spilled_bytes > 0) {

@@ -393,6 +393,8 @@ std::unique_ptr<Model> ObservedSpecification::build(const Request& request) cons
   own.events = shared_->settings.events;
   own.atoms.clear();
   own.coverage = false;
+  // Events name their processes.
+  own.symmetry = false;
   return std::make_unique<ChartModel>(shared_, shared_->system->build(own), request.atoms);
 }
 
