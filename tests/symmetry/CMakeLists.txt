@@ -1,0 +1,10 @@
+add_executable(check_symmetry check_symmetry.cpp ../lang/promela/reduction_check.cpp ../lang/promela/plain_space.cpp)
+target_include_directories(check_symmetry PRIVATE ${PROJECT_SOURCE_DIR}/tests)
+target_link_libraries(check_symmetry PRIVATE trawl_promela)
+add_executable(dials dials.cpp)
+target_link_libraries(dials PRIVATE trawl_cli)
+set_target_properties(check_symmetry dials PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+
+trawl_script_test(symmetry.random compare.py $<TARGET_FILE:check_symmetry> --programs 80)
+trawl_script_test(symmetry.commands test_symmetry.py)
+trawl_script_test(symmetry.corpus ../conformance/run_cases.py reductions/cases "^symmetry-")
