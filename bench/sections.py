@@ -10,6 +10,7 @@ from memory import billion, compact, cycles_memory, memory, spilling
 from plot import bar_chart
 from scaling import Run, check_model, total
 from suite import NO_OPTIMISATIONS, OWN_MODELS, WHOLE_SPACE, Bench, Row, best_case, unreduced_pan
+from symmetry import against_rumur
 from tools import Model, PanBuild, Outcome, fastest
 
 # On some models -DBFS_PAR visits states again and again.
@@ -391,6 +392,10 @@ def checkpoints(bench: Bench) -> None:
             )
 
 
+def symmetry(bench: Bench) -> None:
+    against_rumur(bench.trawl, bench.corpus / "reductions")
+
+
 SECTIONS: dict[str, Callable[[Bench], None]] = {
     section.__name__.replace("_", "-"): section
     for section in (
@@ -407,6 +412,7 @@ SECTIONS: dict[str, Callable[[Bench], None]] = {
         defaults,
         corpus,
         liveness,
+        symmetry,
         swarm,
         checkpoints,
         spilling,
