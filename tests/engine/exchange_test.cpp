@@ -1,3 +1,4 @@
+#include <gmock/gmock.h>
 #include <unistd.h>
 
 #include "base/process.hpp"
@@ -61,6 +62,42 @@ void check_exchange(Exchange& exchange) {
 
 TEST(Exchange, WorksOnOneRank) { check_exchange(*single_rank()); }
 TEST(Exchange, WorksOnSimulatedRanks) { simulate_ranks(4, 1, check_exchange); }
+
+/// Flips one bit of each batch that it sends.
+class NoisyExchange final : public Exchange {
+ public:
+  explicit NoisyExchange(Exchange& inner) : inner_(inner) {}
+
+  int rank() const override { return inner_.rank(); }
+  int size() const override { return inner_.size(); }
+  int ranks_on_host() const override { return inner_.ranks_on_host(); }
+  void all_reduce(std::span<std::uint64_t> values, Reduce how) override { inner_.all_reduce(values, how); }
+  void broadcast(Bytes& bytes, int root) override { inner_.broadcast(bytes, root); }
+  std::vector<Bytes> all_gather(ByteView mine) override { return inner_.all_gather(mine); }
+  std::vector<Bytes> all_to_all(std::vector<Bytes> outgoing) override {
+    return inner_.all_to_all(std::move(outgoing));
+  }
+  bool try_send(int to, Bytes& batch) override {
+    Bytes damaged = batch;
+    if (!damaged.empty()) damaged.front() ^= std::byte{1};
+    return inner_.try_send(to, damaged);
+  }
+  std::optional<int> receive(Bytes& batch) override { return inner_.receive(batch); }
+  bool finish_round() override { return inner_.finish_round(); }
+  [[noreturn]] void abort(int /*exit_code*/) override { std::abort(); }
+
+ private:
+  Exchange& inner_;
+};
+
+TEST(Exchange, ADamagedBatchEndsTheSearchWithoutAResult) {
+  const auto run = [](Exchange& exchange) {
+    NoisyExchange noisy(exchange);
+    static_cast<void>(search(testing::torus_model(6, 4), noisy, test_options(1, StoreKind::packed)));
+  };
+  EXPECT_THAT([&] { simulate_ranks(2, 1, run); },
+              ::testing::ThrowsMessage<std::runtime_error>(::testing::HasSubstr("damaged on their way")));
+}
 
 TEST(Exchange, WorksUnderMpi) {
   if (std::getenv("OMPI_COMM_WORLD_SIZE") != nullptr) {

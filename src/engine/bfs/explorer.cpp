@@ -235,7 +235,7 @@ Explorer::Ending Explorer::take_stretch(const NarrowLevels::Stretch& stretch) {
     levels().truncate(levels_before);
     return stop;
   }
-  for (const NarrowLevels::Step& taken : stretch.steps) totals_.transitions += taken.transitions;
+  for (const NarrowLevels::Level& taken : stretch.steps) totals_.transitions += taken.transitions;
   if (exhausted) return Stop::none;
   const Stop halt = add_up({}, workers_.stop_due(), {}).halt();
   return halt == Stop::none ? Ending() : halt;

@@ -113,7 +113,7 @@ std::size_t NarrowLevels::steps_guessed_right(const Stretch& stretch) {
   const auto old = std::ranges::find_if(ids, [](StateId id) { return id != no_state; });
   const std::size_t first_old =
       workers_.exchange().reduce(static_cast<std::uint64_t>(old - ids.begin()), Reduce::least);
-  return static_cast<std::size_t>(std::ranges::upper_bound(stretch.steps, first_old, {}, &Step::end) -
+  return static_cast<std::size_t>(std::ranges::upper_bound(stretch.steps, first_old, {}, &Level::end) -
                                   stretch.steps.begin());
 }
 

@@ -16,13 +16,13 @@ namespace trawl::engine {
 class NarrowLevels {
  public:
   /// What the expansion of one level gave.
-  struct Step {
+  struct Level {
     std::size_t end;  ///< of its new states in Stretch::states
     std::uint64_t transitions;
   };
   struct Stretch {
     StateList states;
-    std::vector<Step> steps;
+    std::vector<Level> steps;
   };
   struct Bounds {
     std::uint64_t levels;

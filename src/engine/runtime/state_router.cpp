@@ -1,7 +1,10 @@
 #include "engine/runtime/state_router.hpp"
 
 #include <algorithm>
+#include <stdexcept>
 #include <utility>
+
+#include "engine/common/hash.hpp"
 
 namespace trawl::engine {
 namespace {
@@ -11,6 +14,12 @@ std::size_t batch_bytes_for(int ranks) {
   return std::clamp<std::size_t>((std::size_t{16} << 20) / static_cast<std::size_t>(ranks), 8 << 10,
                                  64 << 10);
 }
+
+/// A batch ends with Candidate::slack, in which its checksum travels. A network's own checks are weak, and
+/// one wrong bit in a key would be a state that the model does not have.
+std::span<std::byte> place_of_checksum(Bytes& batch) { return std::span(batch).last(sizeof(std::uint64_t)); }
+
+std::uint64_t batch_checksum(const Bytes& batch) { return StateHasher()(StateRouter::records_in(batch)); }
 
 }  // namespace
 
@@ -74,6 +83,10 @@ void StateRouter::send_records(int to, ByteView records, std::size_t record_size
 }
 
 void StateRouter::transmit(int to, Bytes& batch, Sender& sender) {
+  if (!batch.empty()) {
+    const std::uint64_t checksum = batch_checksum(batch);
+    std::memcpy(place_of_checksum(batch).data(), &checksum, sizeof checksum);
+  }
   for (; !over(); sender.stall()) {
     const std::scoped_lock lock(turn_);
     const Clock::time_point start = Clock::now();
@@ -109,7 +122,7 @@ void StateRouter::close(Sender& sender) {
 }
 
 std::optional<int> StateRouter::receive(Bytes& batch) {
-  const std::unique_lock lock(turn_, std::try_to_lock);
+  std::unique_lock lock(turn_, std::try_to_lock);
   if (!lock || over()) return std::nullopt;
   const Clock::time_point start = Clock::now();
   const std::optional<int> from = exchange_.receive(batch);
@@ -122,6 +135,10 @@ std::optional<int> StateRouter::receive(Bytes& batch) {
   } else if (closed_ && exchange_.finish_round()) {
     over_.store(true, std::memory_order_relaxed);
   }
+  lock.unlock();
+  if (from && !batch.empty() &&
+      Unpacker(place_of_checksum(batch)).get<std::uint64_t>() != batch_checksum(batch))
+    throw std::runtime_error("states from rank " + std::to_string(*from) + " were damaged on their way");
   return from;
 }
 
