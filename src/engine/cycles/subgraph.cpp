@@ -16,7 +16,7 @@ Subgraph::Subgraph(StateSpace& space, Acceptance acceptance, Start start)
       several_ranks_(exchange_.size() > 1),
       hops_(space.threads()),
       lacking_(space.threads()) {
-  space.renumber();
+  require(space.renumber());
   flags_ = allocate(space.size() + 1);
   if (start == Start::all_states) {
     std::fill_n(flags(), space.size(), alive);

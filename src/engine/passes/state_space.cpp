@@ -31,11 +31,15 @@ StateSpace::~StateSpace() = default;
 SearchResult StateSpace::explore() { return explorer_->explore(); }
 void StateSpace::update_statistics(SearchResult& result) { explorer_->update_statistics(result); }
 
-void StateSpace::renumber() {
+Stop StateSpace::renumber() {
   PartitionedStore& current = explorer_->visited().current();
-  if (current.packed == nullptr || finds_quickly_) return;
-  if (current.packed->renumber(current.fold_point({}))) current.levels.start_ids_at(size());
-  finds_quickly_ = !exchange().any(!current.packed->unfold(size()));
+  if (current.packed == nullptr || finds_quickly_) return Stop::none;
+  Stop stop = current.packed->renumber(current.fold_point({}));
+  if (current.packed->is_renumbered()) current.levels.start_ids_at(size());
+  if (stop == Stop::none && !current.packed->unfold(size())) stop = Stop::memory_limit;
+  stop = explorer_->workers().agree_on(stop);
+  finds_quickly_ = stop == Stop::none;
+  return stop;
 }
 
 Exchange& StateSpace::exchange() const { return explorer_->workers().exchange(); }

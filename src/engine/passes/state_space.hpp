@@ -52,7 +52,7 @@ class StateSpace {
   /// Collective, before anything goes by ids. If states are folded, passes
   /// would unfold them, and this spares that memory: it gives them their numbers in the diagram as ids.
   /// level() and depth_of() then speak of second ids, which serve only to read the states.
-  void renumber();
+  [[nodiscard]] Stop renumber();
 
   [[nodiscard]] Exchange& exchange() const;
   [[nodiscard]] unsigned threads() const;

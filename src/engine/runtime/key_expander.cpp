@@ -20,6 +20,7 @@ KeyExpander::KeyExpander(WorkerContext& context, Stepper& stepper, PackedStore& 
       partition_(partition),
       stepper_(stepper, store, budget, options),
       consumer_(std::bind_front(&KeyExpander::consume, this)),
+      most_proviso_bytes_(options.most_bytes),
       sort_by_owner_(context.ranks) {}
 
 std::size_t KeyExpander::payload_words() const {
@@ -160,6 +161,8 @@ void KeyExpander::tell_proviso(const KeyWord* keys, const StateId* sources, std:
   if (store_.detects_duplicates_late()) {
     for (std::size_t i = 0; i < ids.size(); ++i)
       proviso.note_unchecked_successor(context_.index, from, sources[i], keys + i * words, words);
+    // The slice is then expanded again, in smaller parts.
+    if (proviso.bytes_of(context_.index) > most_proviso_bytes_) context_.router.halt(Stop::memory_limit);
   } else {
     for (std::size_t i = 0; i < ids.size(); ++i)
       proviso.note_successor(context_.index, from, sources[i], ids[i]);

@@ -39,6 +39,7 @@ class KeyExpander final : public Expander {
   const Partition& partition_;
   KeyStepper stepper_;
   const KeyStepper::Consumer consumer_;
+  const std::uint64_t most_proviso_bytes_;  ///< as much as for remembered steps
 
   /// Keys that this thread has lately stored or sent, each in the one place that its hash selects. Most
   /// repeats come soon, from steps that commute, and stop here without a read of the table or a message.

@@ -14,8 +14,11 @@ constexpr std::uint64_t largest_portion = 2 << 20;
 
 LevelImport::Progress LevelImport::step(PartitionedStore& target) {
   Exchange& exchange = workers_.exchange();
-  if (states_.next_depth() <= open_depth_)
-    states_.read(std::clamp(target.budget.total() / budget_per_portion, smallest_portion, largest_portion));
+  // A portion must fit into the table of whichever rank it goes to.
+  if (portion_ == 0)
+    portion_ = std::clamp(exchange.reduce(target.budget.total(), Reduce::least) / budget_per_portion,
+                          smallest_portion, largest_portion);
+  if (states_.next_depth() <= open_depth_) states_.read(portion_);
   if (target.packed != nullptr) {
     UnknownValues unknown;
     states_.note_unknown(target.packed->codec(), unknown);

@@ -76,6 +76,7 @@ class LevelImport {
   const std::uint64_t levels_;
   /// The least depth of which some rank has states left to read.
   std::uint64_t open_depth_ = ImportedStates::no_depth;
+  std::uint64_t portion_ = 0;  ///< in bytes
   Stop stop_ = Stop::none;
 };
 

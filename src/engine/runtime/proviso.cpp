@@ -30,8 +30,7 @@ void Proviso::note_unchecked_successor(unsigned worker, int source_rank, StateId
 
 std::uint64_t Proviso::bytes() const {
   std::uint64_t bytes = flags_.size();
-  for (const WorkerAcks& acks : acks_)
-    bytes += acks.list.size() * sizeof(Ack) + acks.keys.size() * sizeof(KeyWord);
+  for (unsigned worker = 0; worker < acks_.size(); ++worker) bytes += bytes_of(worker);
   return bytes;
 }
 

@@ -53,6 +53,9 @@ class Proviso {
                                 std::size_t words);
   /// What those notes take.
   [[nodiscard]] std::uint64_t bytes() const;
+  [[nodiscard]] std::uint64_t bytes_of(unsigned worker) const {
+    return acks_[worker].list.size() * sizeof(Ack) + acks_[worker].keys.size() * sizeof(KeyWord);
+  }
   /// Has `check` tell which of their keys are old, and forgets those. It is given `in_question` and `is_old`.
   [[nodiscard]] Stop check_successors(
       std::size_t words,

@@ -63,6 +63,7 @@ std::uint64_t FoldedKeys::fold(KeyTable& table, const FoldPoint& point) {
     throw;
   }
   table.drop_from(0);
+  if (point.is_last) return 0;
   const std::uint64_t log_buffer = budget_.total() / budget_per_log_buffer;
   if (options_.spill->limit != 0 && log_.resident_bytes() > 2 * log_buffer &&
       share_for_table(table) < budget_.total() / budget_per_roomy_table)

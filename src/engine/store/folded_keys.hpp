@@ -27,6 +27,8 @@ struct FoldPoint {
   /// Keys that are in the table. If old keys are on disk, `is_old` is told which are in finished levels.
   std::span<KeyWord> in_question;
   std::function<void(std::size_t index)> is_old;
+  /// No more keys will come, so the table needs no room.
+  bool is_last = false;
 };
 
 /// The keys that have left a table. They have the ids below size(), and the table's own come after them.

@@ -56,7 +56,8 @@ class KeyTable {
 
   void close_gaps();
   [[nodiscard]] std::uint64_t bytes() const noexcept { return log_.size() + index_.size(); }
-  /// Insertions fail shortly before it has this many keys.
+  [[nodiscard]] std::uint64_t headroom() const noexcept { return headroom_; }
+  /// Insertions fail when it has this many keys, less the headroom.
   void limit_to(std::uint64_t most_keys);
   /// The memory for widen(). False if there is none.
   [[nodiscard]] bool reserve_words(std::size_t words);

@@ -180,7 +180,8 @@ PackedStore::Learning PackedStore::learn(UnknownValues unknown, Exchange& exchan
 }
 
 double PackedStore::fullness() const noexcept {
-  return static_cast<double>(table_.size()) / static_cast<double>(table_capacity(words()) + 1);
+  const std::uint64_t usable = table_capacity(words()) - std::min(table_capacity(words()), table_.headroom());
+  return static_cast<double>(table_.size()) / static_cast<double>(usable + 1);
 }
 
 bool PackedStore::should_fold() const noexcept {
@@ -219,14 +220,14 @@ bool PackedStore::unfold(StateId stored) {
   return fits;
 }
 
-bool PackedStore::renumber(const FoldPoint& point) {
-  if (numbering_ != nullptr) return true;
-  if (!folded_ || detects_duplicates_late() || size() != point.stored || fold(point) != Stop::none)
-    return false;
+Stop PackedStore::renumber(FoldPoint point) {
+  if (finds_quickly() || is_closed_ || detects_duplicates_late() || size() != point.stored) return Stop::none;
+  point.is_last = true;
+  if (const Stop stop = fold(point); stop != Stop::none) return stop;
   is_closed_ = true;
   table_.free_all();
   numbering_ = folded_->numbered_diagram();
-  return numbering_ != nullptr;
+  return Stop::none;
 }
 
 void PackedStore::to_numbers(std::span<StateId> ids) const {

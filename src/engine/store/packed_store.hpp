@@ -88,8 +88,9 @@ class PackedStore final : public Store {
   /// Takes them back into the table, with their ids. False without memory.
   [[nodiscard]] bool unfold(StateId stored);
   /// Gives them the numbers that they have in the diagram, which takes next to no memory. Their former ids,
-  /// plus size(), can still be read. False if there is no diagram with just these states.
-  [[nodiscard]] bool renumber(const FoldPoint& point);
+  /// plus size(), can still be read. It does nothing if there is no diagram with just these states.
+  [[nodiscard]] Stop renumber(FoldPoint point);
+  [[nodiscard]] bool is_renumbered() const noexcept { return numbering_ != nullptr; }
   /// Replaces ids that can only be read by the numbers of their states.
   void to_numbers(std::span<StateId> ids) const;
 

@@ -34,12 +34,12 @@ class FileWriter {
   }
 
   /// Leaves all but the first few of the points to the interpreter. Returns a definition of `trawl_points`.
-  std::string take_only(std::span<const Id> points, std::size_t bytes) {
+  std::string take_only(std::span<const Id> points, std::size_t fewest, std::size_t bytes) {
     std::vector<bool> taken(program_.points.size());
     std::string list;
     std::size_t count = 0;
     for (const Id id : points) {
-      if (definitions_.size() >= bytes) break;
+      if (count >= fewest && definitions_.size() >= bytes) break;
       if (taken[id]) continue;
       taken[id] = true;
       list += fmt::format(", {}", id);
@@ -207,9 +207,10 @@ class FileWriter {
 
 bool is_large(const System& system) { return system.program.steps.size() > most_steps_of_small_system; }
 
-std::string generate_c_for(const System& system, std::span<const Id> points, std::size_t bytes) {
+std::string generate_c_for(const System& system, std::span<const Id> points, std::size_t fewest,
+                           std::size_t bytes) {
   FileWriter writer(system);
-  const std::string list = writer.take_only(points, bytes);
+  const std::string list = writer.take_only(points, fewest, bytes);
   return writer.write() + list;
 }
 

@@ -15,9 +15,10 @@ namespace trawl::promela {
 /// interpreter and always marks coverage, so that it is the same for all properties that are reduced alike.
 [[nodiscard]] bool is_large(const System& system);
 
-/// The stepping from the first few of `points`: those that fit into about so many bytes. The interpreter has
-/// the rest. `trawl_points` lists those that were taken, after their number.
-[[nodiscard]] std::string generate_c_for(const System& system, std::span<const Id> points, std::size_t bytes);
+/// The stepping from the first few of `points`: `fewest`, or those that fit into about so many bytes. The
+/// interpreter has the rest. `trawl_points` lists those that were taken, after their number.
+[[nodiscard]] std::string generate_c_for(const System& system, std::span<const Id> points, std::size_t fewest,
+                                         std::size_t bytes);
 
 /// The functions of EmbeddedC, and `trawl_c_sizes`.
 [[nodiscard]] std::string generate_embedded_c(const System& system);

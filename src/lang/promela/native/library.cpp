@@ -262,7 +262,8 @@ std::optional<HotCode::Part> NativeLibrary::part_worth_compiling() {
   const bool is_in_vain = !part.is_whole && points.size() == compiled_points_.size();
   if (!is_in_vain) {
     const auto bytes = static_cast<std::size_t>(std::min(allowance / 2, longest_hot_source));
-    part.source = part.is_whole ? source() : generate_c_for(system_, points, bytes);
+    part.source =
+        part.is_whole ? source() : generate_c_for(system_, points, compiled_points_.size() + 1, bytes);
   }
   const auto size = static_cast<double>(
       part.source.size() - std::min(part.source.size(), free_bytes_per_point * system_.layout.points.size()));
