@@ -33,7 +33,8 @@ def run_rumur(source: Path, caches: int, folder: Path) -> Outcome:
     counts = re.findall(r"(\d+) states, (\d+) rules fired", measured.output)
     if not counts or "No error found" not in measured.output:
         raise Failure(f"Rumur did not finish:\n{measured.output[-2000:]}")
-    return Outcome(measured.seconds, measured.peak_bytes, "holds", *map(int, counts[-1]))
+    states, transitions = counts[-1]
+    return Outcome(measured.seconds, measured.peak_bytes, "holds", int(states), int(transitions))
 
 
 def against_rumur(trawl: Trawl, folder: Path) -> None:

@@ -69,7 +69,7 @@ def main() -> int:
         return 0
 
     tally: Counter[tuple[str, str]] = Counter()
-    models = []
+    models: list[Path] = []
     with tempfile.TemporaryDirectory() as folder:
         while sum(count for (_, end), count in tally.items() if end != "too large") < options.programs:
             seed = options.seed + len(models)

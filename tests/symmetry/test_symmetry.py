@@ -110,7 +110,8 @@ class Symmetry(CommandTest):
 
     def test_shortest_counterexample_stays_shortest_and_replays(self):
         runs = [self.check(LOCK, "-DBUG", "--shortest", *more, code=10) for more in (["--no-reduce"], [])]
-        self.assertEqual(*(len(run.property("assertions")["trace"]["steps"]) for run in runs))
+        full, reduced = (len(run.property("assertions")["trace"]["steps"]) for run in runs)
+        self.assertEqual(reduced, full)
         self.assertEqual(runs[1].json["searches"][0]["symmetry"], "24")
         self.trawl("replay", "model.pml", "result.json", code=10)
 
@@ -163,7 +164,8 @@ class Symmetry(CommandTest):
               chosen = _pid; end: false
             }}"""
             runs = [self.check(text, "--keep-going", *more, code=10) for more in (["--no-reduce"], [])]
-            self.assertEqual(*((run.verdicts(), run.json["unreached"]) for run in runs))
+            full, reduced = ((run.verdicts(), run.json["unreached"]) for run in runs)
+            self.assertEqual(reduced, full)
 
     def test_checkpoint_resumes_to_the_same_count(self):
         expected = self.check(LOCK, "-DN=6").counts()
