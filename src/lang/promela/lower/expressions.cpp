@@ -283,8 +283,12 @@ Reference ExpressionLowerer::variable(const Written& expr, Id remote_proctype) {
   if (context_.refused_names.contains(expr.text)) throw Consequence();
   Id id = none;
   if (remote_proctype != none) {
-    const auto found = std::ranges::find_if(
-        variables, [&](const Var& var) { return var.owner == remote_proctype && var.name == expr.text; });
+    const std::string_view name = expr.text.substr(0, expr.text.find('#'));
+    std::size_t uses = 0;
+    const auto found = std::ranges::find_if(variables, [&](const Var& var) {
+      return var.owner == remote_proctype && var.name == name &&
+             (name == expr.text || fmt::format("{}#{}", name, ++uses) == expr.text);
+    });
     if (found == variables.end())
       context_.fail_on_unknown({expr.text, expr.where},
                                fmt::format("the proctype '{}' has no variable '{}' before this point",

@@ -113,7 +113,7 @@ void lower_formulas(LowerContext& context, const std::vector<syntax::Formula>& f
       return;
     }
     if (written.kind == OutsideText::Kind::invariant) {
-      const AtomId atom = lowerer.atom_id(written.text, lowerer.value(written.body));
+      const AtomId atom = lowerer.atom_id(syntax::to_text(written.body), lowerer.value(written.body));
       property.kind = Property::Kind::invariant;
       property.formula = {logic::Op::always, 0, {{logic::Op::atom, atom}}};
     } else {

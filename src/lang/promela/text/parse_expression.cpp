@@ -113,6 +113,7 @@ Node Parser::combine(const Token& infix, Node left, Node right) {
 }
 
 Node Parser::operand() {
+  if (at_quantifier()) return quantifier();
   if (mode_ == Mode::formula) {
     const logic::Connective* const connective = connective_of(in_.peek());
     if (connective != nullptr && connective->is_prefix() && connective->is_temporal() &&
@@ -241,12 +242,34 @@ Node Parser::run() {
   return made;
 }
 
+/// `P(pid).variable` as a trace prints it, or `P(pid)@label`.
+Node Parser::traced_name() {
+  const Token& proctype = in_.take();
+  Node pid = enclosed_expression("(", ")");
+  if (in_.accept("@"))
+    return node(Node::Kind::remote_label, proctype,
+                nodes(node(Node::Kind::name, in_.expect(Token::Kind::name, "a label"), {}), std::move(pid)));
+  if (!in_.accept(".")) in_.expected("'.' and a variable, or '@' and a label");
+  Token name = in_.expect(Token::Kind::name, "a variable");
+  // The second variable of this name in the proctype is `name#2`.
+  if (in_.at("#") && !in_.peek().spaced && in_.peek(1).kind == Token::Kind::number && !in_.peek(1).spaced) {
+    in_.take();
+    const std::string_view number = in_.take().text;
+    name.text = {name.text.data(), number.data() + number.size()};
+  }
+  return node(Node::Kind::remote_variable, proctype,
+              nodes(selectors(node(Node::Kind::name, name, {})), std::move(pid)));
+}
+
 /// A variable, a poll or a remote reference.
 Node Parser::named() {
+  if (std::optional<Node> value = quantified_variable()) return std::move(*value);
   const Token& name = in_.peek();
+  const bool is_traced = mode_ == Mode::formula && in_.peek(1).is("(") &&
+                         (name.is("init") || context_.proctypes.contains(name.text));
   const bool is_init = name.is("init") && (in_.peek(1).is("@") || in_.peek(1).is("[") || in_.peek(1).is(":"));
-  if (is_keyword(name.text) && !is_init) in_.expected("an expression");
-  Node made = selectors(node(Node::Kind::name, in_.take(), {}));
+  if (is_keyword(name.text) && !is_init && !is_traced) in_.expected("an expression");
+  Node made = is_traced ? traced_name() : selectors(node(Node::Kind::name, in_.take(), {}));
 
   const bool names_process = made.kind == Node::Kind::name ||
                              (made.kind == Node::Kind::index && made.operands[0].kind == Node::Kind::name);
@@ -299,6 +322,7 @@ Node Parser::pattern_field() {
   const Token& token = in_.peek();
   if (in_.accept("eval")) return node(Node::Kind::call, token, nodes(enclosed_expression("(", ")")));
   if (in_.accept("-")) return node(Node::Kind::unary, token, nodes(pattern_field()));
+  if (std::optional<Node> value = quantified_variable()) return std::move(*value);
   if (token.kind == Token::Kind::name && !is_keyword(token.text)) return reference();
   if (token.kind == Token::Kind::symbol) in_.expected("a variable, a constant or eval(...)");
   return primary();

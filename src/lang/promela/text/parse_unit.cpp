@@ -7,6 +7,7 @@
 #include "lang/promela/text/parse.hpp"
 #include "lang/promela/text/parser.hpp"
 #include "lang/promela/text/preprocess.hpp"
+#include "lang/promela/text/written.hpp"
 
 namespace trawl::promela {
 namespace {
@@ -92,6 +93,12 @@ class TreeBuilder {
       std::optional<syntax::Formula> read = parser(tokens, Parser::Mode::formula).whole_formula();
       if (!read) return;
       syntax::Formula& formula = *read;
+      if (outside.kind != OutsideText::Kind::condition && outside.origin.starts_with("<--") &&
+          context_.proctypes.contains(outside.name))
+        context_.sources.fail(tokens.front().where,
+                              fmt::format("'{}:' could name this property or the proctype", outside.name),
+                              "choose another name; for a variable of the process, leave out the blank");
+      formula.text = on_one_line(outside.text);
       formula.kind = outside.kind;
       formula.name = {outside.name, tokens.front().where};
       formula.from_outside = true;
@@ -203,13 +210,14 @@ syntax::Name Parser::new_name(std::string_view what) {
 }
 
 std::optional<syntax::Formula> Parser::ltl_block() {
-  syntax::Formula formula{.name = {"", in_.take().where}};
+  const Location keyword = in_.take().where;
+  syntax::Formula formula{.name = {"", keyword}};
   if (!in_.at("{")) formula.name = new_name("the formula's name");
   in_.expect("{");
   const std::size_t start = in_.position();
   std::optional<Diagnostic> error = mistake_in([&] {
     formula.body = expression();
-    formula.text = spell(in_.since(start));
+    formula.text = written_formula(context_.sources, keyword).value_or(spell(in_.since(start)));
     while (in_.accept(";")) {
     }
     in_.expect("}");
@@ -224,7 +232,6 @@ std::optional<syntax::Formula> Parser::whole_formula() {
   std::optional<Diagnostic> error = mistake_in([&] {
     formula.body = expression();
     if (!in_.at_end()) in_.expected("an operator");
-    formula.text = spell(in_.since(0));
   });
   if (!error) return formula;
   note_syntax_error(0, std::move(*error));

@@ -39,6 +39,7 @@ struct ParseContext {
   std::vector<std::string_view> expanding;
   std::size_t expanded_tokens = 0;
   std::vector<WantedLabel> fair_labels;
+  std::size_t quantified_tokens = 0;
 };
 
 [[nodiscard]] const std::unordered_set<std::string_view>& keywords();
@@ -125,6 +126,13 @@ class Parser {
   std::vector<std::span<const Token>> inline_arguments();
   std::vector<syntax::FairLabel> fair_labels(std::span<const syntax::Name> labels);
 
+  // parse_quantifier.cpp
+  [[nodiscard]] bool at_quantifier() const;
+  syntax::Expr quantifier();
+  /// Its value, if the next token is one.
+  std::optional<syntax::Expr> quantified_variable();
+  syntax::Expr joined(const Token& connective, std::span<syntax::Expr> instances) const;
+
   // parse_expression.cpp
   syntax::Expr expression();
   syntax::Expr enclosed_expression(std::string_view opener, std::string_view closer);
@@ -134,6 +142,7 @@ class Parser {
   syntax::Expr literal();
   syntax::Expr run();
   syntax::Expr named();
+  syntax::Expr traced_name();
   syntax::Expr reference();
   syntax::Expr selectors(syntax::Expr base);
   syntax::Expr temporal_prefix(std::string_view symbol);
@@ -158,6 +167,8 @@ class Parser {
   /// In the expansion of an inline.
   std::span<const std::string_view> parameters_;
   std::span<const std::span<const Token>> arguments_;
+  /// The variables of the quantifiers around the next token, with their values.
+  std::vector<std::pair<std::string_view, std::int32_t>> quantified_;
 
   // Of the current body, to find the cause when its nesting is wrong.
   std::size_t body_end_ = SIZE_MAX;

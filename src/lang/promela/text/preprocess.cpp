@@ -17,6 +17,7 @@
 #include "lang/promela/text/comments.hpp"
 #include "lang/promela/text/defines.hpp"
 #include "lang/promela/text/line_marker.hpp"
+#include "lang/promela/text/written.hpp"
 
 namespace trawl::promela {
 namespace {
@@ -296,7 +297,7 @@ Sources preprocess(const ReadOptions& options) {
 
   const std::size_t given = sources.files.size();
   if (needs_preprocessor(sources)) {
-    Preprocessor(sources).run(std::move(input));
+    Preprocessor(sources).run(with_spaced_ranges(input));
     for (const Sources::File& file : std::span(sources.files).subspan(given))
       check_comments(file, sources.warnings);
     Preprocessor(sources).expand_c_headers();
