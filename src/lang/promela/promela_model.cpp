@@ -7,6 +7,7 @@
 #include "lang/promela/run/factored_system.hpp"
 #include "lang/promela/run/unreduce.hpp"
 #include "lang/promela/symmetry/group.hpp"
+#include "lang/promela/trail/translate.hpp"
 
 namespace trawl::promela {
 namespace {
@@ -20,7 +21,7 @@ CoveredStatement::Kind coverage_kind(const Program& program, const Step& step) {
   return step.guard.is_true() ? Kind::trivial : Kind::must_not_run;
 }
 
-class PromelaModel final : public Model, public abstraction::AnalysedVariables {
+class PromelaModel final : public Model, public abstraction::AnalysedVariables, public TrailTranslator {
  public:
   PromelaModel(std::shared_ptr<const Program> program, const Request& request)
       : written_(std::move(program)), system_(prepare(*written_, request)) {
@@ -86,6 +87,23 @@ class PromelaModel final : public Model, public abstraction::AnalysedVariables {
       notes.push_back(
           fmt::format("the atomic or d_step at {}:{} was still running when it was given up", file, line));
     return notes;
+  }
+
+  [[nodiscard]] SpinTrail trail_of(const Path& path, const std::string& property,
+                                   const Sources& sources) const override {
+    return write_trail(system_, path, property, sources);
+  }
+  [[nodiscard]] std::string claim_of(const SpinTrail& trail, const Sources& sources) const override {
+    if (!trail.claim) return {};
+    const SpinTable table(sources, SpinTable::Merging::off);
+    const auto claim = table.automata().find(*trail.claim);
+    return claim == table.automata().end() ? "" : claim->second.name;
+  }
+  [[nodiscard]] Path path_of(const SpinTrail& trail, const Sources& sources) const override {
+    return read_trail(system_, trail, sources);
+  }
+  void require_spin(const Sources& sources) const override {
+    (void)SpinTable(sources, SpinTable::Merging::off);
   }
 
  private:

@@ -151,6 +151,8 @@ struct Step {
 
   Place place;
   std::string text;
+  std::string label;     ///< in front of it, or of the block that it opens
+  bool is_skip = false;  ///< it was written as `skip`, `true` or `1`
 
   [[nodiscard]] bool uses_channel() const noexcept { return kind == Kind::send || kind == Kind::receive; }
 };
@@ -161,6 +163,7 @@ struct Option {
   Id step = none;
   std::uint32_t outranked_by = 0;
   std::uint32_t group_start = 0;
+  bool starts_rank = false;  ///< it is the first of an escape, or the first of the location's own
 };
 
 namespace mark {

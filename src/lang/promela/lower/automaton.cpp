@@ -181,7 +181,7 @@ class AutomatonBuilder {
         const FlowNode& source = nodes_[offer.node];
         const auto index = static_cast<std::uint32_t>(options.size());
         const bool joins_group = offer.d_step != none && i > 0 && rank[i - 1].d_step == offer.d_step;
-        Option option{source.step, higher, joins_group ? options.back().group_start : index};
+        Option option{source.step, higher, joins_group ? options.back().group_start : index, i == 0};
         if (nodes_[node].around.d_step != none) {
           option.outranked_by = index;
         } else if (program_.steps[source.step].is_else && !opens_choice_in_d_step(offer)) {

@@ -148,6 +148,9 @@ class BodyLowerer {
       graph_.nodes[next].ends_atomic = ends_atomic;
     }
     attempt_statement(stmt, self, next);
+    // The label of a loop or choice, like one that marks a state, says nothing of what a step does.
+    for (const syntax::Name& label : stmt.labels)
+      if (!branches(stmt) && marks_of(label.text) == 0) name_first_steps(self, label.text);
     if ((stmt.sequences.empty() && !branches(stmt)) || stmt.kind == Stmt::Kind::d_step)
       graph_.nodes[self].ends_atomic = ends_atomic;
   }
@@ -162,6 +165,12 @@ class BodyLowerer {
     const bool is_for = stmt.kind == Stmt::Kind::for_range || stmt.kind == Stmt::Kind::for_in;
     if (is_for && graph_.outer_scopes.size() == scopes)
       in_loop(next, [&] { in_braces([&] { return sequence(stmt.sequences[0], next, false); }); });
+  }
+
+  void name_first_steps(Id node, std::string_view label) {
+    const FlowNode& first = graph_.nodes[node];
+    if (first.step != none) context_.program.steps[first.step].label = label;
+    for (const Id option : first.options) name_first_steps(option, label);
   }
 
   void lower_statement(const Stmt& stmt, Id self, Id next) {
@@ -202,7 +211,7 @@ class BodyLowerer {
         break;
       default:
         step_node(self, lower_step(context_, stmt), stmt.where, next);
-        graph_.nodes[self].is_skip = is_skip(stmt);
+        graph_.nodes[self].is_skip = context_.program.steps.back().is_skip = is_skip(stmt);
     }
   }
 

@@ -58,6 +58,30 @@ std::vector<Account> SystemDescriber::accounts(StateView source, const Wanted& w
   return found;
 }
 
+std::vector<Account> SystemDescriber::whole_edges(StateView source, std::optional<std::uint32_t> only) {
+  const auto is_wanted = [&](std::uint32_t index) { return !only || index == only; };
+  std::vector<Account> own =
+      accounts(source, [&](std::uint32_t index, std::span<const Happening>) { return is_wanted(index); });
+  if (claim_moves_.empty()) return own;
+  Successors out;
+  stepper_.expand(source, out);
+  std::vector<Account> edges;
+  auto next = own.begin();
+  for (std::uint32_t index = 0; index < out.size(); ++index) {
+    if (!is_wanted(index)) continue;
+    const StateView target = out.target(out.edges()[index]);
+    Account& edge =
+        edges.emplace_back(Account{index, out.edges()[index].flags, {target.begin(), target.end()}});
+    edge.happenings =
+        std::prev(std::ranges::upper_bound(claim_moves_, index, {}, &Account::index))->happenings;
+    edge.marks = out.edges()[index].marks;
+    if (next == own.end() || next->index != index) continue;
+    edge.happenings.insert(edge.happenings.end(), next->happenings.begin(), next->happenings.end());
+    ++next;
+  }
+  return edges;
+}
+
 StepStory SystemDescriber::start(std::uint32_t /*initial*/) { return {.error = initial_account().error}; }
 
 StepStory SystemDescriber::step(StateView source, std::uint32_t choice) {
@@ -104,7 +128,8 @@ std::vector<Diagnostic> SystemDescriber::warnings(StateView source, std::uint32_
 }
 
 Statement SystemDescriber::statement(const Step& step, std::uint32_t pid) const {
-  return {system_.program.proctypes[step.proctype].name, pid < claim_pid ? pid : 0, step.place, step.text};
+  return {system_.program.proctypes[step.proctype].name, pid < claim_pid ? pid : 0, step.place, step.text,
+          step.label};
 }
 
 StepStory SystemDescriber::story(const Account& account) const {

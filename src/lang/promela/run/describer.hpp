@@ -16,6 +16,7 @@ struct Account {
   std::vector<Happening> happenings;
   std::string error;
   std::uint64_t actors = 0;
+  std::uint64_t marks = 0;  ///< only from whole_edges()
 };
 
 /// Explains the interpreter's edges.
@@ -36,6 +37,8 @@ class SystemDescriber final : public Describer, public StepWarnings {
   [[nodiscard]] Account initial_account();
   /// The edges of the system's own that are wanted.
   [[nodiscard]] std::vector<Account> accounts(StateView source, const Wanted& wanted);
+  /// All edges, or the one with index `only`, each with the claim's statements in front of the system's.
+  [[nodiscard]] std::vector<Account> whole_edges(StateView source, std::optional<std::uint32_t> only = {});
   /// The bytes of a state that its future depends on, whatever the layout.
   [[nodiscard]] State essence(StateView state);
 
