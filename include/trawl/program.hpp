@@ -32,6 +32,8 @@ struct Definition {
   /// Optional: turns a state into the one that stands for all that are symmetric to it. Symmetric states must
   /// have symmetric successors and meet the same conditions. Any thread may call it.
   std::function<void(std::span<std::byte>)> representative;
+  /// Conditions that should hold in every state. `check` decides them by default, and `--property` picks one.
+  std::vector<Condition> invariants = {};
 };
 
 /// A program's whole main(): trawl's commands, options and exit codes, for the model that `define` makes.

@@ -2,7 +2,9 @@
 
 #include <cstring>
 #include <functional>
+#include <map>
 #include <memory>
+#include <stdexcept>
 #include <string>
 #include <string_view>
 #include <type_traits>
@@ -18,7 +20,9 @@ namespace trawl {
 template <class Struct>
 class Moves {
  public:
-  explicit Moves(Successors& out) : out_(out) {}
+  /// `failures`, if given, gets the message of each edge's first failed assertion, by the edge's index.
+  explicit Moves(Successors& out, std::map<std::size_t, std::string>* failures = nullptr)
+      : out_(out), failures_(failures) {}
 
   /// `label` names the move in traces, and is its event in tests. Fairness goes by `actor`.
   void add(std::string_view label, const Struct& next, std::uint16_t actor = 0) {
@@ -27,6 +31,13 @@ class Moves {
     edge.actors = actor_bit(actor);
     out_.add_event({label, actor});
     any_ = true;
+  }
+  /// An assertion on the move that was added last. If it is false, that move ends a counterexample.
+  void assert_that(bool condition, std::string_view message) {
+    if (!any_) throw std::logic_error("assert_that() must follow the move that it is about");
+    if (condition) return;
+    out_.edges().back().flags |= edge_flag::assertion;
+    if (failures_ != nullptr) failures_->emplace(out_.size() - 1, message);
   }
   /// For a step that may take long. Ask now and then, and return at once if it says yes: the search has been
   /// interrupted or is out of time, and will not use this state's moves.
@@ -40,6 +51,7 @@ class Moves {
 
  private:
   Successors& out_;
+  std::map<std::size_t, std::string>* failures_;
   bool any_ = false;
 };
 
@@ -64,6 +76,8 @@ struct Rules {
   std::vector<std::string> actors;
   /// Optional, as Definition::representative. For processes that are alike, it sorts them.
   std::function<void(Struct&)> representative;
+  /// Conditions that should hold in every state, and that `check` decides by default.
+  std::vector<std::pair<std::string, std::function<bool(const Struct&)>>> invariants = {};
 };
 
 template <class Struct>
@@ -99,12 +113,21 @@ class StructModel final : public Model {
 
     StepStory step(StateView source, std::uint32_t choice) override {
       Successors out;
-      expand(source, out);
+      std::map<std::size_t, std::string> failures;
+      Moves<Struct> moves(out, &failures);
+      try {
+        rules_.moves(unpack(source), moves);
+      } catch (const std::exception&) {
+        // The moves before an exception stand.
+        if (choice >= out.size()) throw;
+      }
       const Event move = out.events(out.edges()[choice]).front();
       const std::string label(move.label);
       const std::string actor = move.actor < rules_.actors.size() ? rules_.actors[move.actor] : "actor";
       StepStory story;
       story.parts.push_back({actor, move.actor, {}, label});
+      if (failures.contains(choice))
+        story.assertion = "the assertion \"" + failures[choice] + "\" fails in " + label;
       return story;
     }
 
@@ -120,11 +143,6 @@ class StructModel final : public Model {
 /// For run_program().
 template <class Struct>
 [[nodiscard]] Definition define(Rules<Struct> rules) {
-  std::vector<Condition> conditions;
-  for (const auto& condition : rules.conditions)
-    conditions.push_back({condition.first, [holds = condition.second](StateView state) {
-                            return holds(StructModel<Struct>::unpack(state));
-                          }});
   std::function<void(std::span<std::byte>)> representative;
   if (rules.representative)
     representative = [choose = rules.representative](std::span<std::byte> state) {
@@ -132,8 +150,18 @@ template <class Struct>
       choose(value);
       std::memcpy(state.data(), &value, sizeof value);
     };
-  return {std::make_shared<StructModel<Struct>>(std::move(rules)), std::move(conditions),
-          std::move(representative)};
+  const auto on_bytes = [](const auto& tests) {
+    std::vector<Condition> conditions;
+    for (const auto& test : tests)
+      conditions.push_back({test.first, [holds = test.second](StateView state) {
+                              return holds(StructModel<Struct>::unpack(state));
+                            }});
+    return conditions;
+  };
+  Definition definition{nullptr, on_bytes(rules.conditions), std::move(representative),
+                        on_bytes(rules.invariants)};
+  definition.model = std::make_shared<StructModel<Struct>>(std::move(rules));
+  return definition;
 }
 
 }  // namespace trawl

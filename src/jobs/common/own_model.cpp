@@ -9,6 +9,7 @@
 
 #include "base/files.hpp"
 #include "jobs/common/stored.hpp"
+#include "model/guarded_model.hpp"
 #include "model/property_set.hpp"
 #include "model/quotient.hpp"
 #include "model/wrapper.hpp"
@@ -95,9 +96,15 @@ class ConditionedModel final : public WrappingModel {
         return conditions[leaf].holds(state);
       };
       std::ranges::fill(values, 0);
-      for (std::size_t i = 0; i < model_.atoms_.size(); ++i)
-        if (model_.defined_->properties.holds(model_.atoms_[i], leaf_holds))
-          values[i / 64] |= std::uint64_t{1} << i % 64;
+      try {
+        for (std::size_t i = 0; i < model_.atoms_.size(); ++i)
+          if (model_.defined_->properties.holds(model_.atoms_[i], leaf_holds))
+            values[i / 64] |= std::uint64_t{1} << i % 64;
+      } catch (const std::bad_alloc&) {
+        throw;
+      } catch (const std::exception&) {
+        return false;
+      }
       return true;
     }
 
@@ -115,6 +122,10 @@ class OwnSpecification final : public Specification {
     GivenParameters parameters(options.defines);
     defined_->definition = own_model()->define(parameters);
     parameters.refuse_unasked();
+    Definition& definition = defined_->definition;
+    definition.model = with_exceptions_as_errors(definition.model);
+    definition.conditions.insert(definition.conditions.end(), definition.invariants.begin(),
+                                 definition.invariants.end());
 
     std::vector<std::string_view> names;
     for (const Condition& condition : defined_->definition.conditions) names.push_back(condition.name);
@@ -126,6 +137,8 @@ class OwnSpecification final : public Specification {
                     spelling_hint(name.text, names));
       return static_cast<std::uint32_t>(found - names.begin());
     };
+    for (const Condition& invariant : definition.invariants)
+      add_invariant(invariant.name, names, read_condition);
     for (const OutsideText& text : options.outside)
       defined_->properties.add(text, {.symbols = PropertySet::symbols()}, read_condition);
   }
@@ -149,6 +162,20 @@ class OwnSpecification final : public Specification {
   }
 
  private:
+  void add_invariant(const std::string& name, const std::vector<std::string_view>& names,
+                     const PropertySet::LeafReader& read_condition) {
+    if (std::ranges::count(names, name) > 1)
+      throw InputError(fmt::format("the model has two conditions or invariants '{}'", name));
+    PropertySet& properties = defined_->properties;
+    const std::string atom = "@invariant " + name;
+    properties.add({OutsideText::Kind::condition, atom, name, "<the name of an invariant>"}, {},
+                   read_condition);
+    properties.add({.kind = Property::Kind::invariant,
+                    .name = name,
+                    .text = name,
+                    .formula = logic::apply(logic::Op::always, logic::atom(*properties.named_atom(atom)))});
+  }
+
   std::shared_ptr<Defined> defined_ = std::make_shared<Defined>();
 };
 
