@@ -13,6 +13,10 @@
 #include "base/units.hpp"
 #include "jobs/common/outputs.hpp"
 
+namespace trawl {
+struct Language;
+}
+
 namespace trawl::cli {
 
 /// Takes an option's value. It throws InputError with what is wrong; the option's name is added for it.
@@ -29,6 +33,8 @@ struct Option {
   bool is_repeatable = false;  ///< otherwise the last value counts
   /// What is written at the path that it names. Any other FILE is taken for an input.
   std::optional<OutputKind> output;
+  /// The languages for which `--help` lists it. Empty for all.
+  std::function<bool(const Language&)> applies;
 
   [[nodiscard]] std::string long_name() const { return names.substr(names.rfind(',') + 1); }
 
@@ -42,6 +48,10 @@ struct Option {
   }
   Option& writes(OutputKind kind) {
     output = kind;
+    return *this;
+  }
+  Option& only_for(std::function<bool(const Language&)> languages) {
+    applies = std::move(languages);
     return *this;
   }
   Option& default_from(std::string name) {
@@ -90,6 +100,9 @@ class Arguments {
   /// Takes the whole command line, unread, unless it asks for help.
   void unparsed(std::string name, std::vector<std::string>& words);
 
+  /// From now on, `--help` leaves out the options of other languages.
+  void focus_help(const Language& language) { help_language_ = &language; }
+
   /// Throws InputError.
   [[nodiscard]] static std::uint64_t read_number(const std::string& text, std::uint64_t least,
                                                  std::uint64_t most);
@@ -121,6 +134,7 @@ class Arguments {
   std::string group_ = "Options";
   std::string trailing_name_;
   bool takes_all_ = false;
+  const Language* help_language_ = nullptr;
   std::vector<std::string>* trailing_ = nullptr;
   std::vector<std::pair<const Option*, std::string>> given_;
 };

@@ -5,6 +5,7 @@
 #include "base/process.hpp"
 #include "cli/file_arguments.hpp"
 #include "cli/invocation.hpp"
+#include "jobs/common/fatal_warnings.hpp"
 #include "jobs/common/own_model.hpp"
 #include "jobs/common/result_files.hpp"
 #include "jobs/common/watchdog.hpp"
@@ -105,6 +106,8 @@ int run_subcommand(const Invocation& invocation, engine::Exchange& exchange) {
     const int code = run_within_limits(session, invocation);
     // A job that tolerates unreadable files may have passed over a refusal.
     claim_files_on_root(session, invocation);
+    // A violation, or work that is to be resumed, keeps its exit code.
+    if (code == exit_code::holds || code == exit_code::unknown) refuse_fatal_warnings(session);
     write_result_files(session);
     return code;
   });
@@ -118,7 +121,7 @@ int dispatch(std::vector<std::string> words, engine::Exchange& exchange) {
     console.complain(overview());
     return exit_code::bad_input;
   }
-  if (words[0] == "help" && words.size() > 1) words = {words[1], "--help"};
+  if (words[0] == "help" && words.size() > 1) words[0] = std::exchange(words[1], "--help");
   const std::string name = words[0];
   if (name == "--help" || name == "-h" || name == "help" || name == "--version") {
     console.print(name == "--version" ? "trawl " TRAWL_VERSION "\n" : overview());

@@ -72,6 +72,15 @@ std::optional<std::string> Arguments::parse(const Usage& usage, std::vector<std:
   } catch (const CLI::CallForHelp&) {
     std::string footer = usage.examples.size() == 1 ? "Example:" : "Examples:";
     for (const std::string& example : usage.examples) footer += "\n  " + example;
+    bool has_others = false;
+    for (const auto& [theirs, option] : ours) {
+      if (!option->applies) continue;
+      has_others = true;
+      if (help_language_ != nullptr && !option->applies(*help_language_))
+        app.get_option(option->long_name())->group("");
+    }
+    if (has_others && help_language_ == nullptr)
+      footer += "\n\nWith a model or --language NAME, --help lists only the options of that language.";
     return app.footer(footer)->help();
   } catch (const CLI::ParseError& error) {
     first_error.emplace(error.what(), see_help);

@@ -1,5 +1,7 @@
 #include "cli/shared_options.hpp"
 
+#include <algorithm>
+
 #include "cli/testing_options.hpp"
 #include "jobs/common/languages.hpp"
 #include "jobs/common/own_model.hpp"
@@ -9,17 +11,19 @@ namespace {
 
 constexpr unsigned most_threads = 4096;
 
+bool is_promela(const Language& language) { return language.is_preprocessed && &language != &own_language(); }
+
 void declare_selection(Arguments& arguments, CheckOptions& check) {
   Selection& selection = check.selection;
   arguments.group("Properties (by default, all that the model has)");
   arguments.flag("--safety", selection.safety, "Assertions, deadlock and run-time errors");
-  arguments.texts("--property", "NAME", selection.properties, "An ltl block or never claim of the model");
-  arguments.texts("--ltl", "FORMULA", selection.formulas, "A formula that should hold");
-  arguments.texts("--invariant", "EXPR", selection.invariants, "A condition that should hold in every state");
+  arguments.texts("--property", "NAME", selection.properties, "One of the model's own, such as an ltl block");
+  declare_questions(arguments, selection);
   arguments.texts("--claim", "FILE", selection.claim_files,
                   "A never claim or HOA automaton: what should not happen");
-  arguments.flag("--acceptance", selection.acceptance, "Cycles through accept labels");
-  arguments.flag("--non-progress", selection.non_progress, "Cycles that avoid progress labels");
+  arguments.flag("--acceptance", selection.acceptance, "Cycles through accept labels").only_for(is_promela);
+  arguments.flag("--non-progress", selection.non_progress, "Cycles that avoid progress labels")
+      .only_for(is_promela);
   arguments.flag("--fair", check.fair, "Count only weakly fair runs");
   arguments.texts("--strongly-fair", "LABEL[(EXPR)]", selection.fair_labels,
                   "A step through this label is taken again and again if it is possible again and again");
@@ -60,6 +64,7 @@ void declare_search(Arguments& arguments, CheckOptions& check, RunOptions& run) 
   arguments.flag("--no-symmetry", check.no_symmetry,
                  "Keep the states that differ only in which process is which");
   arguments.flag("--shortest", check.shortest, "Find a shortest counterexample");
+  arguments.flag("--profile", check.profile, "Show the variables and statements that make the most states");
   arguments.choice("--search", run.search.strategy,
                    {{"bfs", engine::Strategy::breadth_first}, {"swarm", engine::Strategy::swarm}},
                    "Breadth first, or many depth-first searches that can find violations but prove nothing");
@@ -93,6 +98,21 @@ void declare_search(Arguments& arguments, CheckOptions& check, RunOptions& run) 
 
 }  // namespace
 
+void declare_questions(Arguments& arguments, Selection& selection) {
+  arguments.texts("--ltl", "FORMULA", selection.formulas,
+                  "A formula that should hold; 'NAME: FORMULA' names it");
+  arguments.texts("--invariant", "EXPR", selection.invariants,
+                  "A condition that should hold in every state; also 'NAME: EXPR'");
+  arguments.texts("--reach", "EXPR", selection.reach_conditions,
+                  "A condition that some state should have; also 'NAME: EXPR'");
+}
+
+void declare_trail(Arguments& arguments, std::string& path) {
+  arguments.text("--trail", "FILE", path, "Write the counterexample as a trail for spin -t; this needs SPIN")
+      .writes(OutputKind::trail)
+      .only_for(is_promela);
+}
+
 void declare_model_path(Arguments& arguments, ModelOptions& model, Files files) {
   if (own_model() != nullptr) {
     model.read.paths = {own_model()->name};
@@ -105,11 +125,13 @@ void declare_model_path(Arguments& arguments, ModelOptions& model, Files files) 
 
 void declare_reading(Arguments& arguments, ModelOptions& model) {
   arguments.group("Reading the model");
-  arguments.texts("-D", "NAME[=VALUE]", model.read.defines, "Define a macro");
-  arguments.texts("-I", "DIR", model.read.include_folders, "Look for included files here too");
+  arguments.texts("-D", "NAME[=VALUE]", model.read.defines, "Define a macro")
+      .only_for(&Language::is_preprocessed);
+  arguments.texts("-I", "DIR", model.read.include_folders, "Look for included files here too")
+      .only_for(is_promela);
   arguments.custom("--language", "NAME", "The language, if not the one of the file's extension",
                    [&model](const std::string& name) { model.language = &language_named(name); });
-  arguments.flag("--allow-c", model.read.allow_c, "Run the model's embedded C code");
+  arguments.flag("--allow-c", model.read.allow_c, "Run the model's embedded C code").only_for(is_promela);
   for (const Language* const language : languages()) {
     for (const Setting& setting : language->settings) {
       if (arguments.has(setting.option)) continue;
@@ -119,6 +141,9 @@ void declare_reading(Arguments& arguments, ModelOptions& model) {
                     model.read.outside.push_back(
                         {OutsideText::Kind::setting, setting.option, value, '<' + setting.option + '>'});
                   })
+          .only_for([&setting](const Language& other) {
+            return std::ranges::count(other.settings, setting.option, &Setting::option) > 0;
+          })
           .repeatable();
     }
   }
@@ -149,15 +174,18 @@ void declare_resources(Arguments& arguments, RunOptions& run) {
   arguments.duration("--time", run.time, "Stop after this time, such as 10m");
   arguments.number("--max-states", run.search.max_states,
                    "Stop a search after the level that exceeds N states", 1);
-  arguments.choice(
-      "--backend", run.backend,
-      {{"auto", Backend::automatic}, {"interpreter", Backend::interpreter}, {"native", Backend::native}},
-      "By default, interpret until the model is compiled");
+  arguments
+      .choice(
+          "--backend", run.backend,
+          {{"auto", Backend::automatic}, {"interpreter", Backend::interpreter}, {"native", Backend::native}},
+          "By default, interpret until the model is compiled")
+      .only_for(is_promela);
 }
 
 void declare_quiet(Arguments& arguments, RunOptions& run) {
   arguments.group("Output");
   arguments.flag("-q,--quiet", run.quiet, "No progress and no warnings");
+  arguments.flag("--warnings-as-errors", run.warnings_are_errors, "Exit with 2 if there is a warning");
 }
 
 void declare_output(Arguments& arguments, RunOptions& run) {
@@ -173,10 +201,18 @@ void declare_verdict_output(Arguments& arguments, RunOptions& run) {
       .writes(OutputKind::html);
 }
 
-void declare_show(Arguments& arguments, Show& show) {
-  arguments.choice("--show", show,
-                   {{"steps", Show::steps}, {"output", Show::output}, {"messages", Show::messages}},
-                   "Every step, only the printed text, or only the messages");
+void declare_trace_view(Arguments& arguments, TraceView& view) {
+  arguments.group("Traces");
+  arguments.choice("--show", view.show,
+                   {{"steps", Show::steps},
+                    {"statements", Show::statements},
+                    {"output", Show::output},
+                    {"messages", Show::messages}},
+                   "A line for each step or each statement, only the printed text, or only the messages");
+  arguments.texts("--variable", "NAME", view.filter.variables,
+                  "Show only the steps that change this variable or channel");
+  arguments.texts("--process", "NAME", view.filter.processes,
+                  "Show only the steps of this process: Node, 'Node(1)' or 1");
 }
 
 void declare_checkpoint(Arguments& arguments, std::string& folder, std::optional<Seconds>& period) {

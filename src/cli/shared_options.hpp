@@ -27,7 +27,10 @@ void declare_output(Arguments& arguments, RunOptions& run);
 /// Those, --junit and --report.
 void declare_verdict_output(Arguments& arguments, RunOptions& run);
 void declare_quiet(Arguments& arguments, RunOptions& run);
-void declare_show(Arguments& arguments, Show& show);
+void declare_trace_view(Arguments& arguments, TraceView& view);
+void declare_trail(Arguments& arguments, std::string& path);
+/// `--ltl`, `--invariant` and `--reach`.
+void declare_questions(Arguments& arguments, Selection& selection);
 /// All that `check` takes, but for output.
 void declare_check(Arguments& arguments, CheckOptions& check, RunOptions& run);
 

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <filesystem>
 #include <initializer_list>
 
 #include "base/lexer.hpp"
@@ -34,9 +35,8 @@ std::optional<std::string> name_of_claim(std::string_view text) {
 [[noreturn]] void refuse_spin_option(const std::string& word, bool is_pans) {
   throw InputError(
       fmt::format("{} option '{}' has no counterpart in trawl", is_pans ? "pan's" : "spin's", word),
-      word == "-a"   ? "trawl needs no pan.c: use `trawl spin -run MODEL`"
-      : word == "-k" ? "trawl reads no .trail files: `trawl spin -t MODEL` replays the latest search"
-                     : "see `trawl spin --help`");
+      is_pans && word == "-r" ? "`trawl spin -t -p MODEL` replays the counterexample"
+                              : "see `trawl spin --help`");
 }
 
 }  // namespace
@@ -50,6 +50,12 @@ SpinLine::SpinLine(const std::vector<std::string>& words) {
     if (word == "-N" || (is_search() && word == "-ltl")) {
       if (i + 2 == words.size()) throw InputError(word + " needs a name before the model");
       (is_search() ? claim_name_ : claim_file_) = words[++i];
+    } else if (word == "-k" && !is_search()) {
+      if (i + 2 == words.size()) throw InputError("-k needs a trail before the model");
+      trail_file_ = words[++i];
+      mode_ = Mode::replay;
+    } else if (word.starts_with("--pan=") && !is_search()) {
+      run_as_pan(word.substr(word.find('=') + 1));
     } else if (word == "--allow-c") {
       reading_.allow_c = true;
     } else if (!(is_search() ? read_pan_option(word) : read_spin_option(word))) {
@@ -61,25 +67,55 @@ SpinLine::SpinLine(const std::vector<std::string>& words) {
   if (mode_ == Mode::simulate && !claim_file_.empty()) throw InputError("-N is for a search, with -run");
 }
 
+/// The paths are relative to the folder in which pan.c was written, and pan may run in another.
+void SpinLine::run_as_pan(const std::string& folder) {
+  mode_ = Mode::search;
+  is_pan_ = true;
+  std::error_code missing;
+  // If that folder is gone, the project has moved with its pan.
+  if (std::filesystem::equivalent(folder, ".", missing) || !std::filesystem::exists(folder, missing)) return;
+  const auto locate = [&](std::string& path) { path = std::filesystem::path(folder) / path; };
+  locate(reading_.paths[0]);
+  if (!claim_file_.empty()) locate(claim_file_);
+  std::ranges::for_each(reading_.include_folders, locate);
+}
+
+std::vector<std::string> SpinLine::words_for_pan() const {
+  std::vector<std::string> words;
+  for (const std::string& define : reading_.defines) words.push_back("-D" + define);
+  for (const std::string& folder : reading_.include_folders) words.push_back("-E-I" + folder);
+  if (reading_.allow_c) words.emplace_back("--allow-c");
+  if (!claim_file_.empty()) words.insert(words.end(), {"-N", claim_file_});
+  return words;
+}
+
+std::vector<std::string> SpinLine::words_to_save_trail(const std::string& path) const {
+  std::vector<std::string> words{"replay", reading_.paths[0], "--trail", path};
+  if (reading_.allow_c) words.emplace_back("--allow-c");
+  return words;
+}
+
 bool SpinLine::read_spin_option(const std::string& word) {
   if (is_among(word, {"-run", "-search"})) {
     mode_ = Mode::search;
   } else if (is_among(word, {"-t", "-replay"})) {
     mode_ = Mode::replay;
+  } else if (word == "-a") {
+    mode_ = Mode::generate;
   } else if (word.starts_with("-D") && word.size() > 2) {
     reading_.defines.push_back(word.substr(2));
   } else if (word.starts_with("-E-I") && word.size() > 4) {
     reading_.include_folders.push_back(word.substr(4));
   } else if (is_among(word, {"-p", "-g", "-l"})) {
-    show_ = "steps";
+    show_ = "statements";
   } else if (is_among(word, {"-s", "-r", "-c"})) {
-    if (show_ != "steps") show_ = "messages";
+    if (show_ != "statements") show_ = "messages";
   } else if (word.size() > 2 && is_numbered(word, {"-n", "-u"})) {
     simulation_words_.insert(simulation_words_.end(),
                              {word[1] == 'n' ? "--seed" : "--steps", word.substr(2)});
   } else if (word == "-i") {
     simulation_words_.emplace_back("--interactive");
-    show_ = "steps";
+    show_ = "statements";
   } else {
     return is_among(word, {"-T", "-B", "-h", "-v", "-w", "-o1", "-o2", "-o3", "-o4", "-o5"});
   }
@@ -97,6 +133,10 @@ bool SpinLine::read_pan_option(const std::string& word) {
     no_claim_ = true;
   else if (is_among(word, {"-l", "-np"}))
     non_progress_ = true;
+  else if (word == "-a")
+    asks_for_cycles_ = true;
+  else if (word.starts_with("-N"))
+    claim_name_ = word.substr(2);
   else if (word == "-f")
     fair_ = true;
   else if (word == "-A")
@@ -121,8 +161,8 @@ bool SpinLine::read_pan_option(const std::string& word) {
     add({"--time", word.substr(2) + 'm'});
   else
     return is_numbered(word, {"-m", "-w", "-k", "-h", "-O", "-hc", "-M", "-G", "-RS", "-u"}) ||
-           is_among(word, {"-a", "-c1", "-n", "-e", "-b", "-v", "-x", "-collapse", "-dfspar", "-p_permute",
-                           "-rhash"});
+           is_among(word,
+                    {"-c1", "-n", "-e", "-b", "-v", "-x", "-collapse", "-dfspar", "-p_permute", "-rhash"});
   return true;
 }
 
@@ -187,8 +227,9 @@ void SpinLine::add_selection(const Specification& model, std::string_view claim_
                              std::vector<std::string>& words) const {
   const std::optional<Candidate> claim = chosen_claim(claims_in_order(model, claim_text));
   const bool has_claim = claim.has_value();
-  // As `spin -run` does, this looks for acceptance cycles wherever there can be any.
-  const bool acceptance = !safety_only_ && !has_claim && model.named_atom(standard_atom::accepting);
+  // `spin -run` looks for acceptance cycles wherever there can be any, and pan only with -a.
+  const bool acceptance = !safety_only_ && (asks_for_cycles_ || !is_pan_) && !has_claim &&
+                          model.named_atom(standard_atom::accepting);
   if (non_progress_) {
     words.emplace_back("--non-progress");
   } else if (!claim) {
@@ -207,6 +248,7 @@ std::vector<std::string> SpinLine::translate(const Specification* model, std::st
                                  : mode_ == Mode::replay ? "replay"
                                                          : "simulate",
                                  reading_.paths[0]};
+  if (mode_ == Mode::replay && !trail_file_.empty()) words.push_back(trail_file_);
   for (const std::string& define : reading_.defines) words.push_back("-D" + define);
   for (const std::string& folder : reading_.include_folders) words.push_back("-I" + folder);
   if (reading_.allow_c) words.emplace_back("--allow-c");

@@ -12,10 +12,20 @@ namespace trawl::cli {
 /// A command line of SPIN, and the one of trawl that means the same.
 class SpinLine {
  public:
+  enum class Mode { simulate, replay, generate, search };
+
   /// Throws InputError, naming any option that has no counterpart.
   explicit SpinLine(const std::vector<std::string>& words);
 
-  [[nodiscard]] bool is_search() const noexcept { return mode_ == Mode::search; }
+  [[nodiscard]] Mode mode() const noexcept { return mode_; }
+  /// Whether the line comes from the program that `trawl spin -a` wrote.
+  [[nodiscard]] bool is_pan() const noexcept { return is_pan_; }
+  /// For a replay, unless `-k` has named one.
+  void offer_trail(const std::string& path) { trail_file_ = trail_file_.empty() ? path : trail_file_; }
+  /// The options that a search must be given to read the model as this line does.
+  [[nodiscard]] std::vector<std::string> words_for_pan() const;
+  /// The command that writes the latest counterexample as a trail.
+  [[nodiscard]] std::vector<std::string> words_to_save_trail(const std::string& path) const;
   [[nodiscard]] const ReadOptions& reading() const noexcept { return reading_; }
   /// The file that `-N` names; empty if there is none.
   [[nodiscard]] const std::string& claim_file() const noexcept { return claim_file_; }
@@ -27,12 +37,13 @@ class SpinLine {
                                                   std::string_view claim_text) const;
 
  private:
-  enum class Mode { simulate, replay, search };
   struct Candidate {
     std::string name;
     bool is_in_file = false;
   };
 
+  [[nodiscard]] bool is_search() const noexcept { return mode_ == Mode::search; }
+  void run_as_pan(const std::string& folder);
   /// Each is false if it does not know the word.
   bool read_spin_option(const std::string& word);
   bool read_pan_option(const std::string& word);
@@ -51,6 +62,9 @@ class SpinLine {
   std::string show_ = "output";
   std::string claim_name_;
   std::string claim_file_;
+  std::string trail_file_;
+  bool is_pan_ = false;
+  bool asks_for_cycles_ = false;
   bool safety_only_ = false;
   bool no_claim_ = false;
   bool non_progress_ = false;

@@ -47,6 +47,47 @@ Statement part_of(const StepStory& story, const Message& message) {
   return part != story.parts.end() ? *part : Statement();
 }
 
+/// Words in parentheses, as in "(never leaves the atomic sequence)", are a language's remark and no
+/// statement.
+bool is_remark(const Statement& part) {
+  const std::string& text = part.text;
+  return text.starts_with('(') && text.find(' ') != std::string::npos &&
+         text.find_first_not_of("abcdefghijklmnopqrstuvwxyz ", 1) == text.size() - 1;
+}
+
+/// What a step goes by: its first label, or else its first statement.
+Statement heading_of(const StepStory& story) {
+  if (story.parts.empty()) return {.text = "(nothing moves)"};
+  Statement heading = story.parts.front();
+  const auto labelled = std::ranges::find_if(
+      story.parts, [&](const Statement& part) { return !part.label.empty() && part.pid == heading.pid; });
+  if (story.parts.size() == 1) {
+    if (!heading.label.empty()) heading.text = heading.label + ": " + heading.text;
+  } else if (labelled != story.parts.end()) {
+    heading.text = labelled->label;
+  } else {
+    heading.text += " ...";
+  }
+  if (story.parts.size() > 1 && is_remark(story.parts.back())) heading.text += ' ' + story.parts.back().text;
+  return heading;
+}
+
+/// A message or a line of output each.
+std::vector<std::string> events_of(const StepStory& story) {
+  std::vector<std::string> events;
+  for (const Message& message : story.messages) {
+    const bool is_partners = !story.parts.empty() && message.pid != story.parts.front().pid;
+    events.push_back((is_partners ? process_cell(part_of(story, message)) + ' ' : "") +
+                     message_text(message));
+  }
+  for (std::string_view output = story.output; !output.empty();) {
+    const std::string_view line = output.substr(0, output.find('\n'));
+    events.push_back("prints: " + printable(line));
+    output.remove_prefix(std::min(output.size(), line.size() + 1));
+  }
+  return events;
+}
+
 void shorten_parts(std::vector<Statement>& parts) {
   if (parts.size() <= most_parts_in_cut_trace) return;
   constexpr std::ptrdiff_t kept = most_parts_in_cut_trace / 4;
@@ -64,6 +105,8 @@ void StepPrinter::make_room(const Statement& statement) {
 
 void StepPrinter::make_room(std::size_t number, const Step& step) {
   number_width_ = std::max(number_width_, std::to_string(number).size());
+  if (!filter_.shows(step)) return;
+  if (show_ == Show::steps) return make_room(heading_of(step.story));
   for (const Statement& part : step.story.parts) make_room(part);
 }
 
@@ -74,51 +117,64 @@ std::string StepPrinter::row(std::string_view number, const Statement& statement
                      process_cell(statement), process_width_, text);
 }
 
+std::string StepPrinter::with_changes(const std::string& text, const Step& step) const {
+  std::string changes;
+  for (const Variable& variable : step.changes) {
+    // In one line, the messages say enough of a channel, unless the user has asked for it.
+    const bool is_told = show_ == Show::steps && filter_.variables.empty() &&
+                         std::ranges::count(step.story.messages, variable.name, &Message::channel) > 0;
+    if (filter_.shows_variable(variable.name) && !is_told)
+      changes += (changes.empty() ? "" : ", ") + assignment_text(variable);
+  }
+  if (changes.empty()) return text;
+  return fmt::format("{:<{}}  {}", text, text_width_, console_.paint(Tone::strong, '[' + changes + ']'));
+}
+
+std::string StepPrinter::failures_of(const StepStory& story) const {
+  std::string text;
+  for (const std::string* const failure : {&story.assertion, &story.error, &story.violation})
+    if (!failure->empty()) text += row("", {}, "  " + console_.paint(Tone::bad, printable(*failure))) + '\n';
+  return text;
+}
+
+std::string StepPrinter::step_line(std::size_t number, const Step& step) const {
+  const Statement heading = heading_of(step.story);
+  std::string events;
+  for (const std::string& event : events_of(step.story)) events += (events.empty() ? "" : "; ") + event;
+  std::string text = printable(heading.text);
+  if (!events.empty()) text = fmt::format("{:<{}}  {}", text, text_width_, events);
+  return row(std::to_string(number), heading, with_changes(text, step)) + '\n' + failures_of(step.story);
+}
+
 std::string StepPrinter::whole_step(std::size_t number, const Step& step) const {
   const StepStory& story = step.story;
-  std::string changes;
-  for (const Variable& variable : step.changes)
-    changes += (changes.empty() ? "" : ", ") + assignment_text(variable);
-
+  if (story.parts.empty()) return step_line(number, step);
   std::string text;
-  const std::vector<Statement> nothing{{.text = "(nothing moves)"}};
-  const std::vector<Statement>& parts = story.parts.empty() ? nothing : story.parts;
-  for (const Statement& part : parts) {
-    std::string cell = printable(part.text);
-    if (&part == &parts.back() && !changes.empty())
-      cell = fmt::format("{:<{}}  {}", cell, text_width_, console_.paint(Tone::strong, '[' + changes + ']'));
-    text += row(&part == &parts.front() ? std::to_string(number) : "", part, cell) + '\n';
+  for (const Statement& part : story.parts) {
+    const std::string cell = printable(part.label.empty() ? part.text : part.label + ": " + part.text);
+    text += row(&part == &story.parts.front() ? std::to_string(number) : "", part,
+                &part == &story.parts.back() ? with_changes(cell, step) : cell) +
+            '\n';
   }
-
-  const auto add_detail = [&](const std::string& detail) { text += row("", {}, "  " + detail) + '\n'; };
-  for (const Message& message : story.messages) {
-    const bool several_processes =
-        std::ranges::count(parts, message.pid, &Statement::pid) != std::ssize(parts);
-    add_detail((several_processes ? process_cell(part_of(story, message)) + ' ' : "") +
-               message_text(message));
-  }
-  for (std::string_view output = story.output; !output.empty();) {
-    const std::string_view line = output.substr(0, output.find('\n'));
-    add_detail("prints: " + printable(line));
-    output.remove_prefix(std::min(output.size(), line.size() + 1));
-  }
-  for (const std::string* const failure : {&story.assertion, &story.error, &story.violation})
-    if (!failure->empty()) add_detail(console_.paint(Tone::bad, printable(*failure)));
-  return text;
+  for (const std::string& event : events_of(story)) text += row("", {}, "  " + event) + '\n';
+  return text + failures_of(story);
 }
 
 std::string StepPrinter::messages_of(std::size_t number, const Step& step) const {
   std::string text;
   for (const Message& message : step.story.messages)
-    text += row(std::to_string(number), part_of(step.story, message), message_text(message)) + '\n';
+    if (const Statement part = part_of(step.story, message); filter_.shows_process(part))
+      text += row(std::to_string(number), part, message_text(message)) + '\n';
   return text;
 }
 
 void StepPrinter::print(std::size_t number, const Step& step) {
+  if (!filter_.shows(step)) return void(++hidden_);
   make_room(number, step);
-  console_.print(show_ == Show::steps      ? whole_step(number, step)
-                 : show_ == Show::messages ? messages_of(number, step)
-                                           : step.story.output);
+  console_.print(show_ == Show::steps        ? step_line(number, step)
+                 : show_ == Show::statements ? whole_step(number, step)
+                 : show_ == Show::messages   ? messages_of(number, step)
+                                             : step.story.output);
 }
 
 void StepPrinter::interject(std::string_view text) {
@@ -126,8 +182,14 @@ void StepPrinter::interject(std::string_view text) {
     console_.print(fmt::format("{:{}}  {}\n", "", number_width_, console_.paint(Tone::doubtful, text)));
 }
 
-void StepPrinter::print_values(std::string_view heading, const std::vector<Variable>& variables) {
-  if (show_ != Show::steps || variables.empty()) return;
+void StepPrinter::print_hidden_count() {
+  if (hidden_ > 0) interject(fmt::format("The filter leaves out {}.", show_count(hidden_, "step")));
+}
+
+void StepPrinter::print_values(std::string_view heading, std::vector<Variable> variables) {
+  std::erase_if(variables,
+                [this](const Variable& variable) { return !filter_.shows_variable(variable.name); });
+  if (show_ > Show::statements || variables.empty()) return;
   std::string text = fmt::format("{}:", heading);
   std::size_t column = page_width;
   for (const Variable& variable : variables) {
@@ -143,7 +205,7 @@ void StepPrinter::print_values(std::string_view heading, const std::vector<Varia
 }
 
 void StepPrinter::print_positions(std::string_view heading, const std::vector<Position>& positions) {
-  if (show_ != Show::steps || positions.empty()) return;
+  if (show_ > Show::statements || positions.empty()) return;
   for (const Position& position : positions) make_room(position.next);
   std::string text = fmt::format("{}:\n", heading);
   for (const Position& position : positions) {
@@ -168,18 +230,19 @@ std::string one_line(const StepStory& story) {
   return line;
 }
 
-void print_trace(Console& console, const Trace& trace, Show show, const std::string& full_command) {
+void print_trace(Console& console, const Trace& trace, const TraceView& view,
+                 const std::string& full_command) {
   if (!console.prints()) return;
   const Path& path = trace.path;
   const std::size_t length = path.choices.size();
-  const bool may_cut = !full_command.empty();
+  const bool may_cut = !full_command.empty() && view.filter.is_empty();
   const auto is_shown = [&](std::size_t i) {
     return !may_cut || length <= longest_uncut_trace || i < steps_at_start || i + steps_at_end >= length ||
            (path.loop && i + steps_around_loop >= *path.loop && i < *path.loop + steps_around_loop);
   };
 
   Narrator narrator(*trace.model, path.initial);
-  StepPrinter printer(console, show);
+  StepPrinter printer(console, view);
   // Steps wait in batches, so that their columns line up without all being held at once.
   constexpr std::size_t batch_size = 1000;
   std::vector<std::pair<std::size_t, Step>> batch;
@@ -201,11 +264,12 @@ void print_trace(Console& console, const Trace& trace, Show show, const std::str
       continue;
     }
     Step& step = batch.emplace_back(i, narrator.tell(path.choices[i])).second;
-    if (may_cut) shorten_parts(step.story.parts);
+    if (may_cut && view.show == Show::statements) shorten_parts(step.story.parts);
     printer.make_room(i + 1, step);
     if (batch.size() == batch_size) print_batch();
   }
   print_batch();
+  printer.print_hidden_count();
 
   if (length == 0 && !path.loop) printer.interject("No step is needed: it happens at the start.");
   if (path.loop == length) printer.interject("The run ends here, and its last state repeats for ever.");

@@ -5,13 +5,12 @@
 #include <algorithm>
 
 #include "base/units.hpp"
-#include "report/steps.hpp"
 
 namespace trawl {
 namespace {
 
 void print_counterexample(Console& console, const PropertyResult& property,
-                          const ReplayCommand& replay_command) {
+                          const ReplayCommand& replay_command, const TraceView& view) {
   const Trace& trace = *property.trace;
   console.print(fmt::format(
       "\n{} ({}{}):\n",
@@ -19,7 +18,7 @@ void print_counterexample(Console& console, const PropertyResult& property,
                     (property.verdict == Verdict::holds ? "Scenario for " : "Counterexample for ") +
                         printable(property.name)),
       show_count(trace.path.choices.size(), "step"), trace.shortest ? ", as short as can be" : ""));
-  print_trace(console, trace, Show::steps, replay_command ? replay_command(property) : "");
+  print_trace(console, trace, view, replay_command ? replay_command(property) : "");
   for (const std::string& sentence : property.advice) console.print(printable(sentence) + '\n');
 }
 
@@ -52,6 +51,47 @@ void print_search(Console& console, const SearchReport& search) {
     console.print(console.paint(Tone::faint, "  " + printable(note)) + '\n');
 }
 
+void print_profile(Console& console, const SearchReport& search) {
+  constexpr std::size_t most_listed = 5;
+  const Json profile(search.extra);
+  if (profile.find("variables") == nullptr) return;
+  const auto first_of = [&](const char* name) {
+    const Json::Array& all = profile[name].array();
+    return std::span(all).first(std::min(all.size(), most_listed));
+  };
+  std::string variables;
+  for (const Json& variable : first_of("variables")) {
+    if (variable["values"].count() < 2) break;
+    variables += fmt::format("  {:>9}  {}", show_count(variable["values"].count()),
+                             printable(variable["name"].string()));
+    if (variable.find("least") != nullptr)
+      variables +=
+          fmt::format(", from {} to {}", variable["least"].integer(), variable["greatest"].integer());
+    if (variable.find("most_messages") != nullptr)
+      variables += ", with up to " + show_count(variable["most_messages"].count(), "message");
+    variables += '\n';
+  }
+  std::string statements;
+  for (const Json& entry : first_of("statements")) {
+    const std::uint64_t line = entry["line"].count();
+    const std::string place = line == 0 ? "" : fmt::format("{}:{}: ", entry["file"].string(), line);
+    statements += printable(fmt::format("  {:>8.0f}%  {}{}  {}", 100 * entry["share"].number(), place,
+                                        entry["process"].string(), entry["text"].string())) +
+                  '\n';
+  }
+  const std::uint64_t sampled = profile["sampled_states"].count();
+  const std::string among = sampled < search.states ? "a sample of " + show_count(sampled, "state")
+                                                    : "all " + show_count(sampled, "state");
+  if (!variables.empty())
+    console.print(fmt::format(
+        "\n{}\n{}",
+        console.paint(Tone::strong, fmt::format("Most values, in {} of {}:", among, printable(search.name))),
+        variables));
+  if (!statements.empty())
+    console.print(
+        fmt::format("{}\n{}", console.paint(Tone::strong, "Most steps to new states:"), statements));
+}
+
 void print_advice(Console& console, const std::vector<PropertyResult>& properties) {
   std::vector<std::string_view> given;
   for (const PropertyResult& property : properties) {
@@ -78,17 +118,20 @@ std::string painted(const Console& console, Verdict verdict) {
 void print_verdict(Console& console, const PropertyResult& property) {
   const std::string& detail = property.verdict == Verdict::violated  ? property.message
                               : property.verdict == Verdict::unknown ? property.reason
+                              : property.kind == "reach"             ? property.message
                                                                      : property.text;
   console.print(fmt::format("{}  {}{}{}\n", painted(console, property.verdict), printable(property.name),
                             detail.empty() ? "" : ": ", printable(detail)));
 }
 
-void print_details(Console& console, const Result& result, const ReplayCommand& replay_command) {
+void print_details(Console& console, const Result& result, const ReplayCommand& replay_command,
+                   const TraceView& view) {
   for (const PropertyResult& property : result.properties)
-    if (property.trace) print_counterexample(console, property, replay_command);
+    if (property.trace) print_counterexample(console, property, replay_command, view);
   if (result.unreached) print_unreached(console, *result.unreached);
   if (!result.searches.empty()) console.print("\n");
   for (const SearchReport& search : result.searches) print_search(console, search);
+  for (const SearchReport& search : result.searches) print_profile(console, search);
   print_advice(console, result.properties);
 }
 

@@ -5,6 +5,7 @@
 
 #include "report/console.hpp"
 #include "report/result.hpp"
+#include "report/steps.hpp"
 
 namespace trawl {
 
@@ -18,6 +19,7 @@ void print_verdict(Console& console, const PropertyResult& property);
 using ReplayCommand = std::function<std::string(const PropertyResult&)>;
 
 /// The counterexamples, the unreached code, a line for each search, and the advice.
-void print_details(Console& console, const Result& result, const ReplayCommand& replay_command = {});
+void print_details(Console& console, const Result& result, const ReplayCommand& replay_command = {},
+                   const TraceView& view = {});
 
 }  // namespace trawl

@@ -17,6 +17,8 @@ class CheckCommand : public Subcommand {
 
   void declare(Arguments& arguments, RunOptions& run) override {
     declare_check(arguments, options_, run);
+    declare_trace_view(arguments, options_.view);
+    declare_trail(arguments, options_.trail_file);
     declare_verdict_output(arguments, run);
   }
 

@@ -2,6 +2,7 @@
 
 #include "cli/shared_options.hpp"
 #include "cli/subcommand.hpp"
+#include "jobs/common/toolkit.hpp"
 
 namespace trawl::cli {
 namespace {
@@ -21,8 +22,10 @@ class SimulateCommand : public Subcommand {
         [this](const std::string& text) { options_.seed = Arguments::read_number(text, 0, UINT64_MAX); });
     arguments.number("--steps", options_.steps, "Stop after N steps; by default, 10,000");
     arguments.flag("-i,--interactive", options_.interactive, "Ask wherever there is a choice");
-    arguments.flag("--all", options_.all, "BPEL: every run, and each distinct list of replies");
-    declare_show(arguments, options_.show);
+    arguments.flag("--all", options_.all, "BPEL: every run, and each distinct list of replies")
+        .only_for([](const Language& language) { return toolkit_of(language).run_summary != nullptr; });
+    declare_trace_view(arguments, options_.view);
+    arguments.group("Resources");
     declare_memory(arguments, run);
     declare_reading(arguments, options_.model);
     declare_output(arguments, run);

@@ -38,10 +38,13 @@ class SweepCommand : public Subcommand {
 
  private:
   SweepOptions with_shared_words() const {
-    constexpr std::array own{"-D",        "--toggle",     "--csv",        "--json",
-                             "--junit",   "--report",     "--quiet",      "--threads",
-                             "--memory",  "--max-states", "--checkpoint", "--checkpoint-every",
-                             "--prepared"};
+    constexpr std::array own{"-D",           "--toggle",
+                             "--csv",        "--json",
+                             "--junit",      "--report",
+                             "--quiet",      "--threads",
+                             "--memory",     "--max-states",
+                             "--checkpoint", "--checkpoint-every",
+                             "--prepared",   "--warnings-as-errors"};
     SweepOptions options = options_;
     for (const auto& [option, value] : arguments_->given()) {
       const std::string name = option->long_name();

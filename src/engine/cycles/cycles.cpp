@@ -146,11 +146,11 @@ CycleResult search_cycles(const Model& model, Exchange& exchange, SearchOptions 
   const ModelTraits traits = model.traits();
   const Acceptance acceptance{traits.acceptance, traits.requests};
   if (acceptance.sets == 0) {
-    if (!traits.may_put_off) return {search(model, exchange, options)};
     StateSpace space(model, exchange, options);
     CycleResult result{space.explore()};
     test_proviso(space, traits, options.keep_going, how, result);
     space.update_statistics(result.search);
+    if (how.on_end) how.on_end(space, result.search);
     return result;
   }
 
@@ -174,6 +174,7 @@ CycleResult search_cycles(const Model& model, Exchange& exchange, SearchOptions 
   const bool explored = found.stop == Stop::none || found.stop == Stop::gave_up;
   if (found.findings[Fault::violation]) {
     test_proviso(*space, traits, options.keep_going, how, result);
+    if (how.on_end) how.on_end(*space, found);
     return result;
   }
   if (!scouted && (found.stop == Stop::state_limit || (explored && !found.exact))) scout(found.states);
@@ -193,6 +194,7 @@ CycleResult search_cycles(const Model& model, Exchange& exchange, SearchOptions 
   }
   test_proviso(*space, traits, options.keep_going, how, result);
   space->update_statistics(found);
+  if (how.on_end) how.on_end(*space, found);
   return result;
 }
 

@@ -7,12 +7,16 @@
 
 namespace trawl::engine {
 
+class StateSpace;
+
 /// Ways to the same result, which tests choose between.
 struct CycleOptions {
   enum class Tarjan : std::uint8_t { when_it_pays, at_once, never };
   Tarjan tarjan = Tarjan::when_it_pays;
   /// Keep edges as numbers where memory allows, and do not expand states again for each pass.
   bool keep_edges = true;
+  /// Optional, and called on all ranks: a last look at the stored states.
+  std::function<void(StateSpace&, const SearchResult&)> on_end;
 };
 
 /// The same on every rank.

@@ -48,6 +48,10 @@ Stepper& StateSpace::stepper(unsigned worker) { return explorer_->workers().work
 MemoryBudget& StateSpace::budget() { return explorer_->budget(); }
 Stop StateSpace::stop_due() const { return explorer_->workers().stop_due(); }
 
+std::vector<std::uint8_t> StateSpace::coverage() {
+  return explorer_->workers().coverage(explorer_->totals().coverage);
+}
+
 std::uint64_t StateSpace::size() const { return explorer_->visited().levels().states_here(); }
 std::uint64_t StateSpace::levels() const { return explorer_->visited().levels().count(); }
 IdRange StateSpace::level(std::uint64_t depth) const { return explorer_->visited().levels().ids(depth); }

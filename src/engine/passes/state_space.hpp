@@ -59,6 +59,9 @@ class StateSpace {
   /// The worker's own, which passes use too: not for use inside one.
   [[nodiscard]] Stepper& stepper(unsigned worker);
 
+  /// Collective, also between levels. As SearchResult::coverage, so far.
+  [[nodiscard]] std::vector<std::uint8_t> coverage();
+
   /// This rank's states are [0, size()).
   [[nodiscard]] std::uint64_t size() const;
   [[nodiscard]] IdRange all() const { return {0, size()}; }

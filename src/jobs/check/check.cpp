@@ -10,6 +10,8 @@
 #include "jobs/check/record.hpp"
 #include "jobs/check/safety.hpp"
 #include "jobs/check/temporal.hpp"
+#include "jobs/check/trails.hpp"
+#include "jobs/common/fatal_warnings.hpp"
 #include "jobs/common/interrupt.hpp"
 #include "jobs/common/own_model.hpp"
 #include "report/text.hpp"
@@ -109,13 +111,16 @@ void present(Session& session, const CheckOptions& options) {
   // A prepared model may differ from its files, on which a replay would run.
   const bool kept = options.model.prepared.empty() && keep_as_latest(result);
   const std::string& json = session.options().json;
-  print_details(session.console(), result, [&](const PropertyResult& property) {
-    std::vector<std::string> words = command_on_model("replay", result.model);
-    if (!json.empty()) words.push_back(json);
-    words.insert(words.end(), {"--property", property.name});
-    if (options.model.read.allow_c) words.emplace_back("--allow-c");
-    return kept || !json.empty() ? shell_quoted(words) : "";
-  });
+  print_details(
+      session.console(), result,
+      [&](const PropertyResult& property) {
+        std::vector<std::string> words = command_on_model("replay", result.model);
+        if (!json.empty()) words.push_back(json);
+        words.insert(words.end(), {"--property", property.name});
+        if (options.model.read.allow_c) words.emplace_back("--allow-c");
+        return kept || !json.empty() ? shell_quoted(words) : "";
+      },
+      options.view);
 }
 
 }  // namespace
@@ -146,6 +151,7 @@ ModelOptions model_to_check(const CheckOptions& options) {
   model.amend_key =
       Json(Json::Array{selection.formulas, selection.invariants, selection.claim_files}).compact();
   if (!selection.fair_labels.empty()) model.amend_key += Json(selection.fair_labels).compact();
+  if (!selection.reach_conditions.empty()) model.amend_key += Json(selection.reach_conditions).compact();
   if (!selection.assert_files.empty())
     model.amend_key += Json(Json::Array{selection.assert_files, selection.observed,
                                         selection.instances.value_or(0), selection.liveness})
@@ -168,6 +174,8 @@ int run_check(Session& session, const CheckOptions& given) {
   const CheckContext context{session, model, options};
   const std::vector<PlannedSearch> plan = plan_searches(context);
   require_expected_names(context, plan);
+  refuse_fatal_warnings(session);
+  if (!options.trail_file.empty()) require_trails(context);
   if (options.syntax_only) {
     if (model.language->is_preprocessed) (void)interpreted_model(session, *model.specification);
     session.result().judged = false;
@@ -198,7 +206,10 @@ int run_check(Session& session, const CheckOptions& given) {
   for (const PropertyResult& property : session.result().properties)
     if (property.verdict == Verdict::unknown && std::ranges::count(unspoken, property.name) > 0)
       print_verdict(session.console(), property);
-  if (session.is_root()) present(session, options);
+  if (session.is_root()) {
+    present(session, options);
+    write_trail(context);
+  }
   if (interrupted && ledger) return ledger->has_lost_work() ? exit_code::failure : exit_code::resumable;
   if (!options.expected.empty()) return judge_expectations(session, options.expected, is_cut_short);
   return exit_code::of(session.result().verdict());
@@ -207,6 +218,7 @@ int run_check(Session& session, const CheckOptions& given) {
 void prepare_check(Session& session, CheckOptions options) {
   RunOptions run{.search = {.threads = 1, .max_states = 1}, .backend = Backend::interpreter, .silent = true};
   if (session.options().backend != Backend::interpreter) run.backend = Backend::native;
+  options.trail_file.clear();
   options.checkpoint.clear();
   options.checkpoint_every.reset();
   require_consistent(options);

@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <filesystem>
 
-#include "jobs/check/language_checks.hpp"
+#include "jobs/check/questions.hpp"
 #include "jobs/check/safety.hpp"
 #include "jobs/check/temporal_goal.hpp"
 
@@ -76,7 +76,7 @@ std::string flaw_of_result(const Result& result, const CheckContext& context) {
     if (property.verdict == Verdict::holds)
       if (std::string flaw = flaw_of(property, context); !flaw.empty()) return flaw;
   for (const PlannedSearch& search : plan_searches(context)) {
-    if (!search.setting.empty()) return flaw_of(search, context);
+    if (!search.setting.empty() && search.name != shared_search_name) return flaw_of(search, context);
     if (search.name == temporal_kind::acceptance &&
         std::ranges::count(result.properties, search.name, &PropertyResult::name) == 0)
       return "left out cycles through accept labels";

@@ -1,8 +1,10 @@
 #include "jobs/check/language_checks.hpp"
 
 #include <algorithm>
+#include <iterator>
 #include <map>
 
+#include "jobs/check/questions.hpp"
 #include "jobs/check/safety.hpp"
 #include "jobs/common/toolkit.hpp"
 
@@ -36,16 +38,42 @@ void require_distinct_names(const std::vector<TemporalCheck>& checks,
     for (const PropertyResult& property : search.properties) ++uses[property.name];
   for (const TemporalCheck& check : checks)
     if (uses[check.name] > 1)
-      throw InputError("two properties are named '" + check.name + "'", "rename the one in the model");
+      throw InputError("two properties are named '" + check.name + "'", "rename one of them");
+}
+
+const LanguageChecks& usual_checks() {
+  static const LanguageChecks usual;
+  return usual;
+}
+
+void plan_temporal_searches(const std::vector<TemporalCheck>& checks, const CheckContext& context,
+                            std::vector<PlannedSearch>& plan) {
+  const LanguageChecks& language = checks_of(context.model);
+  std::vector<TemporalCheck> questions;
+  std::ranges::copy_if(checks, std::back_inserter(questions), is_question);
+  // A language with checks of its own may refine a search until its counterexample is real.
+  const bool is_shared = &language == &usual_checks() && can_share_search(questions, context);
+  if (is_shared) plan.push_back(plan_shared_search(std::move(questions), context));
+  for (const TemporalCheck& check : checks) {
+    if (is_shared && is_question(check)) continue;
+    const auto run = [check, &context, &language] {
+      Outcome outcome = language.decide_temporal(check, context);
+      for (PropertyResult& property : outcome.properties) answer_reach(property);
+      return outcome;
+    };
+    plan.push_back({.name = check.name,
+                    .properties = {{.kind = check.kind, .name = check.name}},
+                    .run = run,
+                    .setting = check.setting});
+  }
 }
 
 }  // namespace
 
 const LanguageChecks& checks_of(const LoadedModel& model) {
-  static const LanguageChecks usual;
   const Toolkit& toolkit = toolkit_of(*model.language);
   const LanguageChecks* const own = toolkit.checks != nullptr ? toolkit.checks(model) : nullptr;
-  return own != nullptr ? *own : usual;
+  return own != nullptr ? *own : usual_checks();
 }
 
 std::vector<const ObserverChecks*> observer_checks() {
@@ -78,11 +106,7 @@ std::vector<PlannedSearch> plan_searches(const CheckContext& context) {
     if (!search.properties.empty()) plan.push_back(std::move(search));
   }
   const std::vector<TemporalCheck> temporal = plan_temporal(context, own_names);
-  for (const TemporalCheck& check : temporal)
-    plan.push_back({.name = check.name,
-                    .properties = {{.kind = check.kind, .name = check.name}},
-                    .run = [check, &context, &language] { return language.decide_temporal(check, context); },
-                    .setting = check.setting});
+  plan_temporal_searches(temporal, context, plan);
   for (const ObserverChecks* const observers : observer_checks())
     std::ranges::move(observers->plan(context), std::back_inserter(plan));
   require_distinct_names(temporal, plan);

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "jobs/common/inputs.hpp"
+#include "report/steps.hpp"
 
 namespace trawl {
 
@@ -14,6 +15,7 @@ struct Selection {
   std::vector<std::string> properties;
   std::vector<std::string> formulas;
   std::vector<std::string> invariants;
+  std::vector<std::string> reach_conditions;
   std::vector<std::string> claim_files;
   std::vector<std::string> fair_labels;  ///< of `--strongly-fair`, which are read like properties
   std::vector<std::string> assert_files;
@@ -27,8 +29,9 @@ struct Selection {
 
   /// Nothing was asked for, which means everything that the model has.
   [[nodiscard]] bool is_default() const {
-    return everything || (!safety && !acceptance && !non_progress && properties.empty() && formulas.empty() &&
-                          invariants.empty() && claim_files.empty() && assert_files.empty());
+    return everything ||
+           (!safety && !acceptance && !non_progress && properties.empty() && formulas.empty() &&
+            invariants.empty() && reach_conditions.empty() && claim_files.empty() && assert_files.empty());
   }
 };
 
@@ -45,6 +48,9 @@ struct CheckOptions {
   std::uint8_t edition = Reductions::latest_edition;
   bool shortest = false;
   bool syntax_only = false;
+  bool profile = false;
+  TraceView view;
+  std::string trail_file;
   /// The names of the properties that are meant to be violated.
   std::vector<std::string> expected;
   std::string scenario_file;  ///< for the counterexample of an assertion

@@ -107,6 +107,10 @@ std::string latest_result_file(const std::string& model) {
               "` first, or name a file that --json wrote"});
 }
 
+std::optional<std::filesystem::file_time_type> latest_result_time(const std::string& model) {
+  return Cache("results").time_of(latest_result_name(model));
+}
+
 bool goes_by(const PropertyResult& property, const std::string& name) {
   return property.name == name || (property.kind == name && failure_of_kind(name));
 }

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <filesystem>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -18,6 +20,8 @@ void apply_input_record(const Json& input, ModelOptions& options);
 bool keep_as_latest(const Result& result);
 /// The file with the model's latest result. Throws InputError if there is none.
 [[nodiscard]] std::string latest_result_file(const std::string& model);
+/// When it was last written or replayed.
+[[nodiscard]] std::optional<std::filesystem::file_time_type> latest_result_time(const std::string& model);
 
 /// Whether the user can mean this property by `name`. The safety properties also go by their kind.
 [[nodiscard]] bool goes_by(const PropertyResult& property, const std::string& name);

@@ -6,10 +6,12 @@
 #include <set>
 
 #include "base/files.hpp"
+#include "jobs/check/check.hpp"
 #include "jobs/check/language_checks.hpp"
 #include "jobs/check/record.hpp"
 #include "jobs/check/safety.hpp"
-#include "jobs/check/temporal.hpp"
+#include "jobs/check/temporal_goal.hpp"
+#include "jobs/check/trails.hpp"
 #include "model/step_warnings.hpp"
 #include "report/envelope.hpp"
 
@@ -21,7 +23,9 @@ constexpr std::size_t largest_result_file = std::size_t{16} << 30;
 PropertyResult pick_counterexample(const Json& result, const ReplayOptions& options, const Place& place) {
   std::vector<PropertyResult> violated;
   for (Result stored = result_from(result); PropertyResult & property : stored.properties)
-    if (property.trace && property.verdict == Verdict::violated) violated.push_back(std::move(property));
+    if (property.trace && (property.verdict == Verdict::violated || property.kind == temporal_kind::reach))
+      violated.push_back(std::move(property));
+  std::ranges::stable_sort(violated, std::greater(), &PropertyResult::verdict);
   if (violated.empty())
     throw InputError(Diagnostic{.place = place, .message = "the result has no counterexample"});
   if (options.property.empty()) return violated.front();
@@ -31,6 +35,43 @@ PropertyResult pick_counterexample(const Json& result, const ReplayOptions& opti
       Diagnostic{.place = place,
                  .message = fmt::format("the result has no counterexample for '{}'", options.property),
                  .hint = "it has one for " + names_of(violated)});
+}
+
+int present_replay(const CheckContext& context, PropertyResult property) {
+  Session& session = context.session;
+  const TraceView& view = context.options.view;
+  if (!context.options.trail_file.empty()) require_trails(context);
+  session.result().extra.emplace_back("input", input_record(context.model));
+  Console& console = session.console();
+  print_trace(console, *property.trace, view);
+  warn_along(session, *property.trace);
+  if (view.show == Show::output) {
+    session.result().properties.push_back(std::move(property));
+  } else {
+    for (const std::string& sentence : property.advice) console.print(printable(sentence) + '\n');
+    session.announce(std::move(property));
+  }
+  write_trail(context);
+  return exit_code::of(session.result().verdict());
+}
+
+int replay_trail(Session& session, const ReplayOptions& options, std::string_view text) {
+  CheckOptions check{.model = options.model,
+                     .selection = options.selection,
+                     .view = options.view,
+                     .trail_file = options.trail_file};
+  if (!options.property.empty()) check.selection.properties = {options.property};
+  const LoadedModel model = load_model(session, model_to_check(check));
+  const CheckContext context{session, model, check};
+  try {
+    return present_replay(context, read_trail(context, options.result_file, text));
+  } catch (const TraceMismatch& mismatch) {
+    throw InputError(
+        Diagnostic{.place = {options.result_file},
+                   .message = fmt::format("the trail does not fit the model: {}", mismatch.what()),
+                   .hint = "give the same -D options as when it was made, and any --invariant, --reach or "
+                           "--ltl that it is for"});
+  }
 }
 
 }  // namespace
@@ -59,11 +100,16 @@ int run_replay(Session& session, const ReplayOptions& options) {
   const bool latest = options.result_file.empty();
   const Place place{latest ? model_path : options.result_file};
 
-  CheckOptions check{.model = options.model};
+  std::string text =
+      read_text_file(latest ? latest_result_file(model_path) : options.result_file, largest_result_file);
+  if (is_trail(options.result_file, text)) return replay_trail(session, options, text);
+  if (!options.selection.is_default())
+    throw InputError("--invariant, --reach and --ltl are for a trail", "a result records its own properties");
+
+  CheckOptions check{.model = options.model, .view = options.view, .trail_file = options.trail_file};
   PropertyResult property;
   try {
-    const Json stored = parse_envelope(
-        read_text_file(latest ? latest_result_file(model_path) : options.result_file, largest_result_file));
+    const Json stored = parse_envelope(std::exchange(text, {}));
     property = pick_counterexample(stored, options, place);
     apply_input_record(stored["input"], check.model);
   } catch (const JsonError& error) {
@@ -94,19 +140,8 @@ int run_replay(Session& session, const ReplayOptions& options) {
                                                        property.name, mismatch.what()),
                                 .hint = "if the model has changed since, check it again"});
   }
-  property.verdict = Verdict::violated;
-  session.result().extra.emplace_back("input", input_record(model));
-
-  Console& console = session.console();
-  print_trace(console, *property.trace, options.show);
-  warn_along(session, *property.trace);
-  if (options.show == Show::output) {
-    session.result().properties.push_back(std::move(property));
-  } else {
-    for (const std::string& sentence : property.advice) console.print(printable(sentence) + '\n');
-    session.announce(std::move(property));
-  }
-  return exit_code::violated;
+  if (property.kind != temporal_kind::reach) property.verdict = Verdict::violated;
+  return present_replay(context, std::move(property));
 }
 
 }  // namespace trawl

@@ -2,16 +2,18 @@
 
 #include <string>
 
-#include "jobs/common/inputs.hpp"
-#include "report/steps.hpp"
+#include "jobs/check/options.hpp"
 
 namespace trawl {
 
 struct ReplayOptions {
   ModelOptions model;
-  std::string result_file;  ///< empty for the model's latest result
+  std::string result_file;  ///< or a trail; empty for the model's latest result
   std::string property;     ///< empty for the first that has a counterexample
-  Show show = Show::steps;
+  TraceView view;
+  /// Properties from outside the model that a trail may be for.
+  Selection selection;
+  std::string trail_file;  ///< where to write the run as a trail
 };
 
 /// Shows a stored counterexample. Throws InputError unless it is a run of the model that violates its

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 
+#include "jobs/check/profile.hpp"
 #include "model/coverage.hpp"
 
 namespace trawl {
@@ -38,8 +39,9 @@ std::string name_in(const CheckTerms& terms, const SafetyKind& kind) {
 }
 
 bool has_claim(const Specification& specification) {
-  return std::ranges::any_of(specification.properties(),
-                             [](const Property& property) { return !property.from_outside; });
+  return std::ranges::any_of(specification.properties(), [](const Property& property) {
+    return !property.from_outside && property.kind != Property::Kind::invariant;
+  });
 }
 
 std::vector<CoveredStatement> unreached_statements(const Model& model,
@@ -76,7 +78,10 @@ Outcome check_safety(const CheckContext& context) {
   SearchRun run(session, *model, "safety");
   context.configure(run.options());
   run.options().keep_going = context.options.keep_going;
-  const engine::SearchResult found = engine::search(*model, session.exchange(), run.options());
+  std::optional<engine::StateSpace> space(std::in_place, *model, session.exchange(), run.options());
+  const engine::SearchResult found = space->explore();
+  const Profile profile = profile_of(context, *model, *space, found);
+  space.reset();
 
   Outcome outcome{.searches = {run.finish(found)}};
   // A run-time error cuts a loop short, and the turns before it may reach code and assertions that others
@@ -110,6 +115,7 @@ Outcome check_safety(const CheckContext& context) {
     property.search = "safety";
     outcome.properties.push_back(std::move(property));
   }
+  add_profile(profile, outcome);
   return outcome;
 }
 

@@ -8,6 +8,8 @@
 #include "base/units.hpp"
 #include "engine/cycles/cycles.hpp"
 #include "jobs/check/assumptions.hpp"
+#include "jobs/check/profile.hpp"
+#include "jobs/check/questions.hpp"
 #include "jobs/check/safety.hpp"
 #include "jobs/check/temporal_judge.hpp"
 #include "jobs/check/vacuity.hpp"
@@ -80,6 +82,7 @@ class TemporalSearch {
     }
     if (doubts_safety_) settle_safety();
     outcome_.properties.insert(outcome_.properties.begin(), std::move(property_));
+    add_profile(profile_, outcome_);
     return std::move(outcome_);
   }
 
@@ -99,7 +102,11 @@ class TemporalSearch {
     // What is left of a search for cycles is of no use under other assumptions.
     for (const FairStep& step : fair_steps_)
       if (options.checkpoint) options.checkpoint->key += fmt::format(" {} {}", step.event, step.actor);
-    engine::CycleResult result = engine::search_cycles(*product_, context_.session.exchange(), options);
+    const auto take_profile = [this](engine::StateSpace& space, const engine::SearchResult& found) {
+      profile_ = profile_of(context_, *product_, space, found);
+    };
+    engine::CycleResult result =
+        engine::search_cycles(*product_, context_.session.exchange(), options, {.on_end = take_profile});
     report = run.finish(result.search);
     return result;
   }
@@ -242,6 +249,7 @@ class TemporalSearch {
   std::unique_ptr<Product> product_;
   std::shared_ptr<const Model> plain_;
   PropertyResult property_;
+  Profile profile_;
   Outcome outcome_;
   bool doubts_safety_ = false;
 };
@@ -277,6 +285,7 @@ PropertyResult judge_run(const CheckContext& context, PropertyResult stored) {
   stored.trace->model = interpreted_model(context.session, context.specification(), judging_request(goal));
   stored.text = goal.text;
   judge(goal, stored);
+  answer_reach(stored);
   return stored;
 }
 

@@ -5,6 +5,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <cctype>
 
 #include "base/files.hpp"
 #include "base/source.hpp"
@@ -20,6 +21,48 @@ using logic::Op;
 
 std::string proposition_name(const std::string& claim, std::size_t index) {
   return fmt::format("{}:{}", claim, index);
+}
+
+/// In front of a question's name, it names the atom.
+constexpr std::string_view reach_prefix = "@reach ";
+
+/// Reads `NAME: TEXT`, or a text alone. `P:x` is Promela for a variable of P, so there a name needs its
+/// blank.
+OutsideText named_text(OutsideText::Kind kind, const std::string& given, std::string usual_name,
+                       const std::string& option) {
+  const auto is_of_name = [](char letter) {
+    return std::isalnum(static_cast<unsigned char>(letter)) != 0 || letter == '_';
+  };
+  const auto start = std::ranges::find_if(given, [](char letter) { return letter != ' '; });
+  const auto end = std::find_if_not(start, given.end(), is_of_name);
+  const auto colon = std::find_if(end, given.end(), [](char letter) { return letter != ' '; });
+  const std::string origin = '<' + option + '>';
+  if (start == end || colon == given.end() || *colon != ':' ||
+      (colon + 1 != given.end() && is_of_name(colon[1])))
+    return {kind, std::move(usual_name), given, origin};
+  const std::string name(start, end);
+  for (const char* const taken : {"safety", "assertions", "deadlock", "errors", "acceptance", "questions"})
+    if (name == taken)
+      throw InputError(fmt::format("{}: '{}' is the name of a built-in check", option, name),
+                       "choose another name");
+  return {kind, name,
+          std::string(std::find_if(colon + 1, given.end(), [](char letter) { return letter != ' '; }),
+                      given.end()),
+          origin};
+}
+
+/// The runs that lead to such a state are those that violate `[] !condition`.
+TemporalGoal goal_of_reach(const std::string& name, const LoadedModel& model) {
+  const std::string atom_name = std::string(reach_prefix) + name;
+  const std::vector<OutsideText>& texts = model.sources.options.outside;
+  const auto text = std::ranges::find(texts, atom_name, &OutsideText::name);
+  const std::optional<AtomId> atom = model.specification->named_atom(atom_name);
+  if (text == texts.end() || !atom) throw InputError(fmt::format("the model has no question '{}'", name));
+  return {.text = text->text,
+          .place = {text->origin},
+          .formula = apply(Op::always, apply(Op::negation, logic::atom(*atom))),
+          .temporal = false,
+          .is_written = false};
 }
 
 void add_claim_file(const std::string& path, const std::string& name, std::vector<OutsideText>& texts) {
@@ -123,6 +166,8 @@ std::vector<TemporalCheck> selected_checks(const CheckContext& context, std::vec
   }
   for (const OutsideText& text : context.model.sources.options.outside) {
     if (text.kind == OutsideText::Kind::automaton) checks.push_back({temporal_kind::claim, text.name});
+    if (text.kind == OutsideText::Kind::condition && text.name.starts_with(reach_prefix))
+      checks.push_back({temporal_kind::reach, text.name.substr(reach_prefix.size()), temporal_kind::reach});
   }
   const bool accepts = specification.named_atom(standard_atom::accepting).has_value();
   const bool progresses = specification.named_atom(standard_atom::progress).has_value();
@@ -152,11 +197,16 @@ std::vector<OutsideText> outside_texts(const Selection& selection) {
   std::vector<OutsideText> texts;
   for (std::size_t i = 0; i < selection.formulas.size(); ++i) {
     texts.push_back(
-        {OutsideText::Kind::formula, fmt::format("formula_{}", i), selection.formulas[i], "<--ltl>"});
+        named_text(OutsideText::Kind::formula, selection.formulas[i], fmt::format("formula_{}", i), "--ltl"));
   }
   for (std::size_t i = 0; i < selection.invariants.size(); ++i) {
-    texts.push_back({OutsideText::Kind::invariant, fmt::format("invariant_{}", i), selection.invariants[i],
-                     "<--invariant>"});
+    texts.push_back(named_text(OutsideText::Kind::invariant, selection.invariants[i],
+                               fmt::format("invariant_{}", i), "--invariant"));
+  }
+  for (std::size_t i = 0; i < selection.reach_conditions.size(); ++i) {
+    texts.push_back(named_text(OutsideText::Kind::condition, selection.reach_conditions[i],
+                               fmt::format("reach_{}", i), "--reach"));
+    texts.back().name.insert(0, reach_prefix);
   }
   for (std::size_t i = 0; i < selection.claim_files.size(); ++i) {
     add_claim_file(selection.claim_files[i], fmt::format("claim_{}", i), texts);
@@ -206,6 +256,7 @@ bool also_needs_true_count(const TemporalCheck& check, const CheckContext& conte
 
 TemporalGoal goal_of(const TemporalCheck& check, const LoadedModel& model) {
   const Specification& specification = *model.specification;
+  if (check.kind == temporal_kind::reach) return goal_of_reach(check.name, model);
   const bool has_fair_labels = check.kind != temporal_kind::invariant &&
                                std::ranges::count(model.sources.options.outside,
                                                   OutsideText::Kind::fair_label, &OutsideText::kind) > 0;

@@ -12,6 +12,7 @@ namespace trawl {
 namespace temporal_kind {
 inline constexpr const char* claim = "claim";
 inline constexpr const char* invariant = "invariant";
+inline constexpr const char* reach = "reach";
 inline constexpr const char* acceptance = "acceptance";
 inline constexpr const char* non_progress = "non-progress";
 }  // namespace temporal_kind

@@ -56,6 +56,12 @@ std::optional<std::string> Cache::find(const std::string& name) const {
   return path;
 }
 
+std::optional<std::filesystem::file_time_type> Cache::time_of(const std::string& name) const {
+  std::error_code missing;
+  const auto time = std::filesystem::last_write_time(folder_ + '/' + name, missing);
+  return problem_.empty() && !missing ? std::optional(time) : std::nullopt;
+}
+
 std::optional<std::string> Cache::keep(const std::string& name, std::string_view bytes) const {
   if (!problem_.empty()) return std::nullopt;
   std::string path = folder_ + '/' + name;

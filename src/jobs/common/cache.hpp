@@ -1,5 +1,6 @@
 #pragma once
 
+#include <filesystem>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -22,6 +23,8 @@ class Cache {
   [[nodiscard]] const std::string& problem() const noexcept { return problem_; }
   /// The path of the file, which counts as used now.
   [[nodiscard]] std::optional<std::string> find(const std::string& name) const;
+  /// When the file was last used.
+  [[nodiscard]] std::optional<std::filesystem::file_time_type> time_of(const std::string& name) const;
   /// The path of the file, unless it could not be written. Then an older one of that name is gone too.
   std::optional<std::string> keep(const std::string& name, std::string_view bytes) const;
 

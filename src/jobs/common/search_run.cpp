@@ -10,7 +10,7 @@ namespace {
 
 std::string progress_line(const std::string& name, const engine::Progress& progress) {
   const double rate = static_cast<double>(progress.states) / std::max(progress.seconds, 1e-3);
-  return fmt::format("{}: {}, {}/s, level {} of width {} ({:+.0f}%), {} ({}% full), {}", printable(name),
+  return fmt::format("{}: {}, {}/s, level {}, frontier {} ({:+.0f}%), {} ({}% full), {}", printable(name),
                      show_count(progress.states, "state"), show_count(static_cast<std::uint64_t>(rate)),
                      show_count(progress.depth), show_count(progress.frontier), 100 * (progress.growth - 1),
                      show_size(progress.store_bytes),

@@ -48,7 +48,7 @@ Answer ask_for_step(Console& console, Narrator& narrator) {
     if (word == "b") return {Answer::Kind::back};
     if (word == "q") return {Answer::Kind::quit};
     if (word == "v") {
-      StepPrinter printer(console, Show::steps);
+      StepPrinter printer(console, {});
       printer.print_values("Values", narrator.variables());
       printer.print_positions("Where each process is", narrator.positions());
     } else {

@@ -22,7 +22,7 @@ class Simulation {
              std::uint64_t seed)
       : console_(console),
         options_(options),
-        printer_(console, options.show),
+        printer_(console, options.view),
         random_(seed),
         trace_{std::move(model)} {
     trace_.path.initial = draw(Walker(*trace_.model).edges());
@@ -58,6 +58,7 @@ class Simulation {
   }
 
   void print_last_state() {
+    printer_.print_hidden_count();
     printer_.print_values("Final values", narrator_->variables());
     if (fault_ == engine::Fault::deadlock)
       printer_.print_positions("Where each process waits", narrator_->positions());
@@ -127,8 +128,9 @@ int run_simulate(Session& session, const SimulateOptions& options) {
                      "give --json a file name");
   const LoadedModel model = load_model(session, options.model);
   if (options.all && (options.interactive || options.seed || options.steps != SimulateOptions().steps ||
-                      options.show != Show::steps))
-    throw InputError("--all makes every run, so --seed, --steps, --show and --interactive do not apply");
+                      options.view.show != Show::steps || !options.view.filter.is_empty()))
+    throw InputError(
+        "--all makes every run, so --seed, --steps, --show, filters and --interactive do not apply");
   const RunSummary* const own_summary = toolkit_of(*model.language).run_summary;
   if (options.all && (own_summary == nullptr || !own_summary->can_report_all(*model.specification)))
     throw InputError(fmt::format("--all is for {} with --send",
@@ -152,7 +154,7 @@ int run_simulate(Session& session, const SimulateOptions& options) {
   if (const std::optional<engine::Fault> fault = simulation.fault()) {
     PropertyResult property = safety_violation(*fault, simulation.trace());
     if (*fault == engine::Fault::assertion) property.name = model.specification->terms().assertions;
-    if (options.show == Show::output) {
+    if (options.view.show == Show::output) {
       summary = printable(property.message) + '\n';
       result.properties.push_back(std::move(property));
     } else {
@@ -163,7 +165,7 @@ int run_simulate(Session& session, const SimulateOptions& options) {
   summary += end == "steps" ? fmt::format("Stopped after {}; --steps allows more.", steps)
                             : fmt::format("The run {} after {}.", end == "end" ? "ended" : "stopped", steps);
   summary += options.interactive ? "\n" : fmt::format(" --seed {} repeats it.\n", seed);
-  if (options.show == Show::output)
+  if (options.view.show == Show::output)
     console.remark(summary);
   else
     console.print(summary);

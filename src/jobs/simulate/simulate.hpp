@@ -14,7 +14,7 @@ struct SimulateOptions {
   std::uint32_t steps = 10'000;
   bool interactive = false;
   bool all = false;  ///< every run, for what its language makes of it
-  Show show = Show::steps;
+  TraceView view;
 };
 
 /// Makes one run, up to its end, its first failure or the limit of steps.

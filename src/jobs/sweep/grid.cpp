@@ -152,6 +152,30 @@ bool Grid::is_smaller(std::size_t a, std::size_t b) const {
   return false;
 }
 
+std::optional<std::size_t> Grid::size_axis() const {
+  std::optional<std::size_t> longest;
+  for (std::size_t axis = 0; axis < axes_.size(); ++axis) {
+    const auto& values = axes_[axis].values;
+    const bool is_numeric = std::ranges::all_of(
+        values, [](const auto& one) { return whole_number(one.value_or("")).has_value(); });
+    if (is_numeric && values.size() > (longest ? axes_[*longest].values.size() : 1)) longest = axis;
+  }
+  return longest;
+}
+
+std::optional<std::size_t> Grid::next_smaller(std::size_t combination, std::size_t axis) const {
+  std::size_t stride = 1;
+  for (std::size_t later = axis + 1; later < axes_.size(); ++later) stride *= axes_[later].values.size();
+  const std::size_t first = combination - position(combination, axis) * stride;
+  const auto number = [&](std::size_t one) { return whole_number(*value(one, axis)); };
+  std::optional<std::size_t> found;
+  for (std::size_t i = 0; i < axes_[axis].values.size(); ++i)
+    if (const std::size_t other = first + i * stride;
+        number(other) < number(combination) && (!found || number(*found) < number(other)))
+      found = other;
+  return found;
+}
+
 void Grid::require_differences(const std::vector<std::string>& meanings) const {
   for (std::size_t axis = 0; axis < axes_.size(); ++axis) {
     const Axis& swept = axes_[axis];

@@ -30,6 +30,10 @@ class Grid {
   [[nodiscard]] std::string describe(std::size_t combination) const;
   /// Axis by axis: numbers by their value, and other values in the order given.
   [[nodiscard]] bool is_smaller(std::size_t a, std::size_t b) const;
+  /// The axis along which the model grows: of those whose values are all numbers, the longest.
+  [[nodiscard]] std::optional<std::size_t> size_axis() const;
+  /// The combination that differs only in having the next smaller number on this axis.
+  [[nodiscard]] std::optional<std::size_t> next_smaller(std::size_t combination, std::size_t axis) const;
 
   /// `meanings` has a text for each combination. Throws InputError if two values of an axis give the same
   /// one whatever the other axes are.

@@ -250,13 +250,18 @@ class Sweep {
     }
     print_conclusion(rows, undisturbed);
     if (may_write(options_.csv)) write_file(options_.csv, sweep_csv(grid_, rows));
-    result.test_suites = {sweep_suite(grid_, rows, !options_.check.expected.empty())};
+    result.test_suites = {sweep_suite(grid_, rows, !options_.check.expected.empty(),
+                                      [this](std::size_t i) { return command_of(i); })};
     result.extra.emplace_back("summary", summary());
     result.extra.emplace_back("runs", sweep_runs_json(grid_, rows));
 
     if (!undisturbed && ledger_) return exit_code::resumable;
     if (options_.check.expected.empty()) return exit_code::of(result.verdict());
     return exit_code::of(std::ranges::max(rows, {}, &SweepRow::expectations)->expectations);
+  }
+
+  [[nodiscard]] std::string command_of(std::size_t combination) const {
+    return shell_quoted({program_name()}) + ' ' + shell_quoted(check_words(options_, grid_, combination));
   }
 
   void print_conclusion(const std::vector<const SweepRow*>& rows, bool undisturbed) {
@@ -275,8 +280,7 @@ class Sweep {
       if (rows[i]->result.verdict() == Verdict::violated && (!smallest || grid_.is_smaller(i, *smallest)))
         smallest = i;
     if (!smallest) return;
-    const std::string command =
-        shell_quoted({program_name()}) + ' ' + shell_quoted(check_words(options_, grid_, *smallest));
+    const std::string command = command_of(*smallest);
     console.print(fmt::format("The smallest that fails is {}. To see its trace:\n  {}\n",
                               printable(grid_.describe(*smallest)), printable(command)));
     session_.result().extra.emplace_back("smallest_failure",

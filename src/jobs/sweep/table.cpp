@@ -3,8 +3,10 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <cmath>
 
 #include "base/units.hpp"
+#include "jobs/check/safety.hpp"
 #include "report/envelope.hpp"
 #include "report/text.hpp"
 
@@ -23,6 +25,18 @@ SearchReport summed_searches(const Result& result) {
   return sum;
 }
 
+std::string failure_text(const Json& property) {
+  std::string text = property["name"].string();
+  if (const Json* const message = property.find("message")) text += ": " + message->string();
+  const Json* const trace = property.find("trace");
+  if (trace == nullptr || (*trace)["steps"].array().empty()) return text;
+  const Json& last = (*trace)["steps"].array().back();
+  // The messages of the safety properties name their lines themselves.
+  if (failure_of_kind(property["kind"].string()) || last.find("line") == nullptr || last["line"].count() == 0)
+    return text;
+  return fmt::format("{}; the last step is at {}:{}", text, last["file"].string(), last["line"].count());
+}
+
 std::string csv_cell(std::string text) {
   // A spreadsheet would run such a cell as a formula.
   const bool is_number = text.find_first_not_of("0123456789", 1) == std::string::npos && text.size() > 1;
@@ -39,6 +53,9 @@ SweepRow::SweepRow(std::string envelope_text) : envelope(std::move(envelope_text
   const Json json = parse_envelope(envelope);
   result = result_from(json);
   for (PropertyResult& property : result.properties) property.trace.reset();
+  for (const Json& property : json["properties"].array())
+    if (property["verdict"].string() == name_of(Verdict::violated))
+      failures.push_back(failure_text(property));
   if (const Json* const met = json.find("as_expected"); met != nullptr && !json.find("expectations_open"))
     expectations = met->boolean() ? Verdict::holds : Verdict::violated;
 }
@@ -73,11 +90,22 @@ std::string SweepRow::detail() const {
   return text;
 }
 
-SweepTable::SweepTable(Console& console, const Grid& grid) : console_(console), grid_(grid) {
+SweepTable::SweepTable(Console& console, const Grid& grid)
+    : console_(console), grid_(grid), size_axis_(grid.size_axis()) {
   for (const Axis& axis : grid.axes()) {
     std::size_t& width = widths_.emplace_back(axis.name.size());
     for (const auto& value : axis.values) width = std::max(width, value.value_or("-").size());
   }
+}
+
+std::string SweepTable::growth(std::size_t combination, std::uint64_t states, bool is_complete) const {
+  const std::optional<std::size_t> smaller = grid_.next_smaller(combination, *size_axis_);
+  const auto before = smaller ? complete_counts_.find(*smaller) : complete_counts_.end();
+  if (before == complete_counts_.end()) return "";
+  const double factor = static_cast<double>(states) / static_cast<double>(before->second);
+  // An unfinished search gives only a lower bound, which says nothing until it passes the smaller model.
+  if (is_complete) return fmt::format("x{:.1f}", factor);
+  return factor > 1 ? fmt::format(">x{:.1f}", std::floor(10 * factor) / 10) : "";
 }
 
 void SweepTable::print(std::size_t combination, const SweepRow& row) {
@@ -88,12 +116,19 @@ void SweepTable::print(std::size_t combination, const SweepRow& row) {
     line += fmt::format("{:>{}}  ", printable(grid_.value(combination, axis).value_or("-")), widths_[axis]);
   }
   if (!std::exchange(has_heading_, true))
-    console_.print(
-        console_.paint(Tone::strong, fmt::format("{}verdict   {:>13}  {:>10}", heading, "states", "time")) +
-        '\n');
+    console_.print(console_.paint(Tone::strong, fmt::format("{}verdict   {:>13}{}  {:>10}", heading, "states",
+                                                            size_axis_ ? "   growth" : "", "time")) +
+                   '\n');
   const SearchReport sum = summed_searches(row.result);
   line += row.result.error ? console_.paint(Tone::bad, "error   ") : painted(console_, row.result.verdict());
-  line += fmt::format("  {:>13}  {:>10}", show_count(sum.states), show_duration(Seconds(sum.seconds)));
+  line += fmt::format("  {:>13}", show_count(sum.states));
+  const bool is_complete =
+      sum.states > 0 && std::ranges::all_of(row.result.searches, [](const SearchReport& search) {
+        return search.complete && search.exact;
+      });
+  if (is_complete) complete_counts_[combination] = sum.states;
+  if (size_axis_) line += fmt::format("  {:>7}", growth(combination, sum.states, is_complete));
+  line += fmt::format("  {:>10}", show_duration(Seconds(sum.seconds)));
   if (const std::string detail = row.detail(); !detail.empty()) line += "  " + printable(detail);
   console_.print(line + '\n');
 }
@@ -125,16 +160,21 @@ std::string sweep_csv(const Grid& grid, const std::vector<const SweepRow*>& rows
   return text;
 }
 
-JunitSuite sweep_suite(const Grid& grid, const std::vector<const SweepRow*>& rows, bool has_expectations) {
+JunitSuite sweep_suite(const Grid& grid, const std::vector<const SweepRow*>& rows, bool has_expectations,
+                       const std::function<std::string(std::size_t)>& command_of) {
   JunitSuite suite{"trawl sweep"};
   for (std::size_t combination = 0; combination < rows.size(); ++combination) {
     const SweepRow& row = *rows[combination];
     const Verdict verdict = has_expectations ? row.expectations : row.result.verdict();
+    std::string body;
+    for (const std::string& failure : row.failures) body += failure + '\n';
+    const std::string detail = row.failures.empty() ? row.detail() : row.failures.front();
     suite.cases.push_back({row.result.model, grid.describe(combination), summed_searches(row.result).seconds,
                            verdict == Verdict::holds     ? JunitCase::End::passed
                            : verdict == Verdict::unknown ? JunitCase::End::error
                                                          : JunitCase::End::failure,
-                           fmt::format("{} {}", row.verdict_word(), row.detail())});
+                           fmt::format("{} {}", row.verdict_word(), detail),
+                           body + "To repeat it: " + command_of(combination) + '\n'});
   }
   return suite;
 }

@@ -1,6 +1,8 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
+#include <map>
 #include <string>
 #include <vector>
 
@@ -29,6 +31,8 @@ struct SweepRow {
   Result result;  ///< without traces
   /// Of `--expect`: whether it is met, refuted, or left open by a limit or a failure.
   Verdict expectations = Verdict::unknown;
+  /// For each violated property, what goes wrong and at which line its trace ends.
+  std::vector<std::string> failures;
 };
 
 class SweepTable {
@@ -39,9 +43,14 @@ class SweepTable {
   void print(std::size_t combination, const SweepRow& row);
 
  private:
+  /// The states as a multiple of those of the next smaller size. Empty unless that is a complete count.
+  [[nodiscard]] std::string growth(std::size_t combination, std::uint64_t states, bool is_complete) const;
+
   Console& console_;
   const Grid& grid_;
   std::vector<std::size_t> widths_;
+  std::optional<std::size_t> size_axis_;
+  std::map<std::size_t, std::uint64_t> complete_counts_;  ///< by combination
   bool has_heading_ = false;
 };
 
@@ -50,6 +59,7 @@ class SweepTable {
 [[nodiscard]] Json sweep_runs_json(const Grid& grid, const std::vector<const SweepRow*>& rows);
 
 [[nodiscard]] JunitSuite sweep_suite(const Grid& grid, const std::vector<const SweepRow*>& rows,
-                                     bool has_expectations);
+                                     bool has_expectations,
+                                     const std::function<std::string(std::size_t)>& command_of);
 
 }  // namespace trawl

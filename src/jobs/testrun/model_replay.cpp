@@ -53,7 +53,7 @@ class TestReplay {
         [&](std::size_t step, Configurations::SymbolId symbol) { return matches(step, symbol); },
         [](Configurations::Id) { return true; });
     console.print(fmt::format("Test {} in {}:\n", printable(test_.id), printable(graph_.system().file)));
-    print_trace(console, {graph_.system().model, {run.front(), {run.begin() + 1, run.end()}}}, Show::steps);
+    print_trace(console, {graph_.system().model, {run.front(), {run.begin() + 1, run.end()}}}, {});
     console.print("\n");
     return property;
   }
