@@ -20,3 +20,4 @@ trawl_script_test(conformance.aut.ranks run_conformance.py aut/expected --ranks 
 trawl_script_test(conformance.faults run_cases.py faults/cases "^(verdict|files|limits|bpel)-")
 set_tests_properties(conformance.faults PROPERTIES COST 100)
 trawl_script_test(conformance.reductions run_cases.py reductions/cases "^(?!symmetry)")
+trawl_script_test(conformance.trails trails.py --every 9)
