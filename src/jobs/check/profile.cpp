@@ -27,7 +27,7 @@ constexpr double recent_share_of_levels = 0.2;
 
 bool is_limit(engine::Stop stop) {
   return stop == engine::Stop::state_limit || stop == engine::Stop::time_limit ||
-         stop == engine::Stop::memory_limit;
+         stop == engine::Stop::memory_limit || stop == engine::Stop::disk_limit;
 }
 
 const VariableSpread::Extreme& farthest_value(const VariableSpread& number) {
@@ -138,9 +138,9 @@ Profile profile_of(const CheckContext& context, const Model& model, engine::Stat
       !(is_asked || is_limit(found.stop)))
     return {};
 
-  const bool has_resources =
-      found.stop != engine::Stop::time_limit && found.stop != engine::Stop::memory_limit;
+  const bool has_resources = !is_limit(found.stop) || found.stop == engine::Stop::state_limit;
   SampleBounds bounds = is_asked && has_resources ? full_sample : brief_sample;
+  bounds.is_folded = found.store == engine::StoreKind::compact;
   const auto soon = std::chrono::steady_clock::now() + time_for_brief_sample;
   if (!has_resources) {
     bounds.deadline = soon;

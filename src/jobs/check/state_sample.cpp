@@ -106,12 +106,15 @@ class Sampler {
     const std::uint64_t read = exchange_.reduce(std::min(space_.size(), bounds_.read), engine::Reduce::sum);
     described_below_ = threshold(bounds_.described, read);
     expanded_below_ = threshold(bounds_.expanded, read);
+    // After StateSpace::renumber(), the ids that tell a state's level do not start at 0.
+    const engine::StateId first = space_.level(0).begin;
+    finds_depths_ = !exchange_.any(bounds_.is_folded || first != 0);
     if (space_.size() <= bounds_.read) {
-      draw_from(space_.all());
+      draw_from({first, first + space_.size()});
     } else {
       const std::uint64_t length = bounds_.read / sampled_stretches;
       for (std::uint64_t i = sampled_stretches; i > 0 && !is_overdue(); --i) {
-        const engine::StateId end = space_.size() / sampled_stretches * i;
+        const engine::StateId end = first + space_.size() / sampled_stretches * i;
         draw_from({end - length, end});
       }
     }
@@ -207,7 +210,8 @@ class Sampler {
       Packer out(answers.emplace_back());
       for (Unpacker in(question); !in.done();) {
         const auto depth = in.get<std::uint64_t>();
-        const std::optional<engine::StateId> id = space_.find(in.get_bytes());
+        const StateView target = in.get_bytes();
+        const std::optional<engine::StateId> id = finds_depths_ ? space_.find(target) : std::nullopt;
         out.put(!id || *id >= space_.size() || space_.depth_of(*id) > depth);
       }
     }
@@ -257,6 +261,7 @@ class Sampler {
   engine::Exchange& exchange_;
   const SampleBounds& bounds_;
   std::vector<Share> shares_;
+  bool finds_depths_ = true;
   std::size_t described_below_ = 0;
   std::size_t expanded_below_ = 0;
 };

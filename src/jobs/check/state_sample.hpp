@@ -43,6 +43,8 @@ struct SampleBounds {
   std::uint64_t expanded = 0;   ///< and about so many of those are expanded again
   /// The sample is cut short then, and at an interrupt.
   std::optional<std::chrono::steady_clock::time_point> deadline;
+  /// Looking a state up may then mean reading all, so every step counts as leading to the next level.
+  bool is_folded = false;
 };
 
 /// Collective. States are chosen by a hash of their bytes. So if no rank has more than `bounds.read`, the
