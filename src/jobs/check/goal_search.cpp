@@ -7,6 +7,7 @@
 
 #include <algorithm>
 #include <tuple>
+#include <utility>
 
 #include "engine/net/collectives.hpp"
 #include "engine/probe/scout.hpp"

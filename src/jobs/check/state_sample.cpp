@@ -5,6 +5,7 @@
 #include <map>
 #include <tuple>
 #include <unordered_map>
+#include <utility>
 
 #include "engine/stepping/scanner.hpp"
 #include "jobs/common/interrupt.hpp"
