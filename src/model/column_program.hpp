@@ -42,7 +42,9 @@ class ColumnCode {
     Value b = 0;
     Value c = 0;
 
-    friend auto operator<=>(const Instruction&, const Instruction&) = default;
+    friend bool operator<(const Instruction& x, const Instruction& y) {
+      return std::tie(x.op, x.a, x.b, x.c) < std::tie(y.op, y.a, y.b, y.c);
+    }
   };
 
   [[nodiscard]] Value constant(std::int32_t value) {

@@ -5,8 +5,8 @@
 #include <algorithm>
 
 #include "base/process.hpp"
+#include "jobs/check/check_folder.hpp"
 #include "jobs/check/language_checks.hpp"
-#include "jobs/check/ledger.hpp"
 #include "jobs/check/record.hpp"
 #include "jobs/check/safety.hpp"
 #include "jobs/check/temporal.hpp"
@@ -170,7 +170,7 @@ int run_check(Session& session, const CheckOptions& given) {
   catch_interrupts();
   const LoadedModel model = load_model(session, model_to_check(options));
   if (!options.checkpoint.empty() && !options.syntax_only)
-    options.edition = CheckLedger::edition_in(session, options.checkpoint);
+    options.edition = CheckFolder::edition_in(session, options.checkpoint);
   const CheckContext context{session, model, options};
   const std::vector<PlannedSearch> plan = plan_searches(context);
   require_expected_names(context, plan);
@@ -184,17 +184,17 @@ int run_check(Session& session, const CheckOptions& given) {
   }
 
   session.result().extra.emplace_back("input", input_record(model));
-  std::optional<CheckLedger> ledger;
-  if (!options.checkpoint.empty()) ledger.emplace(context, plan);
+  std::optional<CheckFolder> saved;
+  if (!options.checkpoint.empty()) saved.emplace(context, plan);
   std::vector<std::string> unspoken;
   bool interrupted = false;
   bool is_cut_short = false;
   for (std::size_t index = 0; index < plan.size(); ++index) {
     const PlannedSearch& search = plan[index];
-    const bool is_free = index == 0 || (ledger && ledger->is_settled(index));
+    const bool is_free = index == 0 || (saved && saved->is_settled(index));
     const engine::Stop stop = is_free ? engine::Stop::none : session.stop_due();
     Outcome outcome = stop != engine::Stop::none ? without_search(search, stop, session)
-                      : ledger                   ? ledger->decide(index, search.run)
+                      : saved                    ? saved->decide(index, search.run)
                                                  : search.run();
     interrupted = interrupted || stop == engine::Stop::interrupted ||
                   std::ranges::count(outcome.searches, SearchEnd::interrupted, &SearchReport::stop) > 0;
@@ -210,7 +210,7 @@ int run_check(Session& session, const CheckOptions& given) {
     present(session, options);
     write_trail(context);
   }
-  if (interrupted && ledger) return ledger->has_lost_work() ? exit_code::failure : exit_code::resumable;
+  if (interrupted && saved) return saved->has_lost_work() ? exit_code::failure : exit_code::resumable;
   if (!options.expected.empty()) return judge_expectations(session, options.expected, is_cut_short);
   return exit_code::of(session.result().verdict());
 }

@@ -50,7 +50,7 @@ std::optional<Salvage> salvage(const CheckRecord& old, CheckRecord fresh,
     names += search.name + ' ';
     const CheckRecord::Search& before = old.searches[index];
     const bool has_states =
-        std::filesystem::exists(CheckLedger::search_folder(context.options.checkpoint, index));
+        std::filesystem::exists(CheckFolder::search_folder(context.options.checkpoint, index));
     std::string flaw = before.outcome || has_states ? flaw_of(search, context) : "";
     if (flaw.empty() && index != planned && !before.outcome && has_states) flaw = "came earlier in the check";
     if (flaw.empty() || (before.outcome && search.setting.empty() && stands(*before.outcome))) {
@@ -66,7 +66,7 @@ std::optional<Salvage> salvage(const CheckRecord& old, CheckRecord fresh,
     if (!flaw.empty() || index != planned) saved.discarded.push_back(index);
     ++index;
   }
-  if (old.options_key != names + CheckLedger::key_of_options(context)) return std::nullopt;
+  if (old.options_key != names + CheckFolder::key_of_options(context)) return std::nullopt;
   saved.record.states_key = old.states_key;
   return saved;
 }

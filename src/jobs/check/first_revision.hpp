@@ -3,8 +3,8 @@
 #include <optional>
 #include <vector>
 
+#include "jobs/check/check_folder.hpp"
 #include "jobs/check/language_checks.hpp"
-#include "jobs/check/ledger.hpp"
 
 // A checkpoint of revision 1 has today's format, but a few of its searches may have missed a violation.
 namespace trawl {

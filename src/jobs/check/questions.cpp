@@ -5,8 +5,8 @@
 #include <algorithm>
 #include <iterator>
 
+#include "jobs/check/check_folder.hpp"
 #include "jobs/check/goal_search.hpp"
-#include "jobs/check/ledger.hpp"
 #include "jobs/check/profile.hpp"
 #include "jobs/check/safety.hpp"
 #include "jobs/check/temporal_judge.hpp"
@@ -156,12 +156,12 @@ class SharedSearch {
 /// A checkpoint that was begun with a search for each question goes on that way.
 bool has_saved_apart(const TemporalCheck& question, const CheckContext& context) {
   const std::string& folder = context.options.checkpoint;
-  if (folder.empty() || !file_exists(folder + '/' + CheckLedger::marker)) return false;
+  if (folder.empty() || !file_exists(folder + '/' + CheckFolder::marker)) return false;
   try {
-    return std::ranges::count(CheckLedger::read(folder).searches, question.name, &CheckRecord::Search::name) >
+    return std::ranges::count(CheckFolder::read(folder).searches, question.name, &CheckRecord::Search::name) >
            0;
   } catch (const InputError&) {
-    // The ledger refuses a damaged folder, on all ranks together.
+    // CheckFolder refuses a damaged folder, on all ranks together.
     return false;
   }
 }

@@ -6,9 +6,9 @@
 
 #include "base/files.hpp"
 #include "engine/checkpoint/checkpoint.hpp"
-#include "jobs/check/ledger.hpp"
+#include "jobs/check/check_folder.hpp"
 #include "jobs/submit/job_folder.hpp"
-#include "jobs/sweep/ledger.hpp"
+#include "jobs/sweep/sweep_folder.hpp"
 #include "jobs/testgen/saved_generation.hpp"
 #include "report/envelope.hpp"
 #include "report/text.hpp"
@@ -108,8 +108,8 @@ void show_fullest_rank(Session& session, const Json& progress) {
 }
 
 void show_check(Session& session, const std::string& folder, bool running) {
-  const CheckRecord record = CheckLedger::read(folder);
-  const Json progress = CheckLedger::read_progress(folder);
+  const CheckRecord record = CheckFolder::read(folder);
+  const Json progress = CheckFolder::read_progress(folder);
   Console& console = session.console();
   session.result().model = record.model;
   console.print(
@@ -128,7 +128,7 @@ void show_check(Session& session, const std::string& folder, bool running) {
       }
       continue;
     }
-    const auto saved = engine::read_checkpoint_summary(CheckLedger::search_folder(folder, index));
+    const auto saved = engine::read_checkpoint_summary(CheckFolder::search_folder(folder, index));
     session.announce(
         {.kind = "search", .name = search.name, .reason = saved ? "not finished" : "nothing is saved yet"});
     const bool is_current = !progress.is_null() && progress["search"].count() == index;
@@ -139,7 +139,7 @@ void show_check(Session& session, const std::string& folder, bool running) {
 }
 
 void show_sweep(Session& session, const std::string& folder, bool running) {
-  const Json summary = SweepLedger::read_summary(folder);
+  const Json summary = SweepFolder::read_summary(folder);
   const auto count = [&](const char* word) { return summary[word].count(); };
   const std::uint64_t done = count("holds") + count("violated") + count("unknown") + count("error");
   session.console().print(
@@ -161,9 +161,9 @@ void show_status(Session& session, const std::string& folder) {
   const bool running = !checkpoint.empty() && FolderLock::is_held(checkpoint);
   session.result().extra.emplace_back("running", running);
   if (checkpoint.empty()) return;
-  if (file_exists(checkpoint + '/' + CheckLedger::marker))
+  if (file_exists(checkpoint + '/' + CheckFolder::marker))
     show_check(session, checkpoint, running);
-  else if (file_exists(checkpoint + '/' + SweepLedger::marker))
+  else if (file_exists(checkpoint + '/' + SweepFolder::marker))
     show_sweep(session, checkpoint, running);
   else if (file_exists(checkpoint + '/' + testgen::SavedGeneration::kind.marker))
     testgen::show_saved_generation(session, checkpoint, running);

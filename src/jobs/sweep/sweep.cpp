@@ -18,8 +18,8 @@
 #include "jobs/common/interrupt.hpp"
 #include "jobs/common/own_model.hpp"
 #include "jobs/sweep/farm.hpp"
-#include "jobs/sweep/ledger.hpp"
 #include "jobs/sweep/runs.hpp"
+#include "jobs/sweep/sweep_folder.hpp"
 #include "jobs/sweep/table.hpp"
 
 namespace trawl {
@@ -110,19 +110,19 @@ class Sweep {
       if (!combination.packed_model.empty() && !session_.options().report.empty())
         note_sources(session_, unpack(combination.packed_model, "the sweep"));
     if (options_.check.checkpoint.empty() || interrupt_flag()) return;
-    ledger_.emplace(options_.check.checkpoint);
+    saved_.emplace(options_.check.checkpoint);
     for (Combination& combination : combinations_) {
       if (const std::optional<std::string> kept = kept_run(combination)) {
         combination.row.emplace(*kept);
         combination.is_final = true;
       }
     }
-    ledger_->write_summary(summary());
+    saved_->write_summary(summary());
   }
 
   [[nodiscard]] std::optional<std::string> kept_run(const Combination& combination) const {
-    if (std::optional<std::string> kept = ledger_->find(key_of(combination))) return kept;
-    std::optional<std::string> earlier = ledger_->find_of_first_revision(key_of(combination));
+    if (std::optional<std::string> kept = saved_->find(key_of(combination))) return kept;
+    std::optional<std::string> earlier = saved_->find_of_first_revision(key_of(combination));
     if (!earlier || combination.packed_model.empty()) return earlier;
     LoadedModel model = unpack(combination.packed_model, "the sweep");
     model.specification = model.language->load(model.sources);
@@ -160,7 +160,7 @@ class Sweep {
 
   [[nodiscard]] SweepTask task_of(std::size_t i, bool may_take_long) const {
     return {i, combinations_[i].packed_model,
-            ledger_ && may_take_long ? ledger_->checkpoint_of(key_of(combinations_[i])) : ""};
+            saved_ && may_take_long ? saved_->checkpoint_of(key_of(combinations_[i])) : ""};
   }
 
   bool run_side_by_side(const std::vector<std::size_t>& open, unsigned slots, RunShare share,
@@ -200,7 +200,7 @@ class Sweep {
   }
 
   void record(std::size_t i, SweepRow row, bool is_final) {
-    if (ledger_ && row.is_settled()) ledger_->keep(key_of(combinations_[i]), row.envelope);
+    if (saved_ && row.is_settled()) saved_->keep(key_of(combinations_[i]), row.envelope);
     for (const Diagnostic& warning : row.result.warnings) session_.warn(warning);
     combinations_[i].row = std::move(row);
     combinations_[i].is_final = is_final;
@@ -208,8 +208,8 @@ class Sweep {
     const auto done = std::ranges::count_if(combinations_, &Combination::is_final);
     session_.console().progress(
         fmt::format("{} of {} done", show_count(done), show_count(grid_.size(), "run")));
-    if (const auto now = std::chrono::steady_clock::now(); ledger_ && now >= next_summary_) {
-      ledger_->write_summary(summary());
+    if (const auto now = std::chrono::steady_clock::now(); saved_ && now >= next_summary_) {
+      saved_->write_summary(summary());
       next_summary_ = now + std::chrono::seconds(1);
     }
   }
@@ -231,7 +231,7 @@ class Sweep {
   }
 
   int conclude_sweep(bool undisturbed) {
-    if (ledger_) ledger_->write_summary(summary());
+    if (saved_) saved_->write_summary(summary());
     Result& result = session_.result();
     std::vector<const SweepRow*> rows;
     for (Combination& combination : combinations_) {
@@ -255,7 +255,7 @@ class Sweep {
     result.extra.emplace_back("summary", summary());
     result.extra.emplace_back("runs", sweep_runs_json(grid_, rows));
 
-    if (!undisturbed && ledger_) return exit_code::resumable;
+    if (!undisturbed && saved_) return exit_code::resumable;
     if (options_.check.expected.empty()) return exit_code::of(result.verdict());
     return exit_code::of(std::ranges::max(rows, {}, &SweepRow::expectations)->expectations);
   }
@@ -272,8 +272,8 @@ class Sweep {
     Console& console = session_.console();
     console.print(fmt::format("\n{}{}\n", show_count(grid_.size(), "run"), counts));
     if (!undisturbed)
-      console.print(ledger_ ? "Interrupted. The same command goes on from here.\n"
-                            : "Interrupted. With --checkpoint DIR, a sweep can go on later.\n");
+      console.print(saved_ ? "Interrupted. The same command goes on from here.\n"
+                           : "Interrupted. With --checkpoint DIR, a sweep can go on later.\n");
 
     std::optional<std::size_t> smallest;
     for (std::size_t i = 0; i < rows.size(); ++i)
@@ -292,7 +292,7 @@ class Sweep {
   const Grid grid_;
   SweepTable table_;
   std::vector<Combination> combinations_;
-  std::optional<SweepLedger> ledger_;
+  std::optional<SweepFolder> saved_;
   std::chrono::steady_clock::time_point next_summary_;
 };
 

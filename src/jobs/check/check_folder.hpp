@@ -32,13 +32,13 @@ struct CheckRecord {
 };
 
 /// The folder of `check --checkpoint`. Making one and decide() are collective.
-class CheckLedger {
+class CheckFolder {
  public:
   static constexpr const char* marker = "check";
 
   /// Takes the folder for this run. Throws InputError, and changes nothing, if it is in use, damaged or holds
   /// another check.
-  CheckLedger(const CheckContext& context, const std::vector<PlannedSearch>& plan);
+  CheckFolder(const CheckContext& context, const std::vector<PlannedSearch>& plan);
 
   /// What an earlier run has settled, or else what `search` finds now, resuming and saving as it goes.
   [[nodiscard]] Outcome decide(std::size_t index, const std::function<Outcome()>& search);

@@ -10,12 +10,12 @@ namespace trawl {
 
 /// The checkpoint folder of a sweep. A run is filed under a key of its model and options, so a sweep that is
 /// called again, also with other values, does only what is left. For rank 0.
-class SweepLedger {
+class SweepFolder {
  public:
   static constexpr const char* marker = "sweep";
 
   /// Throws InputError if the folder is something else, or in use.
-  explicit SweepLedger(std::string folder);
+  explicit SweepFolder(std::string folder);
 
   /// The envelope of a settled run.
   [[nodiscard]] std::optional<std::string> find(const std::string& key) const;

@@ -1,4 +1,4 @@
-#include "jobs/check/ledger.hpp"
+#include "jobs/check/check_folder.hpp"
 
 #include <fmt/core.h>
 
@@ -14,7 +14,7 @@
 namespace trawl {
 namespace {
 
-constexpr StageFolder::Kind check_folder_kind{CheckLedger::marker, "trawl check 1", "checkpoint of a check"};
+constexpr StageFolder::Kind check_folder_kind{CheckFolder::marker, "trawl check 1", "checkpoint of a check"};
 constexpr double seconds_between_notes = 5;
 
 Json record_json(const CheckRecord::Search& search) {
@@ -62,7 +62,7 @@ std::string options_key(const CheckContext& context, const std::vector<PlannedSe
   std::string key;
   for (const PlannedSearch& search : plan)
     key += search.name + (search.setting.empty() ? " " : ' ' + search.setting + ' ');
-  return key + CheckLedger::key_of_options(context);
+  return key + CheckFolder::key_of_options(context);
 }
 
 /// Throws InputError.
@@ -70,7 +70,7 @@ CheckRecord record_in(const std::string& folder, std::string_view text) {
   try {
     return record_from(text);
   } catch (const JsonError& error) {
-    throw InputError(Diagnostic{{folder + '/' + CheckLedger::marker},
+    throw InputError(Diagnostic{{folder + '/' + CheckFolder::marker},
                                 fmt::format("this file is damaged: {}", error.what())});
   }
 }
@@ -85,7 +85,7 @@ bool is_checkpoint_of(const std::filesystem::path& folder, const std::filesystem
 
 }  // namespace
 
-CheckLedger::CheckLedger(const CheckContext& context, const std::vector<PlannedSearch>& plan)
+CheckFolder::CheckFolder(const CheckContext& context, const std::vector<PlannedSearch>& plan)
     : context_(context),
       folder_(context.options.checkpoint),
       record_{context.session.result().model, meaning_key(context.model), options_key(context, plan)} {
@@ -99,7 +99,7 @@ CheckLedger::CheckLedger(const CheckContext& context, const std::vector<PlannedS
   open(plan);
 }
 
-std::string CheckLedger::key_of_options(const CheckContext& context) {
+std::string CheckFolder::key_of_options(const CheckContext& context) {
   const CheckOptions& options = context.options;
   std::string key;
   for (const auto& [given, name] : {std::pair{options.fair, "--fair"},
@@ -113,7 +113,7 @@ std::string CheckLedger::key_of_options(const CheckContext& context) {
   return key + fmt::format("--seed {}", context.session.options().search.seed);
 }
 
-void CheckLedger::open(const std::vector<PlannedSearch>& plan) {
+void CheckFolder::open(const std::vector<PlannedSearch>& plan) {
   const CheckRecord fresh = record_;
   std::optional<Salvage> salvaged;
   const auto vet = [&](const std::string& saved) {
@@ -149,12 +149,12 @@ void CheckLedger::open(const std::vector<PlannedSearch>& plan) {
   record_ = record_from(record);
 }
 
-void CheckLedger::remove_states(std::size_t index) const {
+void CheckFolder::remove_states(std::size_t index) const {
   for (const auto& saved : std::filesystem::directory_iterator(folder_))
     if (is_checkpoint_of(saved.path(), search_folder(folder_, index))) std::filesystem::remove_all(saved);
 }
 
-std::uint8_t CheckLedger::edition_in(Session& session, const std::string& folder) {
+std::uint8_t CheckFolder::edition_in(Session& session, const std::string& folder) {
   const std::string edition = session.on_root([&] {
     const std::uint64_t latest = Reductions::latest_edition;
     try {
@@ -167,15 +167,15 @@ std::uint8_t CheckLedger::edition_in(Session& session, const std::string& folder
   return static_cast<std::uint8_t>(std::stoul(edition));
 }
 
-CheckRecord CheckLedger::read(const std::string& folder) {
+CheckRecord CheckFolder::read(const std::string& folder) {
   return record_in(folder, StageFolder::read_record(folder, check_folder_kind));
 }
 
-std::string CheckLedger::search_folder(const std::string& folder, std::size_t index) {
+std::string CheckFolder::search_folder(const std::string& folder, std::size_t index) {
   return folder + '/' + search_stage(index);
 }
 
-Outcome CheckLedger::recall(const CheckRecord::Search& search) const {
+Outcome CheckFolder::recall(const CheckRecord::Search& search) const {
   Outcome outcome = search.outcome.value();
   for (const Diagnostic& warning : search.warnings) context_.session.warn(warning);
   for (SearchReport& report : outcome.searches) report.resumed_states = report.states;
@@ -188,7 +188,7 @@ Outcome CheckLedger::recall(const CheckRecord::Search& search) const {
   return outcome;
 }
 
-Outcome CheckLedger::decide(std::size_t index, const std::function<Outcome()>& search) {
+Outcome CheckFolder::decide(std::size_t index, const std::function<Outcome()>& search) {
   CheckRecord::Search& entry = record_.searches.at(index);
   if (entry.outcome) return recall(entry);
 
@@ -224,7 +224,7 @@ Outcome CheckLedger::decide(std::size_t index, const std::function<Outcome()>& s
   return outcome;
 }
 
-void CheckLedger::note_progress(std::size_t index, const engine::Progress& progress, std::uint64_t memory) {
+void CheckFolder::note_progress(std::size_t index, const engine::Progress& progress, std::uint64_t memory) {
   if (!last_progress_) last_progress_ = progress;
   const double seconds = progress.seconds - last_progress_->seconds;
   // The first notes come sooner, so that a job which has just started has something to show.
@@ -250,7 +250,7 @@ void CheckLedger::note_progress(std::size_t index, const engine::Progress& progr
   }
 }
 
-Json CheckLedger::read_progress(const std::string& folder) {
+Json CheckFolder::read_progress(const std::string& folder) {
   try {
     return Json::parse(read_file(folder + "/progress"));
   } catch (const std::runtime_error&) {

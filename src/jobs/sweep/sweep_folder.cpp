@@ -1,4 +1,4 @@
-#include "jobs/sweep/ledger.hpp"
+#include "jobs/sweep/sweep_folder.hpp"
 
 #include <filesystem>
 
@@ -19,34 +19,34 @@ std::optional<std::string> read_run(const std::string& path) {
 
 }  // namespace
 
-SweepLedger::SweepLedger(std::string folder) : folder_(std::move(folder)) {
+SweepFolder::SweepFolder(std::string folder) : folder_(std::move(folder)) {
   require_own_folder(folder_, marker, "checkpoint of a sweep");
   if (file_exists(folder_ + '/' + marker)) (void)read_summary(folder_);
   make_folder(folder_);
   lock_.emplace(folder_);
 }
 
-std::optional<std::string> SweepLedger::find(const std::string& key) const {
+std::optional<std::string> SweepFolder::find(const std::string& key) const {
   return read_run(folder_ + "/result-" + key + revision_suffix);
 }
 
-std::optional<std::string> SweepLedger::find_of_first_revision(const std::string& key) const {
+std::optional<std::string> SweepFolder::find_of_first_revision(const std::string& key) const {
   return read_run(folder_ + "/result-" + key);
 }
 
-void SweepLedger::keep(const std::string& key, const std::string& envelope) const {
+void SweepFolder::keep(const std::string& key, const std::string& envelope) const {
   write_file(folder_ + "/result-" + key + revision_suffix, seal(sweep_run_format, envelope));
   std::error_code ignored;
   std::filesystem::remove_all(checkpoint_of(key), ignored);
 }
 
-std::string SweepLedger::checkpoint_of(const std::string& key) const { return folder_ + "/run-" + key; }
+std::string SweepFolder::checkpoint_of(const std::string& key) const { return folder_ + "/run-" + key; }
 
-void SweepLedger::write_summary(const Json& summary) const {
+void SweepFolder::write_summary(const Json& summary) const {
   write_file(folder_ + '/' + marker, seal(sweep_summary_format, summary.indented()));
 }
 
-Json SweepLedger::read_summary(const std::string& folder) {
+Json SweepFolder::read_summary(const std::string& folder) {
   const std::string path = folder + '/' + marker;
   return Json::parse(unseal(sweep_summary_format, read_file(path), path));
 }
