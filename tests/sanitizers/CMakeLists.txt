@@ -28,5 +28,5 @@ sanitized_test(asan address,undefined
   tests/lang/promela/*text_test.cpp)
 set_target_properties(test_asan PROPERTIES UNITY_BUILD_BATCH_SIZE 32)
 # Whatever else Promela calls comes unsanitized. Where a library repeats a sanitized source, the first counts.
-target_link_libraries(test_asan PRIVATE trawl_abstraction)
+target_link_libraries(test_asan PRIVATE trawl_abstraction ${GMP_LIBRARY} ${RE2_LIBRARY})
 target_link_options(test_asan PRIVATE LINKER:--allow-multiple-definition)

@@ -2,6 +2,8 @@
 
 #include <compare>
 #include <optional>
+#include <string_view>
+#include <tuple>
 #include <vector>
 
 #include "model/abstraction/classes.hpp"
@@ -16,9 +18,12 @@ struct LabelledEdge {
 
   friend bool operator==(const LabelledEdge&, const LabelledEdge&) = default;
   friend bool operator<(const LabelledEdge& a, const LabelledEdge& b) {
-    return a.flags != b.flags   ? a.flags < b.flags
-           : a.marks != b.marks ? a.marks < b.marks
-                                : a.target < b.target;
+    const auto ordered = [](const LabelledEdge& edge) {
+      return std::tuple(
+          edge.flags, edge.marks,
+          std::string_view(reinterpret_cast<const char*>(edge.target.data()), edge.target.size()));
+    };
+    return ordered(a) < ordered(b);
   }
 
   /// Takes the place of a concrete edge, reusing its own memory.

@@ -15,7 +15,7 @@ using testing::Graph;
 using testing::GraphModel;
 using Tarjan = CycleOptions::Tarjan;
 
-constexpr CycleOptions ways[] = {
+const CycleOptions ways[] = {
     {Tarjan::never, true}, {Tarjan::never, false}, {Tarjan::at_once, true}, {Tarjan::at_once, false}, {}};
 
 /// Mostly forward arcs, so that there are many components, and about half of the graphs have an accepting

@@ -13,7 +13,7 @@ using testing::Graph;
 using testing::GraphModel;
 using Tarjan = CycleOptions::Tarjan;
 
-constexpr CycleOptions every_way[] = {
+const CycleOptions every_way[] = {
     {Tarjan::never, true}, {Tarjan::never, false}, {Tarjan::at_once, true}, {Tarjan::at_once, false}, {}};
 
 /// Dense enough for components with cycles inside them, which is where the pairs matter.
