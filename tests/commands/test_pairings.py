@@ -17,7 +17,7 @@ MODELS = {
 }
 COMMANDS = {
     "check": "M --max-states 200",
-    "simulate": "M --steps 5",
+    "simulate": "M --steps 5 --seed 1",
     "export": "M --to aut --max-states 200",
     "audit": "M --max-states 200",
     "testgen": "M --count --max-states 200 --errors ignore",

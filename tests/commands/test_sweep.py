@@ -128,15 +128,15 @@ class Sweep(CommandTest):
             self.assertEqual(run.json["runs"][1]["ranks"], ranks)
 
     def test_a_run_that_outgrows_its_share_gets_all_threads(self):
-        runs = self.judge("sweep", self.write("m.pml", POWER), "-DK=3", "-DM=2,130,3", "--threads", "2").json[
-            "runs"
-        ]
+        words = ("-DK=3", "-DM=2,130,3", "--no-symmetry", "--threads", "2")
+        runs = self.judge("sweep", self.write("m.pml", POWER), *words).json["runs"]
         self.assertEqual(
             [(run["searches"][0]["states"], run["threads"]) for run in runs], [(8, 1), (130**3, 2), (27, 1)]
         )
 
     def test_a_second_call_does_what_is_left(self):
         words = ["sweep", self.write("m.pml", POWER), "-DM=100", "--checkpoint", "saved", "--threads", "1"]
+        words.append("--no-symmetry")
         process = self.start(*words, "-DK=1,2,12", "--json", "first.json")
         wait_until(lambda: len(list(self.folder.glob("saved/result-*"))) == 2, "the small runs")
         self.assertIn("in use", self.trawl(*words, "-DK=1,2", code=2).err)

@@ -76,6 +76,8 @@ TEST(KeyTable, KeepsItsKeysWhenTheyGetMoreWords) {
   expect_each_once(table, keys);
 }
 
+// ThreadSanitizer holds signals back.
+#ifndef __SANITIZE_THREAD__
 std::atomic<bool> is_paused = false;
 std::atomic<bool> may_resume = false;
 
@@ -88,9 +90,6 @@ void pause_here(int /*signal*/) {
 // A signal stops one thread at whichever instruction it has reached, a seeded time after its batch began.
 // Another thread must then get all of the same keys in. If it waited for the first, the test would never end.
 TEST(KeyTable, GoesOnWhileAThreadIsPausedAnywhere) {
-#ifdef __SANITIZE_THREAD__
-  GTEST_SKIP() << "ThreadSanitizer holds signals back";
-#endif
   constexpr std::size_t rounds = 150;
   constexpr std::size_t batch = KeyTable::largest_batch;
   const std::vector<KeyWord> keys = distinct_keys(rounds * batch, 1);
@@ -129,6 +128,7 @@ TEST(KeyTable, GoesOnWhileAThreadIsPausedAnywhere) {
   std::signal(SIGALRM, usual);
   expect_each_once(table, keys);
 }
+#endif
 
 }  // namespace
 }  // namespace trawl::engine

@@ -118,10 +118,11 @@ class Library(CommandTest):
         self.trawl("check", "--ltl", "[] (dry -> X !dry)")
 
     def test_generated_suite_passes_against_the_model_only(self):
-        self.trawl("testgen", "--criterion", "transitions", "-o", "suite")
+        stimuli = ("--input", "fill|empty|pour")
+        self.trawl("testgen", "--criterion", "transitions", *stimuli, "-o", "suite")
         self.assertIn("fill big", next((self.folder / "suite").glob("*.jsonl")).read_text(encoding="utf-8"))
-        self.trawl("test", "suite", "--", JUGS, "mock")
-        self.trawl("test", "suite", "--", JUGS, "mock", "-DBIG=2", code=10)
+        self.trawl("test", "suite", "--", JUGS, "mock", *stimuli)
+        self.trawl("test", "suite", "--", JUGS, "mock", *stimuli, "-DBIG=2", code=10)
 
     def test_mistakes_are_named(self):
         self.assertIn("no parameter 'BIGG'", self.trawl("check", "-DBIGG=3", code=2).err)

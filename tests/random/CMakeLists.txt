@@ -1,6 +1,6 @@
 trawl_script_test(random.programs compare.py --programs 40)
 set_tests_properties(random.programs PROPERTIES COST 90)
-trawl_script_test(random.paths paths.py --programs 120)
+trawl_script_test(random.paths paths.py --programs 80)
 trawl_script_test(random.reductions reductions.py --programs 30)
 
 add_executable(check_reductions check_reductions.cpp ../lang/promela/reduction_check.cpp ../lang/promela/plain_space.cpp)

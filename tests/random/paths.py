@@ -43,6 +43,9 @@ def outcome(folder: Path, options: str) -> Any:
     if run.returncode not in (0, 2, 10, 11):
         return {"failure": f"exit {run.returncode}: {run.stderr[-300:]}"}
     result = json.loads(run.stdout)
+    for found in result.get("properties", []):
+        # It comes from a sample of the store.
+        found.pop("advice", None)
     counts = [
         [search[name] for name in ("states", "transitions", "depth", "stop")]
         for search in result.get("searches", [])

@@ -9,7 +9,7 @@ class LspCommand : public Subcommand {
   Arguments::Usage usage() const override {
     return {"lsp",
             "Serve an editor, as a language server on standard input and output",
-            {"trawl lsp", "trawl lsp -DN=3 -I include"}};
+            {"trawl lsp -DN=3 -I include"}};
   }
 
   void declare(Arguments& arguments, RunOptions& /*run*/) override {

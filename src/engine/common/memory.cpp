@@ -68,7 +68,7 @@ bool Region::grow_slowly(std::size_t bytes) {
       bytes < huge_page ? std::max(smallest_size, std::bit_ceil(bytes)) : round_up(bytes, huge_page);
   std::size_t after = std::min(largest_, needed + before / 64 / huge_page * huge_page);
   if (!budget_.take(after - before)) {
-    after = std::min(largest_, needed);
+    after = std::min(largest_, bytes < huge_page ? round_up(bytes, smallest_size) : needed);
     if (!budget_.take(after - before)) return false;
   }
   if (mprotect(data() + before, after - before, PROT_READ | PROT_WRITE) != 0) {

@@ -56,6 +56,12 @@ class ImportedBytes final : public ImportedStates {
     }
   }
 
+  [[nodiscard]] std::uint64_t waiting() const override {
+    std::uint64_t count = 0;
+    for (const auto& [depth, states] : waiting_) count += states.size();
+    return count;
+  }
+
   bool store(std::uint64_t depth, PartitionedStore& target) override {
     const auto level = waiting_.extract(depth);
     if (level.empty()) return true;
@@ -143,6 +149,12 @@ class ImportedKeys final : public ImportedStates {
         wait(depth, in.get_bytes());
       }
     }
+  }
+
+  [[nodiscard]] std::uint64_t waiting() const override {
+    std::uint64_t words = 0;
+    for (const auto& [depth, keys] : waiting_) words += keys.size();
+    return words / words_;
   }
 
   bool store(std::uint64_t depth, PartitionedStore& target) override {

@@ -37,7 +37,11 @@ LevelImport::Progress LevelImport::step(PartitionedStore& target) {
   Levels& levels = target.levels;
   std::vector<std::uint64_t> widths(std::min(open_depth_, levels_) - levels.count());
   std::vector<StateId> ends(widths.size());
-  bool fits = levels.make_room(ends.size());
+  // A fold must know where levels end, so it cannot come in the middle of the storing.
+  const bool is_full =
+      target.packed != nullptr && target.packed->can_fold() && !target.packed->reserve(states_.waiting());
+  const Stop folded = is_full ? target.fold({}) : Stop::none;
+  bool fits = folded == Stop::none && levels.make_room(ends.size());
   for (std::size_t i = 0; fits && i <= ends.size(); ++i) {
     fits = states_.store(levels.count() + i, target);
     target.store->close_gaps();
@@ -46,7 +50,7 @@ LevelImport::Progress LevelImport::step(PartitionedStore& target) {
     widths[i] = ends[i] - (i == 0 ? levels.states_here() : ends[i - 1]);
   }
   exchange.all_reduce(widths, Reduce::sum);
-  stop_ = workers_.agree_on(fits ? workers_.stop_due() : Stop::memory_limit);
+  stop_ = workers_.agree_on(fits ? workers_.stop_due() : folded != Stop::none ? folded : Stop::memory_limit);
   if (stop_ != Stop::none) return Progress::stopped;
   for (std::size_t i = 0; i < ends.size(); ++i) levels.add(ends[i], widths[i]);
 

@@ -29,6 +29,7 @@ class ImportedStates {
   virtual void note_unknown(const KeyCodec& codec, UnknownValues& unknown) const = 0;
   /// Collective. Takes what was read to its owners, where it waits.
   virtual void route(const PartitionedStore& target) = 0;
+  [[nodiscard]] virtual std::uint64_t waiting() const = 0;
   /// Stores those that wait at this depth, which is the least. False without memory.
   [[nodiscard]] virtual bool store(std::uint64_t depth, PartitionedStore& target) = 0;
   /// Between steps, if the target is replaced by a store with another Partition.

@@ -59,6 +59,8 @@ class KeyTable {
   [[nodiscard]] std::uint64_t headroom() const noexcept { return headroom_; }
   /// Insertions fail when it has this many keys, less the headroom.
   void limit_to(std::uint64_t most_keys);
+  /// Makes room for so many more keys. False without memory.
+  [[nodiscard]] bool reserve(std::uint64_t more);
   /// The memory for widen(). False if there is none.
   [[nodiscard]] bool reserve_words(std::size_t words);
   /// Appends words of zero to all keys.
@@ -91,7 +93,6 @@ class KeyTable {
 
   template <class Body>
   void with_index(Body body) const;
-  [[nodiscard]] bool reserve(std::uint64_t more);
   [[nodiscard]] bool grow_index(std::uint64_t keys, std::uint64_t wanted_slots);
   void rebuild_index();
   void update_limit();

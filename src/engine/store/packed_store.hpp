@@ -60,6 +60,7 @@ class PackedStore final : public Store {
   /// Collective. All ranks learn all of their values, or none does.
   [[nodiscard]] Learning learn(UnknownValues unknown, Exchange& exchange);
 
+  [[nodiscard]] bool reserve(std::uint64_t more) { return table_.reserve(more); }
   /// While it is empty: saves growing on the way to so many keys.
   void expect(std::uint64_t keys) {
     table_.restart(table_capacity(words()), std::min(keys, table_capacity(words())));
