@@ -83,12 +83,13 @@ class ContinuousIntegration(CommandTest):
             self.assertIn("--warnings-as-errors", run.err)
 
     def test_help_is_for_the_models_language(self):
-        for words, has, lacks in [
+        cases: list[tuple[list[str], list[str], list[str]]] = [
             (["m.pml"], ["--allow-c", "--trail", "--reach"], ["--wsdl"]),
             (["--assert", "a.msc", "m.bpel"], ["--wsdl", "--reach"], ["--allow-c", "--non-progress"]),
             (["m.pml", "--language", "aut"], ["--ltl"], ["--wsdl", "--allow-c"]),
             ([], ["--wsdl", "--allow-c"], []),
-        ]:
+        ]
+        for words, has, lacks in cases:
             listed = re.findall(r"^  (--[\w-]+)", self.trawl("check", *words, "--help").out, re.M)
             self.assertEqual([name for name in has + lacks if name in listed], has)
 
@@ -99,9 +100,9 @@ class ContinuousIntegration(CommandTest):
         words = ["-D", "N=3,1,2,4", "--invariant", "x < 4", "--no-reduce", "--junit", "out.xml"]
         run = self.trawl("sweep", model, *words, code=10)
         self.assertRegex(run.out, r"\n2  holds +12 +x2.0 ")
-        failure = ElementTree.parse(self.folder / "out.xml").find(".//failure")
-        self.assertIn("the last step is at m.pml:4", failure.get("message"))
-        self.assertRegex(failure.text, r"To repeat it: trawl check .*N=4")
+        [failure] = ElementTree.parse(self.folder / "out.xml").iter("failure")
+        self.assertIn("the last step is at m.pml:4", failure.attrib["message"])
+        self.assertRegex(failure.text or "", r"To repeat it: trawl check .*N=4")
 
 
 unittest.main()

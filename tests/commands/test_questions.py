@@ -32,16 +32,20 @@ class SharedSearch(CommandTest):
         for i in range(70):
             weights, total = [draw.randrange(4) for _ in range(3)], draw.randrange(24)
             text = " + ".join(f"{weight} * c[{j}]" for j, weight in enumerate(weights))
-            found = [sum(s) for s in states if sum(w * v for w, v in zip(weights, s)) == total]
+            depths = [sum(s) for s in states if sum(w * v for w, v in zip(weights, s)) == total]
             if i % 2:
                 words += ["--reach", f"q{i}: {text} == {total}"]
-                expected[f"q{i}"] = ("reach", "holds" if found else "violated", min(found, default=None))
+                expected[f"q{i}"] = ("reach", "holds" if depths else "violated", min(depths, default=None))
             else:
                 words += ["--invariant", f"q{i}: {text} != {total}"]
-                expected[f"q{i}"] = ("invariant", "violated" if found else "holds", min(found, default=None))
+                expected[f"q{i}"] = (
+                    "invariant",
+                    "violated" if depths else "holds",
+                    min(depths, default=None),
+                )
         runs = [
-            self.judge("check", model, *words, *more, code=10, ranks=ranks)
-            for more, ranks in ((["--threads", "1"], 1), (["--threads", "2", "--no-reduce"], 1), ([], 3))
+            self.judge("check", model, *words, *more.split(), code=10, ranks=ranks)
+            for more, ranks in (("--threads 1", 1), ("--threads 2 --no-reduce", 1), ("", 3))
         ]
         for run in runs:
             self.assertEqual(run.counts(), [(64, 192)])

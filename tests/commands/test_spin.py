@@ -134,9 +134,15 @@ ltl low { <> [] (x != 5) }
 
 class Habits(CommandTest):
     def shell(self, line):
-        settings = {"capture_output": True, "text": True, "errors": "replace", "timeout": 120}
         return subprocess.run(
-            line, shell=True, cwd=self.folder, env=environment(self.cache), **settings
+            line,
+            shell=True,
+            cwd=self.folder,
+            env=environment(self.cache),
+            capture_output=True,
+            text=True,
+            errors="replace",
+            timeout=120,
         ).stdout
 
     def test_a_makefile_gives_the_errors_that_it_gives_with_spin(self):

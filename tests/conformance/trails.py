@@ -18,6 +18,7 @@ import sys
 import tempfile
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 from harness import PROGRAM, corpus_root, environment, require_programs
 
@@ -89,7 +90,7 @@ class Trial:
             timeout=120,
         )
 
-    def trawl(self, *words: str) -> dict:
+    def trawl(self, *words: str) -> dict[str, Any]:
         done = self.run(PROGRAM, *words, *self.row.defines, "--allow-c", "--json", "-")
         assert done.returncode == 10, f"trawl {words[0]} exits with {done.returncode}: {done.stderr[-400:]}"
         assert "not written" not in done.stderr, done.stderr
@@ -123,7 +124,7 @@ class Trial:
             raise NotCounted("spin -t cannot replay pan's trail")
         return replayed
 
-    def compare(self, replayed: str, found: dict) -> None:
+    def compare(self, replayed: str, found: dict[str, Any]) -> None:
         """The numbers that both list for the last state. A cycle may be left at another of its states."""
         trace = found["trace"]
         if trace["loop"] is not None and trace["loop"] < len(trace["steps"]):

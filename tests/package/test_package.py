@@ -118,11 +118,14 @@ class Library(CommandTest):
         self.trawl("check", "--ltl", "[] (dry -> X !dry)")
 
     def test_generated_suite_passes_against_the_model_only(self):
-        stimuli = ("--input", "fill|empty|pour")
-        self.trawl("testgen", "--criterion", "transitions", *stimuli, "-o", "suite")
+        self.trawl("testgen", "--criterion", "transitions", "-o", "suite")
         self.assertIn("fill big", next((self.folder / "suite").glob("*.jsonl")).read_text(encoding="utf-8"))
-        self.trawl("test", "suite", "--", JUGS, "mock", *stimuli)
-        self.trawl("test", "suite", "--", JUGS, "mock", *stimuli, "-DBIG=2", code=10)
+        # Left to itself, the model goes other ways than the tests, and so neither fails nor passes one.
+        self.assertIn(" 0 failed", self.trawl("test", "suite", "--", JUGS, "mock", code=11).out)
+        self.trawl("test", "suite", "--", JUGS, "mock", "-DBIG=2", code=10)
+        stimuli = ("--input", "fill|empty|pour")
+        self.trawl("testgen", "--criterion", "transitions", *stimuli, "-o", "driven")
+        self.trawl("test", "driven", "--", JUGS, "mock", *stimuli)
 
     def test_mistakes_are_named(self):
         self.assertIn("no parameter 'BIGG'", self.trawl("check", "-DBIGG=3", code=2).err)

@@ -5,6 +5,6 @@ add_executable(dials dials.cpp)
 target_link_libraries(dials PRIVATE trawl_cli)
 set_target_properties(check_symmetry dials PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 
-trawl_script_test(symmetry.random compare.py $<TARGET_FILE:check_symmetry> --programs 80)
+trawl_script_test(symmetry.random against_full_search.py $<TARGET_FILE:check_symmetry> --programs 80)
 trawl_script_test(symmetry.commands test_symmetry.py)
 trawl_script_test(symmetry.corpus ../conformance/run_cases.py reductions/cases "^symmetry-")

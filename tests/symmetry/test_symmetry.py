@@ -109,7 +109,9 @@ class Symmetry(CommandTest):
         self.assertEqual(result("--threads", "1", ranks=3), expected)
 
     def test_shortest_counterexample_stays_shortest_and_replays(self):
-        runs = [self.check(LOCK, "-DBUG", "--shortest", *more, code=10) for more in (["--no-reduce"], [])]
+        runs = [
+            self.check(LOCK, "-DBUG", "--shortest", *more.split(), code=10) for more in ("--no-reduce", "")
+        ]
         full, reduced = (len(run.property("assertions")["trace"]["steps"]) for run in runs)
         self.assertEqual(reduced, full)
         self.assertEqual(runs[1].json["searches"][0]["symmetry"], "24")
@@ -163,7 +165,7 @@ class Symmetry(CommandTest):
               d_step {{ for (k : 0 .. 1) {{ if :: k == chosen -> assert(false) :: else -> assert(1 / zero) fi }} }};
               chosen = _pid; end: false
             }}"""
-            runs = [self.check(text, "--keep-going", *more, code=10) for more in (["--no-reduce"], [])]
+            runs = [self.check(text, "--keep-going", *more.split(), code=10) for more in ("--no-reduce", "")]
             full, reduced = ((run.verdicts(), run.json["unreached"]) for run in runs)
             self.assertEqual(reduced, full)
 

@@ -139,7 +139,7 @@ void KeyStepper::expand_factored(std::size_t count, EdgeChoice choice) {
   std::fill_n(batch_.exceptional.begin(), count, 0);
   batch_.any_exceptional = batch_.deadlock = false;
   const std::uint32_t* const shapes = shapes_.data();
-  for (SourceIndex begin = 0, end = 0; begin < count; begin = end) {
+  for (SourceIndex begin = 0, end = 0; begin != count; begin = end) {
     end = static_cast<SourceIndex>(std::upper_bound(shapes + begin, shapes + count, shapes[begin]) - shapes);
     factored_->expand(shapes[begin], begin, end, choice, batch_, edges_);
   }

@@ -21,7 +21,7 @@ namespace {
 
 using NodeId = std::uint32_t;
 /// No table gets this far, so no stored node or root contains it as a number.
-constexpr NodeId no_node = ~NodeId{0};
+constexpr NodeId no_tree_node = ~NodeId{0};
 
 struct TreeNode {
   /// One vector register on every processor that has any.
@@ -164,7 +164,7 @@ class TreeHandle final : public Store::Handle {
   };
   struct Remembered {
     TreeNode node;
-    NodeId id = no_node;
+    NodeId id = no_tree_node;
   };
   static constexpr unsigned memo_bits = 13;
 
@@ -263,7 +263,8 @@ class TreeHandle final : public Store::Handle {
     for (std::size_t i = 0; i < end; ++i) {
       const Remembered& memo = *memos[i];
       *changed_places_[i] = memo.id;
-      known[i] = (TreeNode::any(memo.node.lanes ^ changed_[i].lanes) | (memo.id == no_node ? 1 : 0)) == 0;
+      known[i] =
+          (TreeNode::any(memo.node.lanes ^ changed_[i].lanes) | (memo.id == no_tree_node ? 1 : 0)) == 0;
     }
     BatchIndices unknown;
     std::size_t count = 0;

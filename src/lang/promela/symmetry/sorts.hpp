@@ -16,7 +16,10 @@ struct Sort {
   Id node = none;
   std::int64_t offset = 0;
 
-  friend auto operator<=>(const Sort&, const Sort&) = default;
+  friend bool operator==(const Sort&, const Sort&) = default;
+  friend bool operator<(const Sort& a, const Sort& b) {
+    return a.node != b.node ? a.node < b.node : a.offset < b.offset;
+  }
 };
 
 /// Sorts that must be permuted alike form a class. This is union-find, with the offsets as weights.

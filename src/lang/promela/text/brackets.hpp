@@ -29,7 +29,7 @@ struct BlockExtent {
 struct DamagedStatement {
   std::size_t end = 0;
   std::optional<std::size_t> unclosed;  ///< a bracket before the error that nothing closes
-  bool error_is_in_brackets = false;  ///< round or square ones
+  bool error_is_in_brackets = false;    ///< round or square ones
 };
 
 /// The simple statement or declaration from `start`, which the parser has refused at `error`.

@@ -1,8 +1,8 @@
 #!/usr/bin/env python3
 """Compares searches with symmetry and without any reduction, on random programs, and checks each inferred group.
 
-    tests/symmetry/compare.py build/bin/check_symmetry --programs 3000
-    tests/symmetry/compare.py build/bin/check_symmetry --show 17       prints the program of that seed
+    tests/symmetry/against_full_search.py build/bin/check_symmetry --programs 3000
+    tests/symmetry/against_full_search.py build/bin/check_symmetry --show 17       prints the program of that seed
 """
 
 from __future__ import annotations
