@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <unordered_map>
+#include <utility>
 
 #include "lang/iolts/dot_graph.hpp"
 #include "model/lts/symbol.hpp"

@@ -7,6 +7,7 @@
 #include <algorithm>
 
 #include "base/diagnostic.hpp"
+#include "lang/promela/ir/transitions.hpp"
 #include "logic/limits.hpp"
 #include "logic/stuttering.hpp"
 

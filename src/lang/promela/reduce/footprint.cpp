@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <unordered_map>
 
+#include "lang/promela/ir/graph.hpp"
 #include "lang/promela/reduce/c_access.hpp"
 #include "lang/promela/reduce/futures.hpp"
 
