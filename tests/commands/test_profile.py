@@ -4,7 +4,7 @@ import re
 import unittest
 import xml.etree.ElementTree as ElementTree
 
-from harness import CommandTest
+from harness import CommandTest, counters
 
 RUNAWAY = """int ticket;
 bit turn;
@@ -59,6 +59,10 @@ class Profile(CommandTest):
         self.assertRegex(
             run.out, r"What to try next:\n  issued has reached \d+ and is still growing, and with it"
         )
+
+    def test_counters_that_have_only_begun_keep_the_advice_to_go_on(self):
+        run = self.trawl("check", self.write("m.pml", counters(4, 100)), "--max-states", "10000", code=11)
+        self.assertIn("Raise --max-states", run.out)
 
     def test_a_bounded_model_keeps_the_advice_to_go_on(self):
         run = self.trawl("check", self.write("m.pml", BOUNDED), "--max-states", "230", "--no-reduce", code=11)

@@ -80,8 +80,11 @@ std::string advice_on(const VariableSpread& variable) {
 
 void advise(const StateSample& sample, std::uint64_t depth, Profile& profile) {
   if (std::string sentence = advice_on_runaways(sample, depth); !sentence.empty()) {
+    // In a wide search that stops early, even bounded counters are still growing.
+    profile.has_runaway = std::ranges::any_of(sample.variables, [&](const VariableSpread& one) {
+      return is_runaway(one, depth) && one.values >= values_of_wide_variable;
+    });
     // Whatever else is wide may be so only because it carries the counter.
-    profile.has_runaway = true;
     return profile.advice.push_back(std::move(sentence));
   }
   for (const VariableSpread& variable : sample.variables) {
