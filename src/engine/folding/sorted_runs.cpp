@@ -129,7 +129,9 @@ void SortedRuns::mark_held(const Run& run, const KeyWord* keys, std::uint64_t co
 #pragma GCC unroll 8
       for (std::size_t k = 0; k + 1 < stride; ++k) less += key_less(old + k * words, key, words) ? 1 : 0;
       old += less * words;
-      held[i] |= static_cast<std::uint8_t>(same_key(old, key, words) & (old < block.data() + size));
+      const bool within = old < block.data() + size;
+      const bool same = same_key(old, key, words);
+      held[i] |= static_cast<std::uint8_t>(static_cast<unsigned>(same) & static_cast<unsigned>(within));
     }
   }
 }
