@@ -15,6 +15,7 @@
 #include "jobs/suite/reader.hpp"
 #include "lang/promela/index/index.hpp"
 #include "logic/hoa.hpp"
+#include "model/spin_trail.hpp"
 #include "toolkits/registry.hpp"
 
 namespace {
@@ -95,6 +96,12 @@ void read_states(std::string bytes) {
     for (std::uint64_t left = reader.next_level().in_file; left > 0; --left) (void)reader.next_state();
 }
 
+// Following a trail would start SPIN, which is not ours.
+void read_spin_trail(const std::string& bytes) {
+  const std::string written = SpinTrail::parse(bytes, "in.trail").to_text();
+  if (SpinTrail::parse(written, "out.trail").to_text() != written) std::abort();
+}
+
 Target chosen_target() {
   const std::map<std::string, Target> targets{
       {"promela", read_promela},
@@ -119,6 +126,7 @@ Target chosen_target() {
       {"xes", monitored("xes")},
       {"otlp", monitored("otlp")},
       {"mealy", simulated("in.dot")},
+      {"trail", read_spin_trail},
       {"result", command("in.json", {"replay", "result-1.pml", "in.json"})},
       {"suite", [](const std::string& bytes) { save("manifest.json", bytes), read_suite("manifest.json"); }},
       {"tests", [](const std::string& bytes) { save("in.jsonl", bytes), read_suite("in.jsonl"); }},
