@@ -232,6 +232,27 @@ class Formats(LogTest):
             )
 
 
+class Spans(LogTest):
+    def test_a_trace_id_has_no_letter_case(self):
+        trace = "5b8efff798038103d269b633813fc60c"
+        events = [(trace, "Create Fine", 0), (trace.upper(), "pay", 1)]
+        for written in as_spans, as_log_records:
+            self.by_all("log.json", written(events), code=0)
+        self.monitor("r.pml", "log.json", as_spans([("a", "Create Fine", 0), ("A", "pay", 1)]), code=10)
+
+    def test_no_attribute_hides_that_a_span_failed(self):
+        log = json.loads(
+            as_spans([("a", "Create Fine", 0), ("a", "pay", 1), ("b", "Create Fine", 40), ("b", "pay", 41)])
+        )
+        payment = log["resourceSpans"][0]["scopeSpans"][0]["spans"][2]
+        payment["attributes"].append({"key": "status", "value": {"stringValue": "Success"}})
+        self.monitor("r.erop", "log.json", json.dumps(log), code=0)
+        payment["status"] = {"code": 2}
+        self.assertEqual(
+            self.monitor("r.erop", "log.json", json.dumps(log), code=10).json["summary"]["missed"], 1
+        )
+
+
 class Tables(LogTest):
     def test_as_people_save_them(self):
         plain = as_csv(GOOD).replace("\r", "")
@@ -341,6 +362,12 @@ class Xes(LogTest):
             )
             self.assertIn('"late"', self.monitor("r.msc", "log.xes", late, code=10).out)
             self.by_all("log.xes", xes_log([xes_trace(name, [fine, pay])] * 2), code=0)
+
+    def test_a_trace_without_events_is_unfinished(self):
+        log = as_xes(GOOD).replace("</log>", xes_trace("c", []) + "</log>")
+        self.monitor("r.pml", "log.xes", as_xes(GOOD), "--require-finished", code=0)
+        self.monitor("r.pml", "log.xes", log, code=0)
+        self.assertIn("key c", self.monitor("r.pml", "log.xes", log, "--require-finished", code=11).err)
 
     def test_an_activity_that_is_only_started_is_not_done(self):
         started = xes_event("pay", 1, '<string key="lifecycle:transition" value="start"/>')

@@ -73,7 +73,8 @@ Converter::Chosen Converter::choose_fields(const Record& record) {
     for (std::size_t i = 0; i < field_count; ++i) {
       const auto field = static_cast<Field>(i);
       if (is_new) known->second[i] = fields_.rank(entry.name, field);
-      const bool is_standard = entry.standard == field && !fields_.options().paths[i];
+      const bool is_standard =
+          entry.standard == field && !fields_.options().paths[i] && !fields_.path(field).empty();
       if (!is_standard && !known->second[i]) continue;
       if (const std::size_t rank = is_standard ? 0 : *known->second[i] + 1;
           chosen[i] == nullptr || rank < best[i])

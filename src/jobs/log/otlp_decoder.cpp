@@ -4,6 +4,8 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+#include <cctype>
 #include <charconv>
 #include <utility>
 
@@ -68,9 +70,17 @@ void add_text(const Value& object, const char* name, Record& record, std::option
     record.entries.push_back({name, std::string(text), standard});
 }
 
+/// Its hexadecimal digits may be in either case, and exporters of one trace need not agree.
+void add_trace_id(const Value& object, Record& record) {
+  std::string id(text_at(object, "traceId"));
+  if (std::ranges::all_of(id, [](unsigned char c) { return std::isxdigit(c) != 0; }) && id.size() == 32)
+    for (char& digit : id) digit = static_cast<char>(std::tolower(digit));
+  if (!id.empty()) record.entries.push_back({"traceId", std::move(id), Field::key});
+}
+
 void add_span(const Value& span, std::uint64_t line, std::vector<Record>& out) {
   Record shared{.line = line};
-  add_text(span, "traceId", shared, Field::key);
+  add_trace_id(span, shared);
   add_text(span, "spanId", shared);
   add_text(span, "parentSpanId", shared);
   add_attributes(member_of(span, "attributes"), "", shared);
@@ -83,7 +93,7 @@ void add_span(const Value& span, std::uint64_t line, std::vector<Record>& out) {
     own.entries.push_back({"duration", show_decimal(end - time_at(span, "startTimeUnixNano"))});
   if (const Value* const status = member_of(span, "status"))
     if (const std::string_view code = text_at(*status, "code"); code == "2" || code == "STATUS_CODE_ERROR")
-      own.entries.push_back({"status", "TecFail"});
+      own.entries.push_back({"status", "TecFail", Field::status});
 
   if (const Value* const events = member_of(span, "events"))
     for (const Value& event : *events) {
@@ -101,7 +111,7 @@ void add_log_record(const Value& item, std::uint64_t line, std::vector<Record>& 
   add_text(item, "eventName", record, Field::event);
   add_time(item, "timeUnixNano", record, Field::time);
   add_time(item, "observedTimeUnixNano", record, Field::time);
-  add_text(item, "traceId", record, Field::key);
+  add_trace_id(item, record);
   add_text(item, "spanId", record);
   add_text(item, "severityText", record);
   add_attributes(member_of(item, "attributes"), "", record);

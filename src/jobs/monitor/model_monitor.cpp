@@ -99,7 +99,10 @@ class ModelMonitor {
     const std::string key = event.key.value_or("");
     if (event.kind == ModelEvent::Kind::skipped) return void(++counts_.skipped);
     if (event.kind == ModelEvent::Kind::end_of_case) {
-      if (const auto ended = cases_.extract(key)) finish(key, ended.mapped());
+      if (const auto ended = cases_.extract(key))
+        finish(key, ended.mapped());
+      else if (options_.require_finished)  // a trace without events has stopped at the start
+        finish(key, {.where = follower_.start(), .last = {.file = line.file, .number = line.number}});
       return;
     }
     ++counts_.events;
