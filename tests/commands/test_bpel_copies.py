@@ -2,7 +2,7 @@
 
 import unittest
 
-from processes import copy, note
+from processes import EXECUTABLE, copy, note
 from services import IMPORT, THROW, ServiceTest, answering, definitions, executable, order, when
 
 MONTH = '<xs:simpleType name="month"><xs:restriction base="xs:int"><xs:minInclusive value="1"/><xs:maxInclusive value="12"/></xs:restriction></xs:simpleType>'
@@ -47,6 +47,27 @@ class Copies(ServiceTest):
         self.assertEqual(self.replies(invoke, order(), answer), {"closed"})
         self.check(executable(answering(invoke)))
         self.check(executable(answering(invoke + when("$log = 'closed'"))), code=10)
+
+    def test_a_fault_that_is_answered_from_an_element_is_caught_as_its_message(self):
+        refusal = (
+            '<sequence><receive partnerLink="client" operation="go" variable="in" createInstance="yes"/>'
+            + copy("$in.p/a", "$why")
+            + '<reply partnerLink="client" operation="go" variable="why" faultName="t:no"/></sequence>'
+        )
+        self.write("q.bpel", executable(refusal, '<variable name="why" element="t:why"/>', name="q"))
+        for declared, value in ('faultMessageType="t:Why"', "$f.p"), ('faultElement="t:why"', "$f"):
+            with self.subTest(declared=declared):
+                catch = (
+                    f'<catch faultName="t:no" faultVariable="f" {declared}>{when(value + " = 77")}</catch>'
+                )
+                invoke = f'<invoke partnerLink="other" operation="go" inputVariable="in" outputVariable="out">{catch}<catchAll><empty/></catchAll></invoke>'
+                text = executable(
+                    answering("").replace('"go"', '"ask"').replace("<assign>", invoke + "<assign>")
+                )
+                self.assertEqual(self.outcomes(text, "q.bpel", order("p.ask", a=77)), {"bad"})
+                self.assertIn(
+                    "the fault bad", self.check(text, "q.bpel", code=10).property("faults")["message"]
+                )
 
     def test_a_number_in_any_spelling_of_its_type(self):
         self.assertEqual(self.replies(copy("$in.p/a", "$n") + copy("$n + 1", "$log"), order(a="+05")), {"6"})
@@ -158,6 +179,43 @@ class Copies(ServiceTest):
             executable(answering(endpoint("<from>'urn:far'</from>") + ask)), "q.bpel", "r.bpel", code=10
         )
         self.assertIn("--wire", run.property("errors")["message"])
+
+    def test_a_partner_that_the_process_must_name_first(self):
+        name = endpoint("<from>'urn:far'</from>")
+        tell = '<invoke partnerLink="other" operation="tell" inputVariable="in"/>'
+        for body, roles, expected in (
+            (name + tell, "", ""),
+            (tell + name, "", "uninitializedPartnerRole"),
+            # A message on the link may bring the address of its sender.
+            (tell + name, 'myRole="server"', ""),
+        ):
+            with self.subTest(body=body, roles=roles):
+                link = f'{roles} initializePartnerRole="no" partnerRole='
+                self.assertEqual(
+                    self.outcomes(executable(answering(body)).replace("partnerRole=", link)), {expected}
+                )
+
+    def test_the_content_of_an_extension_is_not_read_as_bpel(self):
+        leave = '<extensions><extension namespace="urn:t" mustUnderstand="no"/></extensions>'
+        task = '<t:task type="review" element="form"><t:from><t:group/></t:from><t:to part="x"/></t:task>'
+        text = executable(answering(f"<extensionActivity>{task}</extensionActivity>" + note("a")))
+        self.assertEqual(self.outcomes(text.replace(IMPORT, leave + IMPORT)), {"a"})
+
+    def test_a_location_is_a_uri(self):
+        self.write("shared files/w.wsdl", definitions())
+        for location in "shared%20files/w.wsdl", "shared files/w.wsdl", "shared files\\w.wsdl":
+            with self.subTest(location=location):
+                self.check(executable(answering("")).replace("w.wsdl", location))
+
+    def test_a_path_begins_at_a_part_and_not_at_its_message(self):
+        for body in when("$in/p/a = 1"), copy("1", "$in/p/a"):
+            with self.subTest(body=body):
+                self.assertIn("$in.p", self.check(executable(answering(body)), code=2).err)
+
+    def test_the_drafts_reach_a_part_by_a_path(self):
+        draft = "http://schemas.xmlsoap.org/ws/2004/03/business-process/"
+        body = copy("'x'", "$out/text") + copy("concat($out/text, 'y')", "$log")
+        self.assertEqual(self.outcomes(executable(answering(body)).replace(EXECUTABLE, draft)), {"xy"})
 
     def test_extensions_are_ignored_only_with_leave(self):
         activity = '<extensionActivity><t:beep><sources><source linkName="l"/></sources></t:beep></extensionActivity>'

@@ -24,6 +24,7 @@ INT, TEXT, DECIMAL = field("a", "int"), field("a"), field("a", "decimal")
 INTS = INT + field("b", "int")
 MANY = field("a", "int", 'maxOccurs="unbounded"')
 CHOICE = f"<xs:choice>{INT}{field('b')}</xs:choice>"
+UNORDERED = f'<xs:element name="a"><xs:complexType><xs:all>{field("x", "int")}{field("y", "int")}</xs:all></xs:complexType></xs:element>'
 WITH_ATTRIBUTE = '<xs:element name="a"><xs:complexType><xs:attribute name="k" type="xs:int" use="{}"/></xs:complexType></xs:element>'
 COUNTER = (
     '<variable name="i" type="xs:int"><from>0</from></variable><variable name="old" messageType="t:Order"/>'
@@ -76,6 +77,17 @@ CASES = {
     "an absent attribute": (WITH_ATTRIBUTE.format("optional"), copy("$in.p/a/@k", "$log"), VIOLATED),
     "a required attribute": (WITH_ATTRIBUTE.format("required"), copy("$in.p/a/@k", "$log"), HOLDS),
     "nil": (field("a", "int", 'nillable="true"'), when("$in.p/a = ''"), VIOLATED),
+    "nil, allowed by a 1": (field("a", "int", 'nillable="1"'), when("$in.p/a = ''"), VIOLATED),
+    "empty, with a default": (field("a", "int", 'default="4"'), when("$in.p/a = ''"), VIOLATED),
+    "not empty, with a default": (field("a", "int", 'default="4"'), when("$in.p/a = 9"), VIOLATED),
+    "empty or fixed": (field("a", "int", 'fixed="4"'), when("$in.p/a != '' and $in.p/a != 4"), HOLDS),
+    "mixed content": (
+        '<xs:element name="a"><xs:complexType mixed="1"/></xs:element>',
+        when("$in.p/a = 'x'"),
+        UNKNOWN,
+    ),
+    "any order": (UNORDERED, when("$in.p/a/*[1] != $in.p/a/x"), UNKNOWN),
+    "any order, by name": (UNORDERED, when("$in.p/a/y = 1 and $in.p/a/y = 2"), HOLDS),
     "the other side of a choice": (CHOICE, when("$in.p/b"), VIOLATED),
     "both sides of a choice": (CHOICE, when("$in.p/a and $in.p/b"), HOLDS),
     "a substitute": ('<xs:element ref="t:why"/>', when("$in.p/t:excuse"), VIOLATED),
@@ -122,6 +134,24 @@ class Classes(ServiceTest):
                 self.write("w.wsdl", definitions(fields))
                 run = self.check(executable(answering(body), COUNTER), code=code)
                 self.assertEqual("was only sampled" in run.out and code != VIOLATED, code == UNKNOWN)
+
+    def test_a_derived_type_may_add_an_attribute(self):
+        extension = '<xs:complexType name="{}"><xs:simpleContent><xs:extension base="{}">{}</xs:extension></xs:simpleContent></xs:complexType>'
+        base = extension.format("Amount", "xs:int", "")
+        derived = extension.format("Price", "t:Amount", '<xs:attribute name="k" type="xs:int"/>')
+        for types, code in (base, HOLDS), (base + derived, VIOLATED):
+            self.write("w.wsdl", definitions('<xs:element name="a" type="t:Amount"/>', types))
+            self.check(executable(answering(when("$in.p/a/@k = 1"))), code=code)
+
+    def test_a_part_may_be_any_of_its_substitution_group(self):
+        for condition, code in (
+            ("local-name($f.p) = 'excuse'", UNKNOWN),
+            ("$f.p/self::t:excuse", UNKNOWN),
+            ("local-name($in.p) != 'order'", HOLDS),
+        ):
+            catch = f'<catch faultVariable="f" faultMessageType="t:Why">{when(condition)}</catch>'
+            invoke = f'<invoke partnerLink="other" operation="go" inputVariable="in" outputVariable="out">{catch}</invoke>'
+            self.check(executable(answering(invoke)), code=code)
 
     def test_fields_are_split_one_by_one(self):
         self.write("w.wsdl", definitions("".join(field(name, "int") for name in "abcdefgh")))

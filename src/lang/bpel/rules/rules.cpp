@@ -21,8 +21,10 @@ void refuse(const Place& place, int rule, const std::string& message, std::strin
 std::vector<xml::Element> descendants(xml::Element root) {
   std::vector<xml::Element> all, waiting{root};
   while (!waiting.empty()) {
-    const xml::Element next = all.emplace_back(waiting.back());
+    const xml::Element next = waiting.back();
     waiting.pop_back();
+    // The attributes of an extension are its own, whatever their names.
+    if (next.parent().value_or(next).name() != "extensionActivity") all.push_back(next);
     if (next.name() == "from" || next.name() == "documentation") continue;
     const std::vector<xml::Element> children = next.children();
     waiting.insert(waiting.end(), children.rbegin(), children.rend());

@@ -112,6 +112,10 @@ std::optional<std::uint32_t> Execution::port_for(ActivityId invoke) {
 
 bool Execution::invoke(ActivityId id) {
   const Activity& activity = at(id);
+  // On a link with a role of its own, a message may have brought the partner's address.
+  if (activity.endpoint != nothing && !own_.values.contains(activity.endpoint) && !process_.is_sketch &&
+      !std::ranges::find(process_.partner_links, activity.endpoint, &PartnerLink::endpoint)->has_own_role)
+    throw standard_fault("uninitializedPartnerRole");
   const Value message = store_.outgoing(id, activity.sent);
   if (const std::optional<std::uint32_t> port = port_for(id)) {
     std::vector<Letter>& queue = all_.queues[*port];
@@ -160,7 +164,7 @@ bool Execution::take_answer(ActivityId id) {
 void Execution::reply(ActivityId id) {
   const Activity& activity = at(id);
   Fault given{activity.fault, "", store_.outgoing(id, activity.sent)};
-  if (activity.sent.variable != nothing) given.type = process_.variables[activity.sent.variable].type;
+  if (activity.sent.variable != nothing) given.type = process_.type_of(activity.sent);
   const auto request = own_.requests.extract(activity.request_key);
   if (!request) throw standard_fault("missingRequest");
   effects_.transfer = {true, given.data};

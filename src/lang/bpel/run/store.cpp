@@ -20,6 +20,14 @@ xml::Node grown(xml::Element at, const Expression& query) {
   return at.node();
 }
 
+std::string text_to_copy(xml::Element element) {
+  if (xml::evaluate("@i:nil[normalize-space() = 'true' or normalize-space() = '1']", element.node(),
+                    {{"i", xml::instance_space}}, {})
+          .truth)
+    throw standard_fault("selectionFailure");
+  return element.text();
+}
+
 }  // namespace
 
 xml::Element Store::parsed(const std::string& text) {
@@ -116,6 +124,8 @@ std::optional<Piece> Store::read(ActivityId id, const Copy& copy) {
   xml::Node node = nullptr;
   if (copy.source.variable != nothing) {
     node = select(copy.source, readable(copy.source.variable, copy.source.part), copy.may_find_nothing);
+  } else if (!copy.expression.is_given()) {
+    if (!copy.may_find_nothing) throw standard_fault("selectionFailure");
   } else if (const xml::PathResult result = evaluate(copy.expression); !result.nodes) {
     const bool adds_up = std::ranges::any_of(copy.expression.tokens, [](const XPathToken& token) {
       return token.is("+") || token.is("-") || token.is("*");
@@ -130,8 +140,8 @@ std::optional<Piece> Store::read(ActivityId id, const Copy& copy) {
     throw standard_fault("selectionFailure");
   }
   if (node == nullptr) return {};
-  return xml::is_element(node) ? Piece{xml::canonical(xml::Element(node)), true}
-                               : Piece{xml::Element(node).text()};
+  return xml::is_element(node) && !copy.source.is_text() ? Piece{xml::canonical(xml::Element(node)), true}
+                                                         : Piece{xml::Element(node).text()};
 }
 
 void Store::write(const Selection& target, Value& value, const Piece& piece, bool keeps_name) {
@@ -143,16 +153,17 @@ void Store::write(const Selection& target, Value& value, const Piece& piece, boo
   const xml::Document& holder =
       *std::ranges::find_if(documents_, [&](const xml::Document& one) { return one.holds(node); });
   if (keeps_name) check_kept_name(target, node, piece);
-  if (piece.is_element && xml::is_element(node))
+  if (piece.is_element && xml::is_element(node) && !target.is_text())
     xml::set_content(node, parsed(piece.text), keeps_name);
   else
-    xml::set_text(node, piece.is_element ? parsed(piece.text).text() : piece.text);
+    xml::set_text(node, piece.is_element ? text_to_copy(parsed(piece.text)) : piece.text);
   if ((value[target.part] = xml::canonical(holder.root())).size() > largest_part) throw Outgrown();
 }
 
 /// WS-BPEL 2.0, 8.4.2.
 void Store::check_kept_name(const Selection& target, xml::Node node, const Piece& piece) {
-  if (!piece.is_element || !xml::is_element(node)) throw standard_fault("mismatchedAssignmentFailure");
+  if (!piece.is_element || !xml::is_element(node) || target.is_text())
+    throw standard_fault("mismatchedAssignmentFailure");
   const QualifiedName& declared = process_.variables[target.variable].find(target.part)->element;
   const QualifiedName name = parsed(piece.text).full_name();
   if (xml::Element(node).parent() || declared.local.empty() || name == declared) return;

@@ -1,10 +1,22 @@
 #include <fmt/core.h>
 
+#include <algorithm>
+
 #include "lang/bpel/text/data_reader.hpp"
 #include "lang/bpel/text/xpath.hpp"
 #include "lang/bpel/text/xpath_tree.hpp"
 
 namespace trawl::bpel {
+
+namespace {
+
+/// The form that is there for extensions. Without one, it selects nothing (WS-BPEL 2.0, 8.4).
+bool is_empty_variant(xml::Element end, const Dialect& dialect) {
+  return dialect.is_executable && end.children().empty() && xml::trimmed(end.text()).empty() &&
+         std::ranges::none_of(end.attribute_names(), &std::string::empty, &QualifiedName::space);
+}
+
+}  // namespace
 
 Selection DataReader::by_attributes(xml::Element at) {
   const VariableId id = variable(at, "variable");
@@ -26,6 +38,7 @@ Copy DataReader::source(xml::Element from) {
     return role == "myRole" ? Copy{endpoint_of(address_of(process_.name, link.name))}
                             : Copy{.source = {link.endpoint}};
   }
+  if (is_empty_variant(from, dialect_)) return {};
   Copy result{.source = by_attributes(from)};
   if (result.source.variable != nothing) return result;
   const std::optional<xml::Element> literal = from.child("literal");
@@ -57,11 +70,15 @@ Selection DataReader::target(xml::Element to) {
       refuse(to, 37, fmt::format("the partner link {} has no partnerRole", link.name));
     return {link.endpoint};
   }
+  if (is_empty_variant(to, dialect_))
+    return {.variable = declare({.parts = {Part()}, .place = to.place()}),
+            .query = compile(to, xpath_tokens(to, "self::nothing"), Role::query)};
   Selection result = by_attributes(to);
   if (result.variable != nothing) return result;
   std::vector<XPathToken> tokens = xpath_tokens(to, to.text());
   if (tokens.empty() || tokens[0].kind != XPathToken::Kind::variable)
     refuse(to, tokens.empty() ? 32 : 33, "<to> must begin with a variable");
+  settle_path_starts(to, tokens);
   result = reference(to, tokens[0].text);
   if (tokens.size() == 1) return result;
   tokens[0] = {symbol, "."};

@@ -171,9 +171,8 @@ Selection DataReader::select(xml::Element at, VariableId id, const std::string& 
            fmt::format("the variable {} is no message, and so has no part '{}'", variable.name, part));
   if (found == nullptr && !part.empty())
     at.fail(fmt::format("the variable {} has no part '{}'", variable.name, part));
-  return {.variable = id,
-          .part = part,
-          .sort = found == nullptr ? Sort::nodes : sort_of_type(definitions_.base_of(found->type))};
+  const Sort sort = found == nullptr ? Sort::nodes : sort_of_type(definitions_.base_of(found->type));
+  return {.variable = id, .part = part, .sort = sort, .is_simple = dialect_.is_strict && sort != Sort::nodes};
 }
 
 Selection DataReader::property(xml::Element at, VariableId variable, const QualifiedName& name) {

@@ -56,6 +56,7 @@ class DataReader {
   enum class Role : std::uint8_t { value, query, join };
 
   Expression compile(xml::Element at, std::vector<XPathToken> tokens, Role role);
+  void settle_path_starts(xml::Element at, std::vector<XPathToken>& tokens);
   Selection reference(xml::Element at, const std::string& text);
   Selection call(xml::Element at, std::string_view function, const std::vector<std::string>& arguments);
   Selection by_attributes(xml::Element at);

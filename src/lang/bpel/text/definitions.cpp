@@ -34,7 +34,7 @@ void Definitions::add_children(xml::Element parent) {
       imported_.insert(child.attribute("namespace").value_or(""));
     if (child.attribute("substitutionGroup"))
       substitutes_.emplace(name_in(child, "substitutionGroup"), child);
-    for (const xml::Element content : child.children("complexContent"))
+    for (const xml::Element content : child.children())
       for (const xml::Element extension : content.children("extension"))
         extended_.insert(name_in(extension, "base"));
     if (child.name() == "types" || child.name() == "schema") add_children(child);

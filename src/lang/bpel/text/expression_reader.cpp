@@ -86,6 +86,31 @@ LinkId incoming_link(xml::Element at, const Process& process, const std::vector<
 
 }  // namespace
 
+/// A value of a simple type has no elements, and a whole message is no node. Only the drafts of version 2.0
+/// wrote `$message/part` for `$message.part`.
+void DataReader::settle_path_starts(xml::Element at, std::vector<XPathToken>& tokens) {
+  for (std::size_t index = 0; index + 2 < tokens.size(); ++index) {
+    XPathToken& token = tokens[index];
+    const XPathToken& next = tokens[index + 1];
+    if (token.kind != TokenKind::variable || !(next.is("/") || next.is("//") || next.is("["))) continue;
+    const Selection start = reference(at, token.text);
+    if (start.is_simple && !next.is("[") && !tokens[index + 2].is("text") && !tokens[index + 2].is("."))
+      at.fail(fmt::format("${} has a simple type, so a path can find nothing within it", token.text),
+              "declare it with an element or a complex type");
+    const Variable& variable = process_.variables[start.variable];
+    if (!start.part.empty() || !variable.is_message || !variable.is_declared || variable.parts.empty())
+      continue;
+    const Part* const part = variable.find(tokens[index + 2].text);
+    if (dialect_.is_second || !next.is("/") || part == nullptr || !part->element.local.empty())
+      at.fail(fmt::format("a path cannot begin at the whole message {}", variable.name),
+              fmt::format("name its part, as in ${}.{}", variable.name,
+                          part != nullptr ? part->name : variable.parts[0].name));
+    token.text += '.' + part->name;
+    const auto step = tokens.begin() + static_cast<std::ptrdiff_t>(index) + 1;
+    tokens.erase(step, step + 2);
+  }
+}
+
 Selection DataReader::reference(xml::Element at, const std::string& text) {
   const std::size_t dot = text.find('.');
   return select(at, named(at, text.substr(0, dot)), dot == text.npos ? "" : text.substr(dot + 1));
@@ -115,6 +140,7 @@ Expression DataReader::compile(xml::Element at, std::vector<XPathToken> tokens, 
     result.tokens.push_back({TokenKind::read, std::to_string(result.reads.size())});
     result.reads.push_back(std::move(selection));
   };
+  if (role != Role::join) settle_path_starts(at, tokens);
   const std::size_t count = tokens.size();
   tokens.resize(count + 2);
   for (std::size_t next = 0; next < count; ++next) {

@@ -25,6 +25,11 @@ void drop_within(xml::Element parent, const std::set<std::string>& optional) {
                              child.space()));
     } else if (name != "extensionActivity") {
       child.remove();
+    } else {
+      for (const xml::Element inner : child.children())
+        if (inner.space() != parent.space() || (inner.name() != "sources" && inner.name() != "targets"))
+          inner.remove();
+      drop_within(child, optional);
     }
   }
 }

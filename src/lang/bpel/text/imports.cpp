@@ -1,9 +1,11 @@
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <filesystem>
 #include <set>
 
 #include "base/files.hpp"
+#include "base/xml/uri.hpp"
 #include "lang/bpel/rules/rules.hpp"
 #include "lang/bpel/text/xpath.hpp"
 
@@ -106,11 +108,12 @@ std::vector<xml::Element> imports_in(xml::Element root) {
 }
 
 std::string local_path(xml::Element at, const std::string& location) {
+  std::string path = xml::unescaped_uri(location);
+  std::ranges::replace(path, '\\', '/');
   // An address stands for the file of its name beside the importing one.
-  const bool is_address = location.find(':') != location.npos;
+  if (location.find(':') != location.npos) path.erase(0, path.find_last_of(":/") + 1);
   const fs::path folder = fs::path(at.place().file).parent_path();
-  return (folder / (is_address ? location.substr(location.find_last_of(":/") + 1) : location))
-      .lexically_normal();
+  return (folder / path).lexically_normal();
 }
 
 std::string imported_path(xml::Element import) {

@@ -123,7 +123,10 @@ class MessagingReader {
   void fit(Payload& payload, const Variable& message) const {
     const Variable& variable = process_.variables[payload.variable];
     const bool stands_for_part = !variable.is_message && message.parts.size() == 1;
-    if (stands_for_part) payload.only_part = message.parts[0].name;
+    if (stands_for_part) {
+      payload.only_part = message.parts[0].name;
+      payload.message_type = message.type;
+    }
     const bool fits = variable.is_message ? variable.type_name == message.type_name
                                           : stands_for_part && !message.parts[0].element.local.empty() &&
                                                 variable.parts[0].element == message.parts[0].element;

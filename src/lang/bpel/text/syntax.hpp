@@ -79,6 +79,10 @@ struct Selection {
   Expression query;  ///< from the part's element
   LinkId link = nothing;
   Sort sort = Sort::nodes;  ///< another if its type is a simple one
+  bool is_simple = false;   ///< its part has a simple type, and the process is held to its types
+
+  /// To a copy, a value of a simple type is text, though it is kept in an element (WS-BPEL 2.0, 8.4.1).
+  [[nodiscard]] bool is_text() const { return is_simple && !query.is_given(); }
 };
 
 /// An element, as canonical XML, or else text.
@@ -131,7 +135,8 @@ struct Correlation {
 /// What an activity sends, or what it receives.
 struct Payload {
   VariableId variable = nothing;
-  std::string only_part;  ///< if the variable is no message, the part that it stands for
+  std::string only_part;     ///< if the variable is no message, the part that it stands for
+  std::string message_type;  ///< and the type of that part's message
   std::vector<Correlation> correlations;
   std::vector<Copy> copies;  ///< `toParts` or `fromParts`, to or from a variable without a name
 };
@@ -276,6 +281,10 @@ struct Process {
   std::vector<PartnerLink> partner_links;
   std::uint32_t branches = 1;
 
+  /// Of the data that it carries, which must have a variable.
+  [[nodiscard]] const std::string& type_of(const Payload& payload) const {
+    return payload.message_type.empty() ? variables[payload.variable].type : payload.message_type;
+  }
   [[nodiscard]] bool contains(ActivityId outer, ActivityId inner) const {
     return outer <= inner && inner < activities[outer].end;
   }

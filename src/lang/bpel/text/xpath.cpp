@@ -88,6 +88,16 @@ std::optional<double> constant_number(const Expression& expression) {
   }
 }
 
+bool gives_element(const Expression& expression) {
+  if (expression.tree.kind != XPathTree::Kind::path) return false;
+  const XPathTree& last = expression.tree.operands.back();
+  return last.axis == "child" && !last.text.ends_with(')');
+}
+
+bool gives_element(const Selection& selection) {
+  return selection.query.is_given() ? gives_element(selection.query) : !selection.is_simple;
+}
+
 PlainPath plain_path(const Expression& expression) {
   const std::vector<XPathToken>& tokens = expression.tokens;
   std::size_t first = !tokens.empty() && tokens[0].is("/") ? 3 : 0;

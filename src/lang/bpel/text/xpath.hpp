@@ -22,4 +22,8 @@ struct PlainPath {
 /// A path from the root leaves out its first step, which names the part's element.
 [[nodiscard]] PlainPath plain_path(const Expression& expression);
 
+/// Whether all that it can select is sure to be an element.
+[[nodiscard]] bool gives_element(const Expression& expression);
+[[nodiscard]] bool gives_element(const Selection& selection);
+
 }  // namespace trawl::bpel

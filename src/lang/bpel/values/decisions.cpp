@@ -5,6 +5,7 @@
 
 #include "base/xml/path.hpp"
 #include "lang/bpel/run/system.hpp"
+#include "lang/bpel/text/xpath.hpp"
 #include "lang/bpel/text/xpath_tree.hpp"
 
 namespace trawl::bpel {
@@ -88,7 +89,17 @@ class Decisions {
       of_selection(at, copy.target);
       tracer_.select(at, copy.expression);
       ++at.order;
+      if (!gives_element(copy.target)) of_nil(at, copy.target);
     }
+  }
+
+  /// A copy of an element to text fails if the element is nil.
+  void of_nil(Moment after, const Selection& target) {
+    std::optional<Tracer::Access> written = tracer_.access(after, target);
+    if (!written) return;
+    written->route.push_back(
+        {.name = {xml::instance_space, "nil"}, .is_attribute = true, .needs_declaration = true});
+    (void)tracer_.found(*written, Demand::presence);
   }
 
   void of_correlations(Moment at, const Payload& payload, bool is_made_to_fit) {
@@ -134,7 +145,7 @@ class Decisions {
     if (!validated_.emplace(at.process, at.activity, id, part.name).second) return;
     const std::vector<Process>& processes = system_.project.processes;
     const Shape shape(system_.project.definitions, processes[at.process].variables[id], part);
-    for (const std::size_t index : writes_.reaching(at, id, part.name)) {
+    for (const std::size_t index : writes_.reaching(at, id, part.name, true)) {
       const Write& write = writes_[index];
       const Route target = tracer_.target_of(write);
       if (write.inlet != SIZE_MAX && target.empty()) continue;

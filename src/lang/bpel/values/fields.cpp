@@ -63,6 +63,10 @@ void Fields::walk(Walk& walk, std::size_t element, std::span<const Hop> route, A
   if (hop.pick == Hop::Pick::anywhere) return take_whole(walk, element, hop.name.local);
   const ShapeNode::Rest rest = shape.nodes[element].rest;
   const std::vector<std::vector<std::size_t>> ways = shape.children(element, hop);
+  if (hop.name == name_hop().name ? shape.nodes[element].has_other_names
+                                  : shape.nodes[element].is_unordered && hop.name.local == "*")
+    sample(walk, element);
+  if (ways.empty() && hop.needs_declaration) return;
   if (rest == ShapeNode::Rest::unknown && (ways.empty() || hop.name.local == "*")) sample(walk, element);
   if (rest != ShapeNode::Rest::none && ways.empty() && hop.name.local != "*") {
     shape.grow(element, hop.is_attribute ? ShapeNode::Kind::attribute : ShapeNode::Kind::element, hop.name);
@@ -96,7 +100,7 @@ void Fields::arrive(Walk& walk, std::size_t element, Above above) {
     walk.found.has_others = true;
     return take_whole(walk, element, "*");
   }
-  // Only an element that may be nil has a group around its text.
+  // Only an element that may be nil or empty has a group around its text.
   if (way.size() > 1) walk.found.add({XPathTree::Kind::string, ""});
   for (const std::size_t index : way) above = vary(walk, index, {}, above);
   walk.found.add(read_of(walk, way.back(), false, above));
@@ -106,7 +110,8 @@ void Fields::take_whole(Walk& walk, std::size_t index, const std::string& wanted
   const ShapeNode& node = inlets_[walk.inlet].shape.nodes[index];
   walk.found.has_others = true;
   const bool is_fixed = index == inlets_[walk.inlet].top || node.least == node.most;
-  if (!is_fixed || node.kind == ShapeNode::Kind::choice || node.rest == ShapeNode::Rest::unknown)
+  if (!is_fixed || node.is_unordered || node.has_other_names || node.kind == ShapeNode::Kind::choice ||
+      node.rest == ShapeNode::Rest::unknown)
     sample(walk, index);
   // Varying every field of a large message would bury the few that are likely to matter.
   const bool is_likely = wanted == "*" ? walk.found.other_fields.size() < 4 : node.name.local == wanted;

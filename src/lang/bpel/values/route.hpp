@@ -21,6 +21,7 @@ struct Hop {
   bool is_attribute = false;
   Pick pick = Pick::all;
   std::size_t position = 0;
+  bool needs_declaration = false;  ///< it leads nowhere unless a schema has the node
 
   [[nodiscard]] bool fits(const QualifiedName& other, bool other_is_attribute) const {
     return is_attribute == other_is_attribute && (name.local == "*" || other.local == "*" || name == other);
@@ -28,6 +29,11 @@ struct Hop {
   // NOLINTNEXTLINE(modernize-use-nullptr): it takes the generated comparison with 0 for a pointer's
   friend auto operator<=>(const Hop&, const Hop&) = default;
 };
+
+/// Stands for a look at an element's name. No attribute is called so.
+[[nodiscard]] inline Hop name_hop() {
+  return {.name = {"", "name()"}, .is_attribute = true, .needs_declaration = true};
+}
 
 using Route = std::vector<Hop>;
 

@@ -10,6 +10,11 @@ namespace {
 using NodeKind = Shape::Node::Kind;
 using Rest = Shape::Node::Rest;
 
+bool says_true(xml::Element declared, const char* attribute) {
+  const std::string value(xml::trimmed(declared.attribute(attribute).value_or("")));
+  return value == "true" || value == "1";
+}
+
 class Shaper {
  public:
   Shaper(const Definitions& definitions, std::vector<Shape::Node>& nodes)
@@ -18,8 +23,10 @@ class Shaper {
   /// Gives the element what its declaration says, or without one its type.
   void fill(std::size_t element, std::optional<xml::Element> declared, QualifiedName type) {
     if (declared) type = name_in(*declared, "type");
-    const std::size_t holder =
-        declared && declared->attribute("nillable") == "true" ? or_nil(element) : element;
+    std::size_t holder = declared && says_true(*declared, "nillable") ? or_nil(element) : element;
+    // Such an element is valid without its text, and a process sees it as it came.
+    if (declared && (declared->attribute("default") || declared->attribute("fixed")))
+      holder = or_else(holder, {NodeKind::sequence});
     std::optional<xml::Element> complex = declared ? declared->child("complexType") : std::nullopt;
     if (!complex) complex = definitions_.find("complexType", type);
     if (complex) {
@@ -42,14 +49,18 @@ class Shaper {
     return nodes_.size() - 1;
   }
 
-  /// Returns where the content of an element goes that may also be nil.
-  std::size_t or_nil(std::size_t element) {
-    const std::size_t choice = add(element, {NodeKind::choice, nodes_[element].name});
-    const std::size_t content = add(choice, {NodeKind::sequence});
-    add(choice, {.kind = NodeKind::attribute,
-                 .name = {xml::instance_space, "nil"},
-                 .type = {.base = "boolean", .enumeration = {"true"}}});
+  /// Returns where the content goes, for which `other` may stand.
+  std::size_t or_else(std::size_t holder, Shape::Node other) {
+    const std::size_t choice = add(holder, {NodeKind::choice, nodes_[holder].name});
+    const std::size_t content = add(choice, {NodeKind::sequence, nodes_[holder].name});
+    add(choice, std::move(other));
     return content;
+  }
+
+  std::size_t or_nil(std::size_t element) {
+    return or_else(element, {.kind = NodeKind::attribute,
+                             .name = {xml::instance_space, "nil"},
+                             .type = {.base = "boolean", .enumeration = {"true"}}});
   }
 
   static Shape::Node occurring(NodeKind kind, QualifiedName name, xml::Element particle) {
@@ -76,7 +87,7 @@ class Shaper {
       return fill(add(parent, occurring(NodeKind::element, name, member)), member, {});
     }
     std::vector<xml::Element> members = definitions_.substitutes(reference);
-    std::erase_if(members, [](xml::Element one) { return one.attribute("abstract") == "true"; });
+    std::erase_if(members, [](xml::Element one) { return says_true(one, "abstract"); });
     if (members.empty()) nodes_[element].rest = Rest::unknown;
     if (members.size() > 1) parent = add(parent, occurring(NodeKind::choice, reference, member));
     for (const xml::Element one : members) {
@@ -130,7 +141,8 @@ class Shaper {
       return;
     }
     open_.push_back(holder.node());
-    if (holder.attribute("mixed") == "true") nodes_[element].rest = Rest::unknown;
+    if (holder.name() == "all") nodes_[element].is_unordered = true;
+    if (says_true(holder, "mixed")) nodes_[element].rest = Rest::unknown;
     if (holder.name() == "extension" || holder.name() == "restriction") add_base(holder, element, parent);
     for (const xml::Element member : holder.children()) add_member(member, element, parent);
     open_.pop_back();
@@ -201,6 +213,7 @@ std::vector<std::size_t> Shape::text_of(std::size_t element) const {
 Shape::Shape(const Definitions& definitions, const Variable& variable, const Part& part)
     : nodes{{NodeKind::element, root_name(part)}} {
   Shaper(definitions, nodes).fill(0, definitions.find("element", part.element), part.type);
+  nodes[0].has_other_names = definitions.substitutes(part.element).size() > 1;
   const QualifiedName& declared = part.element.local.empty() ? part.type : part.element;
   const bool is_described = declared.space == xml::schema_space || definitions.is_missing(declared.space) ||
                             definitions.find("element", part.element) ||

@@ -25,7 +25,9 @@ class Shape {
       unknown,  ///< its schema allows anything, or is missing, or goes on for too long
     };
     Rest rest = Rest::none;
-    bool is_guess = false;  ///< it stands for some of an unknown rest
+    bool is_unordered = false;     ///< its children may come in any order
+    bool has_other_names = false;  ///< of the part's element: the rest of its substitution group
+    bool is_guess = false;         ///< it stands for some of an unknown rest
 
     // What is tried. By default a node occurs once, a choice is its first child, and a text is ordinary.
     std::set<std::size_t> counts;

@@ -173,7 +173,9 @@ Terms Tracer::found(const Access& access, Demand demand) {
   }
   work_ += writes_.count(access.at.process, access.variable, access.part);
   Terms terms;
-  for (const std::size_t index : writes_.reaching(access.at, access.variable, access.part)) {
+  const bool sees_attributes =
+      route.empty() ? demand == Demand::whole : route[0].is_attribute || route[0].pick == Hop::Pick::anywhere;
+  for (const std::size_t index : writes_.reaching(access.at, access.variable, access.part, sees_attributes)) {
     const Route target = target_of(writes_[index]);
     const std::optional<std::size_t> shared = shared_hops(target, route);
     if (!shared) continue;

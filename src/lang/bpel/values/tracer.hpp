@@ -71,6 +71,7 @@ class Tracer {
   Terms value_of_call(const Setting& setting, const XPathTree& tree);
   Terms value_of_nodes(const Setting& setting, const XPathTree& tree, Demand demand);
   std::optional<Access> nodes(const Setting& setting, const XPathTree& tree);
+  void look_at_name(Access access);
   void take_step(const Setting& setting, const XPathTree& step, Access& access);
 
   const System& system_;

@@ -144,6 +144,7 @@ Terms Tracer::value_of_call(const Setting& setting, const XPathTree& tree) {
   }
   if (name.find("name") != name.npos) {
     select(setting, first);
+    if (const std::optional<Access> named = nodes(setting, first)) look_at_name(*named);
     return {.has_others = true};
   }
   std::vector<Terms> operands{value(setting, first)};
@@ -183,6 +184,11 @@ std::optional<Tracer::Access> Tracer::nodes(const Setting& setting, const XPathT
   return access;
 }
 
+void Tracer::look_at_name(Access access) {
+  access.route.push_back(name_hop());
+  (void)found(access, Demand::presence);
+}
+
 void Tracer::take_step(const Setting& setting, const XPathTree& step, Access& access) {
   Route& route = access.route;
   const bool is_named = !step.text.ends_with(')');
@@ -197,6 +203,8 @@ void Tracer::take_step(const Setting& setting, const XPathTree& step, Access& ac
     route.push_back(anywhere(likely));
   } else if (!step.axis.empty() && step.axis != "self") {
     route = {anywhere(likely)};
+  } else if (step.axis == "self" && is_named && step.text != "*") {
+    look_at_name(access);
   }
   for (const XPathTree& predicate : step.operands) {
     const double position = predicate.kind == Form::number ? xml::number_value(predicate.text) : 0;

@@ -40,6 +40,12 @@ bool dominates(const Process& process, const Write& write, Moment use) {
           process.contains(activity.parent, use.activity));
 }
 
+bool copies_element(const Copy& copy) {
+  if (copy.literal) return copy.literal->is_element;
+  if (copy.source.variable != nothing) return gives_element(copy.source);
+  return copy.expression.is_opaque || gives_element(copy.expression);
+}
+
 /// The node that a path of plain names leads to, or else SIZE_MAX.
 std::size_t node_at(Shape& shape, const Expression& query) {
   const PlainPath path = plain_path(query);
@@ -105,6 +111,7 @@ void Writes::add_copies(Moment first, const std::vector<Copy>& copies) {
                 .at = at,
                 .target = copy.target,
                 .keeps_source_name = copy.keeps_source_name,
+                .may_keep_attributes = !copy.target.is_simple && !copies_element(copy),
                 .is_certain = !copy.may_find_nothing};
     const Variable& target = process.variables[copy.target.variable];
     const bool is_whole = target.is_message && copy.target.part.empty();
@@ -231,20 +238,20 @@ void Writes::add_answer(Moment at, const Activity& activity) {
 void Writes::add_caught(Moment at, VariableId variable) {
   const std::vector<Process>& processes = system_.project.processes;
   const Variable& caught = processes[at.process].variables[variable];
-  const auto offer = [&](Moment from, VariableId thrown) {
-    if (thrown != nothing &&
-        system_.fit_of(caught, processes[from.process].variables[thrown].type) != Fit::none)
-      add_parts(from, thrown, at, variable);
+  const auto offer = [&](Moment from, const Payload& thrown) {
+    if (thrown.variable != nothing &&
+        system_.fit_of(caught, processes[from.process].type_of(thrown)) != Fit::none)
+      add_parts(from, thrown.variable, at, variable);
   };
   for (const auto& [operation, from] : senders_)
     if (const Activity& sender = processes[from.process].activities[from.activity];
         !sender.fault.local.empty())
-      offer(from, sender.sent.variable);
+      offer(from, sender.sent);
   for (const Activity& activity : processes[at.process].activities)
     for (const FaultKind& declared : activity.faults)
-      if (declared.handler == nothing) offer({at.process}, declared.variable);
+      if (declared.handler == nothing) offer({at.process}, {declared.variable});
   for (const auto& [key, scripted] : system_.answers) {
-    if (key.first == at.process) offer({at.process}, scripted.fault_data);
+    if (key.first == at.process) offer({at.process}, {scripted.fault_data});
     if (key.first == at.process && system_.fit_of(caught, scripted.answer.type) != Fit::none)
       add_message(at, variable, scripted.answer.data);
   }
@@ -268,7 +275,8 @@ std::size_t Writes::count(std::uint32_t process, VariableId variable, const std:
   return found == by_part_.end() ? 0 : found->second.size();
 }
 
-std::vector<std::size_t> Writes::reaching(Moment use, VariableId variable, const std::string& part) const {
+std::vector<std::size_t> Writes::reaching(Moment use, VariableId variable, const std::string& part,
+                                          bool with_attributes) const {
   const auto found = by_part_.find({use.process, variable, part});
   if (found == by_part_.end()) return {};
   const Process& process = system_.project.processes[use.process];
@@ -276,7 +284,8 @@ std::vector<std::size_t> Writes::reaching(Moment use, VariableId variable, const
   if (use.activity == nothing || is_in_compensation(process, use.activity)) return all;
   std::optional<Moment> latest;
   for (const std::size_t index : all)
-    if (dominates(process, writes_[index], use) && (!latest || is_earlier(*latest, writes_[index].at)))
+    if (!(with_attributes && writes_[index].may_keep_attributes) && dominates(process, writes_[index], use) &&
+        (!latest || is_earlier(*latest, writes_[index].at)))
       latest = writes_[index].at;
   std::erase_if(all, [&](std::size_t index) {
     const Moment at = writes_[index].at;

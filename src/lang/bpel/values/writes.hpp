@@ -40,7 +40,8 @@ struct Write {
   Moment at;
   Selection target;
   bool keeps_source_name = false;
-  bool is_certain = true;  ///< once its activity has completed
+  bool may_keep_attributes = false;  ///< as a copy of text to an element does
+  bool is_certain = true;            ///< once its activity has completed
   /// Of an inlet, the fields that a correlation set decides.
   std::vector<const Selection*> pinned;
 };
@@ -54,9 +55,10 @@ class Writes {
   /// Adds to `inlets`.
   Writes(const System& system, std::vector<Inlet>& inlets);
 
-  /// Those to the part whose values may still be there at that moment.
-  [[nodiscard]] std::vector<std::size_t> reaching(Moment use, VariableId variable,
-                                                  const std::string& part) const;
+  /// Those to the part whose values may still be there at that moment. The attributes of the part's
+  /// element count only `with_attributes`.
+  [[nodiscard]] std::vector<std::size_t> reaching(Moment use, VariableId variable, const std::string& part,
+                                                  bool with_attributes) const;
   [[nodiscard]] std::size_t count(std::uint32_t process, VariableId variable, const std::string& part) const;
   [[nodiscard]] const Write& operator[](std::size_t index) const { return writes_[index]; }
 
