@@ -65,7 +65,7 @@ class EmbeddedWriter {
     for (const Structure& structure : program_.structures) {
       code += fmt::format("struct {} {{", structure.name);
       for (const Structure::Field& field : structure.fields)
-        if (mentioned_.contains(field.name)) code += ' ' + declaration(field.type, field.name);
+        code += ' ' + declaration(field.type, name_in_c(field));
       code += " };\n";
     }
     code += user_declarations(true) + view(none);
@@ -90,6 +90,11 @@ class EmbeddedWriter {
                              : scalar.bits == 16 && scalar.is_signed ? "short"
                                                                      : "int";
     return fmt::format("{} {}{};", base, name, type.length == 0 ? "" : fmt::format("[{}]", type.length));
+  }
+
+  /// C can copy or clear a field without naming it. Its own name may then be a keyword or a macro.
+  [[nodiscard]] std::string name_in_c(const Structure::Field& field) const {
+    return mentioned_.contains(field.name) ? field.name : "tw_field_" + field.name;
   }
 
   /// Of several locals with one name, C sees the first.
@@ -153,9 +158,8 @@ class EmbeddedWriter {
     }
     std::string code;
     for (const Structure::Field& field : program_.structures[type.structure].fields)
-      if (mentioned_.contains(field.name))
-        code += transfer_value(field.type, name + '.' + field.name,
-                               fmt::format("{} + {}", address, field.offset), depth);
+      code += transfer_value(field.type, name + '.' + name_in_c(field),
+                             fmt::format("{} + {}", address, field.offset), depth);
     return code;
   }
 
@@ -252,7 +256,7 @@ class EmbeddedWriter {
 
   const System& system_;
   const Program& program_;
-  /// Other variables and fields are left out: that is quicker, and their names may be keywords of C.
+  /// Other variables are left out: that is quicker, and their names may be keywords of C.
   Words mentioned_;
   std::string helpers_;
 };
