@@ -150,6 +150,18 @@ class Symmetry(CommandTest):
         self.assertEqual(counted["symmetry"], "1")
         self.assertIn("model.pml:3 counts processes", "\n".join(counted["notes"]))
 
+    def test_members_that_wait_at_false_never_finish(self):
+        search = self.search("byte n; active [3] proctype P() { n++; end: false }", "--shortest")
+        self.assertEqual((search["states"], search["symmetry"]), (4, "6"))
+
+    def test_variable_of_an_absent_process_is_zero_and_so_names_a_member(self):
+        first = "end0: atomic { turn == 255 -> turn = _pid }"
+        for declarations, remote in (("", "P[nobody]:me"), ("proctype S() { byte cur = 255; skip }", "S:cur")):
+            with self.subTest(remote):
+                body = f"byte me = _pid; {first}; assert({remote} != _pid); end: do :: false od"
+                text = f"byte nobody = 255, turn = 255;\n{declarations}\nactive [2] proctype P() {{ {body} }}"
+                self.assertEqual(self.check(text, code=10).json["verdict"], "violated")
+
     def test_several_sets(self):
         text = """byte readers, writers;
         proctype User(bool writes) { do :: writes -> writers++; writers-- :: else -> readers++; readers-- od }

@@ -39,11 +39,21 @@ bool leaves_a_trace(const Program& program, Id id) {
          end.options.size() != 1 || (end.marks & (mark::accept | mark::progress)) != 0;
 }
 
+/// One that waits at `end: false` has a closing brace that it never reaches.
+bool can_finish(const Program& program, const Proctype& proctype) {
+  const auto leads_to_end = [&](const Step& step) {
+    return step.target == proctype.end && step.kind != Step::Kind::removal &&
+           !(step.kind == Step::Kind::condition && step.guard.is_constant() && step.guard.value == 0);
+  };
+  return proctype.end != none &&
+         (proctype.start == proctype.end || std::ranges::any_of(program.steps, leads_to_end));
+}
+
 }  // namespace
 
 std::uint32_t fewest_processes(const Program& program, const Roster& roster) {
   auto count = static_cast<std::uint32_t>(roster.processes.size());
-  while (count > 0 && program.proctypes[roster.processes[count - 1].proctype].end != none) --count;
+  while (count > 0 && can_finish(program, program.proctypes[roster.processes[count - 1].proctype])) --count;
   return count;
 }
 

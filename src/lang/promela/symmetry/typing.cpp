@@ -7,6 +7,7 @@
 
 #include "lang/promela/symmetry/channel_flow.hpp"
 #include "lang/promela/symmetry/loops.hpp"
+#include "lang/promela/symmetry/removal.hpp"
 
 namespace trawl::promela::symmetry {
 namespace {
@@ -238,6 +239,25 @@ class Typer {
     return (typing_.constants[&expr] = mentioned_.emplace_back(SortedConstant{sorts_.add(), value})).sort;
   }
 
+  /// The variable of a process that is not there reads as zero, which must then be no member's index.
+  Sort remote_variable(const Expr& expr) {
+    const Id owner = program_.variables[expr.ref].owner;
+    sorts_.unify(sort_of(expr.operands[0]), pid_sort(owner), place_);
+    const Sort sort = variable(expr);
+    if (!is_always_there(expr.operands[0], owner))
+      demand(Demand::Kind::closed, sort, {0}, {place_, obstacle::constant});
+    return sort;
+  }
+
+  [[nodiscard]] bool is_always_there(const Expr& pid, Id proctype) const {
+    if (pid.op == Op::pid) return proctype == proctype_;
+    std::vector<std::int32_t> lasting = roster_.pids_of(proctype);
+    const auto fewest = static_cast<std::int32_t>(fewest_processes(program_, roster_));
+    std::erase_if(lasting, [&](std::int32_t one) { return one >= fewest; });
+    if (pid.op == Op::first_process) return pid.ref == proctype && !lasting.empty();
+    return pid.is_constant() && std::ranges::count(lasting, pid.value) != 0;
+  }
+
   Sort sort_of(const Expr& expr) {
     const std::vector<Expr>& operands = expr.operands;
     switch (expr.op) {
@@ -252,8 +272,7 @@ class Typer {
       case Op::own_channel:
         return own_channels(expr.value, 1);
       case Op::remote_load:
-        sorts_.unify(sort_of(operands[0]), pid_sort(program_.variables[expr.ref].owner), place_);
-        return variable(expr);
+        return remote_variable(expr);
       case Op::load:
         return variable(expr);
       case Op::at_label: {
