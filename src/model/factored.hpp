@@ -10,6 +10,7 @@
 #include <span>
 #include <vector>
 
+#include "model/canonicaliser.hpp"
 #include "model/column_program.hpp"
 #include "trawl/model.hpp"
 
@@ -42,6 +43,7 @@ class TouchedBytes {
 /// 2. Otherwise take the steps of all actors, and if there are none, the ending.
 /// 3. If there is a watcher, combine each of those edges with each of its moves. A move changes only bytes
 ///    that no step touches, and adds its marks.
+/// 4. If there is a symmetry, replace each target, but for its StateLayout::suffix, by its representative.
 ///
 /// If a step or move has a flag other than `timeout` and `stutter`, the Stepper must expand that state.
 class FactoredStepper {
@@ -63,6 +65,8 @@ class FactoredStepper {
     bool keeps_order = false;
     /// In an ample set, an edge has this mark, and of `actor_marks` only those of the actors that take part.
     std::uint64_t ample_mark = 0;
+    /// If there is one, it can be factored.
+    Canonicaliser* symmetry = nullptr;
   };
   /// The one or two bytes that say where an actor stands.
   struct Control {

@@ -23,7 +23,8 @@ class FactoredProduct final : public FactoredStepper {
             .has_watcher = true,
             .actor_shift = layout_.actor_shift,
             .actor_marks = layout_.actor_marks,
-            .ample_mark = layout_.ample_mark};
+            .ample_mark = layout_.ample_mark,
+            .symmetry = system_.rules().symmetry};
   }
   bool is_native() override { return system_.is_native(); }
   std::vector<Control> controls(StateView state) override { return system_.controls(own(state)); }

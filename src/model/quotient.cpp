@@ -3,11 +3,35 @@
 #include <algorithm>
 #include <map>
 
+#include "model/factored_wrapper.hpp"
 #include "model/request.hpp"
 #include "model/wrapper.hpp"
 
 namespace trawl {
 namespace {
+
+class QuotientParts final : public WrappingFactoredStepper {
+ public:
+  QuotientParts(FactoredStepper& parts, Canonicaliser& canonicaliser)
+      : WrappingFactoredStepper(parts), canonicaliser_(canonicaliser) {}
+
+  [[nodiscard]] Rules rules() const override {
+    Rules rules = inner().rules();
+    rules.keeps_order = false;
+    rules.symmetry = &canonicaliser_;
+    return rules;
+  }
+  std::optional<ColumnProgram> as_columns(StateView state, std::uint32_t actor, std::uint32_t part) override {
+    return inner().as_columns(state, actor, part);
+  }
+  void steps(StateView state, std::uint32_t actor, std::optional<Parts> parts, Successors& out) override {
+    inner().steps(state, actor, parts, out);
+  }
+  Expansion ending(StateView state, Successors& out) override { return inner().ending(state, out); }
+
+ private:
+  Canonicaliser& canonicaliser_;
+};
 
 class QuotientStepper final : public WrappingStepper {
  public:
@@ -28,6 +52,12 @@ class QuotientStepper final : public WrappingStepper {
   void expand_rest(StateView state, Successors& out) override {
     inner().expand_rest(state, buffer_for(out));
     hand_over();
+  }
+
+  FactoredStepper* factored() override {
+    if (!parts_ && inner().factored() != nullptr && canonicaliser_->factored() != nullptr)
+      parts_.emplace(*inner().factored(), *canonicaliser_);
+    return parts_ ? &*parts_ : nullptr;
   }
 
  private:
@@ -52,6 +82,7 @@ class QuotientStepper final : public WrappingStepper {
   std::unique_ptr<Canonicaliser> canonicaliser_;
   Successors steps_;
   Successors* out_ = nullptr;
+  std::optional<QuotientParts> parts_;
 };
 
 /// An edge and its target, apart from any buffer.

@@ -8,18 +8,9 @@
 #include <optional>
 #include <span>
 
-#include "trawl/model.hpp"
+#include "model/canonicaliser.hpp"
 
 namespace trawl {
-
-/// One thread's way from a state to the representative of its orbit.
-class Canonicaliser {
- public:
-  virtual ~Canonicaliser() = default;
-  /// The same bytes for all states of an orbit, on every rank. They last until the next call, or are `state`,
-  /// which needs Successors::slack.
-  [[nodiscard]] virtual StateView representative(StateView state) = 0;
-};
 
 /// Has the edges of `stepper`, with representatives for their targets.
 [[nodiscard]] std::unique_ptr<Stepper> quotient_stepper(std::unique_ptr<Stepper> stepper,

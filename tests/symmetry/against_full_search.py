@@ -44,6 +44,10 @@ def findings(result: Any) -> tuple[dict[str, str], Any]:
     return verdicts, result.get("unreached")
 
 
+def counts(result: Any) -> list[tuple[int, int]]:
+    return [(search["states"], search["transitions"]) for search in result["searches"]]
+
+
 def compare(model: Path) -> str:
     full = check(model, "--no-reduce", "--max-states", str(MOST_STATES))
     if any(search["stop"] == "state_limit" for search in full["searches"]):
@@ -51,6 +55,10 @@ def compare(model: Path) -> str:
     reduced = check(model)
     if findings(reduced) != findings(full):
         print(f"{model.name}: {findings(reduced)} against {findings(full)}")
+        return "DIFFERENT"
+    on_keys = check(model, "--store", "packed", "--stepping", "remembered")
+    if (findings(on_keys), counts(on_keys)) != (findings(reduced), counts(reduced)):
+        print(f"{model.name}: {counts(on_keys)} on keys against {counts(reduced)}")
         return "DIFFERENT"
     return "with a group" if any(search["symmetry"] != "1" for search in reduced["searches"]) else "without"
 

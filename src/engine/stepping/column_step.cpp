@@ -246,6 +246,10 @@ void ColumnStep::run_block(std::span<const SourceIndex> sources, SourceBatch& ba
       way.covered = leave_to_stepper(taken);
       continue;
     }
+    if (out.would_overflow(count)) {
+      for (const SourceIndex source : sources) batch.overflow_with(source);
+      return;
+    }
     std::array<const std::uint32_t*, 2 * most_key_words> halves;
     for (std::size_t half = 0; half < 2 * words; ++half) halves[half] = machine_.column(way.target[half]);
     out.make_room(count);

@@ -8,9 +8,6 @@
 namespace trawl::engine {
 namespace {
 
-/// A batch with more pairs of a step and a move is left to the Stepper, which hands them over in portions.
-constexpr std::size_t most_combined_edges = 1 << 17;
-
 constexpr auto all_sources = [] {
   std::array<SourceIndex, most_sources> sources{};
   std::iota(sources.begin(), sources.end(), 0);
@@ -26,7 +23,9 @@ FactoredSteps::FactoredSteps(FactoredStepper& stepper, const KeyCodec& codec, St
       rules_(stepper.rules()),
       questioner_(stepper, codec),
       memory_(questioner_, stepping, budget, most_bytes),
-      codec_version_(codec.version()) {}
+      codec_version_(codec.version()) {
+  if (rules_.symmetry != nullptr) canonicaliser_.emplace(*rules_.symmetry, codec, memory_);
+}
 
 void FactoredSteps::expand(std::uint32_t shape, SourceIndex begin, SourceIndex end, EdgeChoice choice,
                            SourceBatch& batch, KeyEdges& out) {
@@ -92,6 +91,7 @@ void FactoredSteps::expand(std::uint32_t shape, SourceIndex begin, SourceIndex e
   }
   const std::size_t first_out = rules_.has_watcher ? out.count : first;
   if (rules_.has_watcher) combine_with_watcher(out);
+  if (canonicaliser_) canonicaliser_->apply(out, first_out, batch);
   if (batch.any_exceptional) out.drop_sources(first_out, batch.exceptional);
 }
 
@@ -180,8 +180,10 @@ void FactoredSteps::answer(const StepMemory::Asks& asks, const Question& direct_
     const Reply& reply = questioner_.ask_directly(direct_question, batch_->keys + source * out.words);
     if (reply.kind == Reply::Kind::deadlock) {
       batch_->deadlock = true;
-    } else if (reply.kind != Reply::Kind::edges || out.count > most_combined_edges) {
+    } else if (reply.kind != Reply::Kind::edges) {
       batch_->leave_to_stepper(source);
+    } else if (out.would_overflow(reply.edges.count)) {
+      batch_->overflow_with(source);
     } else {
       for (std::size_t edge = 0; edge < reply.edges.count; ++edge)
         out.add(reply.edges.target(edge), source, reply.edges.labels[edge]);
@@ -264,8 +266,8 @@ void FactoredSteps::combine_with_watcher(KeyEdges& out) {
       pairs[step] = step << 32 | first_move[step_sources[step]];
 
     for (std::size_t count = steps_.count, left = 0; count > 0; count = std::exchange(left, 0)) {
-      if (out.count > most_combined_edges) {
-        for (std::size_t k = 0; k < count; ++k) batch_->leave_to_stepper(step_sources[pairs[k] >> 32]);
+      if (out.would_overflow(count)) {
+        for (std::size_t k = 0; k < count; ++k) batch_->overflow_with(step_sources[pairs[k] >> 32]);
         return;
       }
       out.make_room(count);

@@ -5,6 +5,7 @@
 #include <optional>
 #include <vector>
 
+#include "engine/stepping/key_canonicaliser.hpp"
 #include "engine/stepping/step_memory.hpp"
 
 namespace trawl::engine {
@@ -18,6 +19,8 @@ class FactoredSteps {
                 std::uint64_t most_bytes);
 
   [[nodiscard]] StepMemory& memory() { return memory_; }
+  /// As Questioner::unknown.
+  [[nodiscard]] UnknownValues& unknown() { return questioner_.unknown; }
 
   /// Appends the edges of the sources [begin, end), which all have the shape with this code. Those that it
   /// marks as exceptional get no edges.
@@ -66,6 +69,7 @@ class FactoredSteps {
   const FactoredStepper::Rules rules_;
   Questioner questioner_;
   StepMemory memory_;
+  std::optional<KeyCanonicaliser> canonicaliser_;
   std::uint64_t codec_version_;
   std::vector<std::optional<Shape>> shapes_;
 

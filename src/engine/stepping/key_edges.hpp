@@ -41,12 +41,21 @@ struct KeyEdges {
     count = 0;
   }
 
+  /// What a batch should stay within. Its buffers are charged to no budget, and a thread has only a small
+  /// reserve for them.
+  [[nodiscard]] std::size_t most_edges() const {
+    constexpr std::size_t most_bytes = 256 << 10;
+    return most_bytes / (words * sizeof(KeyWord) + sizeof(SourceIndex) + (labelled ? sizeof(EdgeLabel) : 0));
+  }
+  /// Whoever finds it so, or would make it so, leaves the sources in hand to the Stepper.
+  [[nodiscard]] bool would_overflow(std::size_t more) const { return count + more > most_edges(); }
+
   /// Loops without branches write one edge more than they keep, so there is room for that too.
   void make_room(std::size_t more) {
     const std::size_t needed = count + more + 1;
-    if (targets.size() < needed * words) targets.resize(2 * needed * words);
-    if (sources.size() < needed) sources.resize(2 * needed);
-    if (labelled && labels.size() < needed) labels.resize(2 * needed);
+    if (targets.size() < needed * words) targets.resize(needed * words);
+    if (sources.size() < needed) sources.resize(needed);
+    if (labelled && labels.size() < needed) labels.resize(needed);
   }
 
   [[nodiscard]] KeyWord* target(std::size_t edge) { return targets.data() + edge * words; }
@@ -102,6 +111,7 @@ struct SourceBatch {
   /// Not zero for a state whose edges are an ample subset, or may yet turn out to be.
   std::array<std::uint8_t, most_sources> partial{};
   bool deadlock = false;
+  bool overflowed = false;  ///< it had too many edges
 
   /// The keys again, as a column for each 32 bits.
   struct alignas(32) Half {
@@ -118,6 +128,10 @@ struct SourceBatch {
   void leave_to_stepper(SourceIndex source) {
     exceptional[source] = 1;
     any_exceptional = true;
+  }
+  void overflow_with(SourceIndex source) {
+    leave_to_stepper(source);
+    overflowed = true;
   }
 };
 

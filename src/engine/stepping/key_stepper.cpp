@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cassert>
 #include <numeric>
+#include <utility>
 
 namespace trawl::engine {
 namespace {
@@ -13,8 +14,6 @@ constexpr std::size_t fewest_timed_sources = 32;
 constexpr double time_between_trials = 128;
 /// Of each timing, this share is still counted after the next one.
 constexpr double weight_of_past = 0.875;
-/// The Stepper's edges are consumed when there are this many, since one state may have millions.
-constexpr std::size_t edges_per_portion = 8192;
 
 }  // namespace
 
@@ -53,9 +52,17 @@ void KeyStepper::expand(std::span<const StateId> sources, EdgeChoice choice, boo
     expand_factored(count, choice);
     tally.transitions += edges_.count;
     tally.deadlock |= batch_.deadlock;
+    if (batch_.overflowed) {
+      batch_size_ = std::max<std::size_t>(1, count / 2);
+    } else if (count == batch_size_ && !edges_.would_overflow(3 * edges_.count)) {
+      batch_size_ = std::min(most_sources, count + count / 8 + 1);
+    }
   }
+  // Values are learned only for a state that is postponed.
+  const bool postpones = factored && !factored_->unknown().empty();
+  if (postpones) unknown.add(std::exchange(factored_->unknown(), {}));
   for (SourceIndex source = 0; (!factored || batch_.any_exceptional) && source < count; ++source)
-    if (!factored || batch_.exceptional[source] != 0) expand_ordinarily(source, choice, tally);
+    if (!factored || batch_.exceptional[source] != 0) expand_ordinarily(source, choice, postpones, tally);
   if (factored_) {
     factored_->memory().count_states(count);
     note_cost(factored, count, working_time() - start);
@@ -65,9 +72,10 @@ void KeyStepper::expand(std::span<const StateId> sources, EdgeChoice choice, boo
 
 void KeyStepper::look_ahead(std::span<const StateId> sources, EdgeChoice choice, const Consumer& consumer) {
   Tally unused;
-  for (std::size_t done = 0; done < sources.size(); done += most_sources)
-    expand(sources.subspan(done, std::min(most_sources, sources.size() - done)), choice, false, unused,
-           consumer);
+  for (std::size_t count = 0; !sources.empty(); sources = sources.subspan(count)) {
+    count = std::min(batch_size_, sources.size());
+    expand(sources.first(count), choice, false, unused, consumer);
+  }
   postponed.clear();
   unknown = {};
 }
@@ -137,7 +145,7 @@ void KeyStepper::load_sources(std::span<const StateId> sources) {
 
 void KeyStepper::expand_factored(std::size_t count, EdgeChoice choice) {
   std::fill_n(batch_.exceptional.begin(), count, 0);
-  batch_.any_exceptional = batch_.deadlock = false;
+  batch_.any_exceptional = batch_.deadlock = batch_.overflowed = false;
   const std::uint32_t* const shapes = shapes_.data();
   for (SourceIndex begin = 0, end = 0; begin != count; begin = end) {
     end = static_cast<SourceIndex>(std::upper_bound(shapes + begin, shapes + count, shapes[begin]) - shapes);
@@ -145,11 +153,11 @@ void KeyStepper::expand_factored(std::size_t count, EdgeChoice choice) {
   }
 }
 
-void KeyStepper::expand_ordinarily(SourceIndex source, EdgeChoice choice, Tally& tally) {
+void KeyStepper::expand_ordinarily(SourceIndex source, EdgeChoice choice, bool postpones, Tally& tally) {
   source_ = source;
   state_ = unpacker_.unpack(batch_.keys + source * codec_.words());
   state_tally_ = {};
-  met_unknown_ = false;
+  met_unknown_ = postpones;
   batch_.partial[source] = choice == EdgeChoice::ample ? 1 : 0;
   Expansion expansion = Expansion::partial;
   if (choice != EdgeChoice::rest) expansion = stepper_.expand(state_, successors_);
@@ -181,7 +189,8 @@ void KeyStepper::pack_successors() {
       met_unknown_ = true;
     }
   }
-  if (edges_.count < edges_per_portion) return;
+  // One state may have millions of edges.
+  if (!edges_.would_overflow(edges_.count)) return;
   (*consumer_)(edges_, batch_, ids_.data());
   edges_.count = 0;
 }

@@ -27,6 +27,8 @@ class KeyStepper {
 
   KeyStepper(Stepper& stepper, PackedStore& store, MemoryBudget& budget, const Options& options);
 
+  /// How many sources to expand at a time, so that their edges fit into the buffers.
+  [[nodiscard]] std::size_t batch_size() const { return batch_size_; }
   /// At most `most_sources` of them. The consumer is called once or more. Afterwards batch() and sources()
   /// say which expansions were partial.
   void expand(std::span<const StateId> sources, EdgeChoice choice, bool labelled, Tally& tally,
@@ -57,7 +59,7 @@ class KeyStepper {
   void note_cost(bool factored, std::size_t count, Clock::duration time);
   void load_sources(std::span<const StateId> sources);
   void expand_factored(std::size_t count, EdgeChoice choice);
-  void expand_ordinarily(SourceIndex source, EdgeChoice choice, Tally& tally);
+  void expand_ordinarily(SourceIndex source, EdgeChoice choice, bool postpones, Tally& tally);
   void pack_successors();
 
   Stepper& stepper_;
@@ -72,6 +74,7 @@ class KeyStepper {
   Cost factored_cost_;
   Cost ordinary_cost_;
   double seconds_until_trial_ = 0;
+  std::size_t batch_size_ = most_sources;
 
   std::array<StateId, most_sources> ids_;
   std::vector<KeyWord> keys_;

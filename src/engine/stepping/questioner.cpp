@@ -71,6 +71,7 @@ void Questioner::pack_edges(StateView state, const KeyWord* key, bool recording)
     KeyBuffer target;
     if (!codec_.pack_successor(state, key, edges_.target(edge), target.data())) {
       reply_.kind = Reply::Kind::unsettled;
+      if (stepper_.rules().symmetry != nullptr) codec_.note_unknown(edges_.target(edge), unknown);
       return;
     }
     reply_.edges.add(target.data(), 0, EdgeLabel::of(edge));

@@ -59,6 +59,10 @@ class Questioner {
   /// Quicker, and without Reply::touched. A question about steps must cover all of the actor's parts.
   [[nodiscard]] const Reply& ask_directly(const Question& question, const KeyWord* key);
 
+  /// Under symmetry, the values for whose lack a reply was unsettled. The Stepper shows only representatives,
+  /// and so may never meet them.
+  UnknownValues unknown;
+
  private:
   void ask(const Question& question, const KeyWord* key, bool recording);
   void pack_edges(StateView state, const KeyWord* key, bool recording);

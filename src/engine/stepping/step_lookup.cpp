@@ -9,21 +9,19 @@
 #include "engine/stepping/step_memory.hpp"
 
 namespace trawl::engine {
-namespace {
-
-/// A batch with more edges is left to the Stepper, which hands them over in portions.
-constexpr std::size_t most_edges_of_batch = 1 << 17;
-
-}  // namespace
 
 void StepMemory::answer(const Asks& asks, SourceBatch& batch, KeyEdges& out,
                         std::vector<SourceIndex>& unanswered) {
   const auto by_point = [members = asks.sources.members.data(), points = asks.points, nodes = asks.nodes](
                             std::size_t k) { return std::pair(nodes[points[members[k]]], members[k]); };
+  if (out.would_overflow(asks.sources.count)) {
+    for (const SourceIndex source : asks.sources) batch.overflow_with(source);
+    return;
+  }
   look_up(asks.sources.count, by_point, batch.keys, out);
   for (;;) {
     sort_out_rest(asks, batch, unanswered);
-    list_further_asks();
+    list_further_asks(batch, out);
     if (asks_.count == 0) break;
     const auto listed = [items = asks_.items.data()](std::size_t k) {
       return std::pair(static_cast<NodeId>(step_entry::first_of(items[k])), step_entry::source_of(items[k]));
@@ -131,11 +129,15 @@ void StepMemory::file(Entry entry, SourceIndex source, SourceBatch& batch) {
   if ((entry & step_entry::exceptional) != 0) batch.leave_to_stepper(source);
 }
 
-void StepMemory::list_further_asks() {
+void StepMemory::list_further_asks(SourceBatch& batch, const KeyEdges& out) {
   const NodeId* const nodes = further_nodes_.data();
   std::uint64_t* const items = with_asks_.items.data();
   for (std::size_t count = std::exchange(with_asks_.count, 0), left = 0; count > 0;
        count = std::exchange(left, 0)) {
+    if (out.would_overflow(asks_.count + count)) {
+      for (std::size_t k = 0; k < count; ++k) batch.overflow_with(step_entry::source_of(items[k]));
+      return;
+    }
     std::uint64_t* const asks = asks_.room_for(count);
     asks_.count += count;
     for (std::size_t k = 0; k < count; ++k) {
@@ -155,8 +157,8 @@ template <class Words>
   std::uint64_t* const items = with_edges_.items.data();
   for (std::size_t count = std::exchange(with_edges_.count, 0), left = 0; count > 0;
        count = std::exchange(left, 0)) {
-    if (out.count > most_edges_of_batch) {
-      for (std::size_t k = 0; k < count; ++k) batch.leave_to_stepper(step_entry::source_of(items[k]));
+    if (out.would_overflow(count)) {
+      for (std::size_t k = 0; k < count; ++k) batch.overflow_with(step_entry::source_of(items[k]));
       return;
     }
     out.make_room(count);

@@ -100,7 +100,7 @@ class StepMemory {
   void look_up(std::size_t count, AskAt ask_at, const KeyWord* keys, KeyEdges& out);
   template <class Words>
   void write_edges(SourceBatch& batch, KeyEdges& out, Words words);
-  void list_further_asks();
+  void list_further_asks(SourceBatch& batch, const KeyEdges& out);
   void sort_out_rest(const Asks& asks, SourceBatch& batch, std::vector<SourceIndex>& unanswered);
   /// For an entry of which no edge is written yet.
   void file(Entry entry, SourceIndex source, SourceBatch& batch);

@@ -3,6 +3,7 @@
 
 #include "lang/promela/symmetry/group.hpp"
 #include "lang/promela/symmetry/labelling.hpp"
+#include "lang/promela/symmetry/pieces.hpp"
 
 namespace trawl::promela::symmetry {
 namespace {
@@ -36,6 +37,11 @@ class FrameCanonicaliser final : public Canonicaliser {
     return {image, size};
   }
 
+  const FactoredSymmetry* factored() override {
+    if (!pieces_) pieces_ = split_into_pieces(group_);
+    return pieces_.get();
+  }
+
  private:
   [[nodiscard]] std::size_t code_at(const std::byte* state, std::size_t pid) const noexcept {
     return static_cast<std::size_t>(read_scalar(state + group_.processes[pid].offset, group_.code));
@@ -44,6 +50,7 @@ class FrameCanonicaliser final : public Canonicaliser {
   const Group& group_;
   Labeller labeller_;
   State padded_;
+  std::unique_ptr<FactoredSymmetry> pieces_;
 };
 
 }  // namespace
