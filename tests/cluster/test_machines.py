@@ -4,6 +4,7 @@ import os
 import platform
 import re
 import signal
+import tempfile
 import unittest
 from pathlib import Path
 
@@ -59,6 +60,9 @@ class Files(SiteTest):
             run = self.judge(*words, "--backend", "interpreter", env=self.mocked(TMPDIR=folder))
             self.assertEqual(run.counts()[0][0], 5**3)
             self.assertEqual(set(self.calls("mkostemp")), {"mkostemp /var/tmp/trawl-XXXXXX"})
+        with tempfile.TemporaryDirectory(dir="/dev/shm") as in_memory:
+            self.judge(*words, "--checkpoint", in_memory, env=self.mocked(TMPDIR="/var/tmp"))
+        self.assertFalse([call for call in self.calls("mkostemp") if "/dev/shm" in call and "/trawl-X" in call])
 
     def test_a_missing_tmpdir_does_not_stop_the_compiler(self):
         words = ["check", self.write("m.pml", counters(2, 2)), "--backend", "native"]

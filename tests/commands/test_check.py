@@ -177,6 +177,26 @@ class Limits(CommandTest):
         self.assertIn("memory limit", self.trawl("check", model, *words, "--no-spill", code=11).out)
         self.assertIn("--spill", self.trawl("check", model, *words, "--spill", "result.json/x", code=11).out)
 
+    def test_memory_is_kept_to_where_long_keys_have_many_edges(self):
+        fill = "do :: i < 250 -> d_step { i++; for (y : 0 .. 87) { pad[y] = i }; y = 0 } :: else -> break od"
+        steps = " ".join(f":: d_step {{ y = {step % 40}; x = (x + {step}) % 256 }}" for step in range(250))
+        body = f"active proctype p() {{ {fill}; do {steps} od }}"
+        self.write("wide.pml", f"byte x, y, i, pad[88];\n{body}\nltl f {{ <>[] (i == 250) }}\n")
+        words = ("--no-reduce", "--memory", "40M", "--threads", "2", "--backend", "interpreter", "--quiet")
+        process = self.start("check", "wide.pml", "--property", "f", "--stepping", "remembered", *words)
+        _, status, usage = os.wait4(process.pid, 0)
+        process.returncode = os.waitstatus_to_exitcode(status)
+        self.finish(process, 0)
+        self.assertLessEqual(usage.ru_maxrss, 40 * 1024)
+
+    def test_the_default_store_folds_when_the_ends_of_levels_take_its_room(self):
+        self.write("deep.pml", "int n;\nactive proctype p() { end: do :: n < BOUND -> n++ od }\n")
+        for bound, memory in ((230_000, "60M"), (1_200_000, "100M")):
+            with self.subTest(bound):
+                words = (f"-DBOUND={bound}", "--memory", memory, "--threads", "2", "--json", "result.json")
+                self.trawl("check", "deep.pml", *words)
+                self.assertEqual(self.read_json("result.json")["searches"][0]["states"], 2 * bound + 1)
+
     def test_ctrl_c_ends_in_good_order(self):
         process = self.start("check", self.huge, "--json", "result.json")
 

@@ -302,7 +302,8 @@ Explorer::LevelTotals Explorer::expand_slice(IdRange slice, StateId stored, Tall
                                    outcome.proviso_bytes > budget_.total() / budget_per_proviso_of_slice
                              : budget_.used() > used + budget_.total() / budget_per_growth_of_slice;
   const bool overflowed = may_fold && outcome.halt == Stop::memory_limit && !outcome.too_wide;
-  Stop halt = overflowed ? visited_.current().fold(slice) : outcome.halt;
+  const bool starves_levels = may_fold && outcome.halt == Stop::none && !levels().make_room();
+  Stop halt = overflowed || starves_levels ? visited_.current().fold(slice) : outcome.halt;
   if (halt == Stop::none) halt = visited_.current().relieve_memory(slice, false);
   return add_up(tally, halt,
                 {.more_slices = slice.end < stored,

@@ -20,24 +20,27 @@ namespace {
 constexpr std::uint64_t largest_disk_reserve = std::uint64_t{4} << 30;
 constexpr std::uint64_t disk_per_reserve = 20;
 
-}  // namespace
+bool lies_in_memory(const std::string& folder) {
+  struct statfs system {};
+  return statfs(folder.c_str(), &system) == 0 &&
+         (system.f_type == TMPFS_MAGIC || system.f_type == RAMFS_MAGIC);
+}
 
 std::string default_spill_folder() {
   const char* const chosen = std::getenv("TMPDIR");
-  for (const char* const folder : {chosen != nullptr ? chosen : "", "/var/tmp", "/tmp"}) {
-    struct statfs system {};
-    if (statfs(folder, &system) == 0 && system.f_type != TMPFS_MAGIC && system.f_type != RAMFS_MAGIC &&
-        access(folder, W_OK) == 0)
-      return folder;
-  }
+  for (const char* const folder : {chosen != nullptr ? chosen : "", "/var/tmp", "/tmp"})
+    if (access(folder, W_OK) == 0 && !lies_in_memory(folder)) return folder;
   return "";
 }
 
+}  // namespace
+
 bool SpillFile::open() {
-  if (space_.folder.empty()) space_.folder = default_spill_folder();
-  if (space_.folder.empty()) return false;
   std::error_code shows_below;
-  std::filesystem::create_directories(space_.folder, shows_below);
+  if (!space_.folder.empty()) std::filesystem::create_directories(space_.folder, shows_below);
+  if (space_.folder.empty() || (!space_.is_named && lies_in_memory(space_.folder)))
+    space_.folder = default_spill_folder();
+  if (space_.folder.empty()) return false;
   // Network file systems lack O_TMPFILE.
   std::string path = space_.folder + "/trawl-XXXXXX";
   file_ = Descriptor(mkostemp(path.data(), O_CLOEXEC));

@@ -9,14 +9,13 @@
 
 namespace trawl::engine {
 
-/// A temporary folder on a disk. Empty if there is none: a file in memory would free nothing, and escape the
-/// budget.
-[[nodiscard]] std::string default_spill_folder();
-
 /// Where one rank's files go, and how much they hold. One thread at a time may write.
 struct SpillSpace {
-  /// It is made when it is first needed. Empty for default_spill_folder().
+  /// It is made when it is first needed. Empty for a temporary folder on a disk.
   std::string folder;
+  /// Unless the user has named it for this, a folder in memory is passed over: a file there would free
+  /// nothing, and escape the budget.
+  bool is_named = false;
   /// The files take no more than this, whatever room the disk has. With 0, it is memory that runs out.
   std::uint64_t limit = ~std::uint64_t{0};
   std::uint64_t used = 0;

@@ -14,6 +14,8 @@ constexpr std::uint64_t smallest_budget_for_folding = 4 << 20;
 constexpr double first_table_share = 0.7;
 /// What is left of the table must hold the successors of one slice.
 constexpr double fullness_for_folding = 0.75;
+/// The table is also folded before less than the budget divided by this is left for other uses.
+constexpr std::uint64_t budget_per_margin_of_fold = 16;
 /// StoreKind::compact folds when the table has this many keys, and this share of all. Fewer would make folds
 /// slow.
 constexpr std::uint64_t fewest_keys_of_early_fold = 1 << 20;
@@ -189,7 +191,11 @@ bool PackedStore::should_fold() const noexcept {
   const bool early =
       options_.requested == StoreKind::compact && !detects_duplicates_late() &&
       table_.size() >= std::max(fewest_keys_of_early_fold, size() / states_per_key_of_early_fold);
-  return early || options_.folding != Folding::when_due || fullness() >= fullness_for_folding;
+  // The ends of millions of levels, for example, take what the table's share was counting on.
+  const std::uint64_t key_bytes = table_.size() * words() * sizeof(KeyWord);
+  const std::uint64_t margin = budget_.total() / budget_per_margin_of_fold;
+  const bool squeezed = key_bytes >= margin && budget_.left() + table_.bytes() < 2 * key_bytes + 2 * margin;
+  return early || squeezed || options_.folding != Folding::when_due || fullness() >= fullness_for_folding;
 }
 
 Stop PackedStore::fold(const FoldPoint& point) try {
