@@ -3,6 +3,7 @@
 
 #include "base/process.hpp"
 #include "engine/harness.hpp"
+#include "support/counting_exchange.hpp"
 
 namespace trawl::engine {
 namespace {
@@ -50,7 +51,9 @@ void check_rounds(Exchange& exchange) {
       Bytes batch = greeting(exchange.rank(), round, 9000);
       while (!exchange.try_send(sent % exchange.size(), batch)) receive();
     }
-    while (!exchange.finish_round()) receive();
+    std::optional<bool> flag;
+    while (!(flag = exchange.finish_round(round == exchange.rank()))) receive();
+    EXPECT_EQ(flag, round < exchange.size());
     EXPECT_EQ(received, std::vector<int>(exchange.size(), batches));
   }
 }
@@ -64,30 +67,15 @@ TEST(Exchange, WorksOnOneRank) { check_exchange(*single_rank()); }
 TEST(Exchange, WorksOnSimulatedRanks) { simulate_ranks(4, 1, check_exchange); }
 
 /// Flips one bit of each batch that it sends.
-class NoisyExchange final : public Exchange {
+class NoisyExchange final : public testing::CountingExchange {
  public:
-  explicit NoisyExchange(Exchange& inner) : inner_(inner) {}
+  using CountingExchange::CountingExchange;
 
-  int rank() const override { return inner_.rank(); }
-  int size() const override { return inner_.size(); }
-  int ranks_on_host() const override { return inner_.ranks_on_host(); }
-  void all_reduce(std::span<std::uint64_t> values, Reduce how) override { inner_.all_reduce(values, how); }
-  void broadcast(Bytes& bytes, int root) override { inner_.broadcast(bytes, root); }
-  std::vector<Bytes> all_gather(ByteView mine) override { return inner_.all_gather(mine); }
-  std::vector<Bytes> all_to_all(std::vector<Bytes> outgoing) override {
-    return inner_.all_to_all(std::move(outgoing));
-  }
   bool try_send(int to, Bytes& batch) override {
     Bytes damaged = batch;
-    if (!damaged.empty()) damaged.front() ^= std::byte{1};
-    return inner_.try_send(to, damaged);
+    damaged.front() ^= std::byte{1};
+    return CountingExchange::try_send(to, damaged);
   }
-  std::optional<int> receive(Bytes& batch) override { return inner_.receive(batch); }
-  bool finish_round() override { return inner_.finish_round(); }
-  [[noreturn]] void abort(int /*exit_code*/) override { std::abort(); }
-
- private:
-  Exchange& inner_;
 };
 
 TEST(Exchange, ADamagedBatchEndsTheSearchWithoutAResult) {
@@ -99,8 +87,52 @@ TEST(Exchange, ADamagedBatchEndsTheSearchWithoutAResult) {
               ::testing::ThrowsMessage<std::runtime_error>(::testing::HasSubstr("damaged on their way")));
 }
 
+/// Levels of 300 states, too wide for a rank to guess ahead. In every other one, the ample sets lead back.
+testing::Graph reduced_layers(std::uint32_t levels) {
+  constexpr std::uint32_t width = 300;
+  testing::Graph graph{.nodes = std::vector<testing::Graph::Node>(std::size_t{levels} * width)};
+  for (std::uint32_t node = 0; node + width < graph.nodes.size(); ++node) {
+    if (node < width) graph.initial.push_back({node});
+    graph.nodes[node].arcs = {{node / width % 2 == 0 ? node + width : node - width}, {node + width}};
+    graph.nodes[node].ample = 1;
+  }
+  return graph;
+}
+
+TEST(Exchange, ALevelWithAProvisoTakesTwoGlobalSteps) {
+  const auto global_steps = [](std::uint32_t levels) {
+    const testing::GraphModel model(reduced_layers(levels));
+    SearchOptions options = test_options(1, StoreKind::flat);
+    options.reactions[Fault::deadlock] = Reaction::ignore;
+    std::uint64_t steps = 0;
+    simulate_ranks(3, 1, [&](Exchange& exchange) {
+      testing::CountingExchange counting(exchange);
+      EXPECT_EQ(search(model, counting, options).states, model.graph().nodes.size());
+      if (exchange.rank() == 0) steps = counting.global_steps;
+    });
+    return steps;
+  };
+  // The ranks also compare their memory, about once a second.
+  EXPECT_LE(global_steps(120), global_steps(20) + 2 * 100 + 20);
+}
+
+TEST(Exchange, AHaltOnAllRanksAtOnceCostsAFewMessagesForEach) {
+  constexpr int ranks = 64;
+  const std::atomic<bool> interrupt = true;
+  SearchOptions options = test_options();
+  options.interrupt = &interrupt;
+  std::atomic<std::uint64_t> messages = 0;
+  simulate_ranks(ranks, 1, [&](Exchange& exchange) {
+    testing::CountingExchange counting(exchange);
+    EXPECT_EQ(search(testing::torus_model(6, 4), counting, options).stop, Stop::interrupted);
+    messages += counting.batches;
+  });
+  EXPECT_GE(messages, ranks - 1);
+  EXPECT_LE(messages, 3 * ranks);
+}
+
 TEST(Exchange, WorksUnderMpi) {
-  if (std::getenv("OMPI_COMM_WORLD_SIZE") != nullptr) {
+  if (std::getenv("TRAWL_TEST_RANK") != nullptr) {
     const std::unique_ptr<Exchange> exchange = join_ranks();
     ASSERT_EQ(exchange->size(), 3);
     check_exchange(*exchange);
@@ -114,10 +146,12 @@ TEST(Exchange, WorksUnderMpi) {
     return;
   }
   const CommandResult run = run_command({
-      .arguments = {"mpirun", "--oversubscribe", "--bind-to", "none", "-n", "3",
-                    "/proc/" + std::to_string(getpid()) + "/exe", "--gtest_filter=Exchange.WorksUnderMpi"},
-      .environment = {"OMPI_ALLOW_RUN_AS_ROOT=1", "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1", "HWLOC_COMPONENTS=-gl",
-                      "OMPI_MCA_pml=ob1", "OMPI_MCA_btl=self,vader", "OMPI_MCA_oob_tcp_if_include=lo",
+      .arguments = {"mpirun", "--bind-to", "none", "-n", "3", "/proc/" + std::to_string(getpid()) + "/exe",
+                    "--gtest_filter=Exchange.WorksUnderMpi"},
+      .environment = {"TRAWL_TEST_RANK=1", "OMPI_MCA_rmaps_base_oversubscribe=1",
+                      "PRTE_MCA_rmaps_default_mapping_policy=:oversubscribe", "OMPI_ALLOW_RUN_AS_ROOT=1",
+                      "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1", "HWLOC_COMPONENTS=-gl", "OMPI_MCA_pml=ob1",
+                      "OMPI_MCA_btl=self,vader", "OMPI_MCA_oob_tcp_if_include=lo",
                       "OMPI_MCA_mpi_yield_when_idle=1", "ASAN_OPTIONS=detect_leaks=0"},
       .time_limit = std::chrono::minutes(2),
   });

@@ -8,7 +8,7 @@
 namespace trawl::engine {
 
 /// Runs the rounds that it takes to store all successors of some states of the last level. One is enough,
-/// unless the proviso asks for more edges, or a successor has a value that keys cannot express yet.
+/// unless a successor has a value that keys cannot express yet, or the proviso must wait for a fold.
 class SliceExpander {
  public:
   struct Outcome {
@@ -28,9 +28,8 @@ class SliceExpander {
   [[nodiscard]] Outcome expand(IdRange slice, StateId stored);
 
  private:
-  void run_until_all_is_known(Round round, Outcome& outcome);
-  /// Collective: some rank has states left, and none has halted.
-  [[nodiscard]] bool goes_on(bool has_states, Stop halt);
+  /// Collective. Makes the states that a round has left ready for the next. False if a rank has halted.
+  [[nodiscard]] bool prepare_another_round(IdRange slice, UnknownValues unknown, Outcome& outcome);
 
   WorkerPool& workers_;
   VisitedStates& visited_;

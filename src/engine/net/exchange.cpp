@@ -32,7 +32,9 @@ class SingleRank final : public Exchange {
     waiting_.pop_back();
     return 0;
   }
-  bool finish_round() override { return waiting_.empty(); }
+  std::optional<bool> finish_round(bool flag) override {
+    return waiting_.empty() ? std::optional(flag) : std::nullopt;
+  }
 
   [[noreturn]] void abort(int exit_code) override { std::_Exit(exit_code); }
 

@@ -35,7 +35,7 @@ class Exchange {
   virtual void broadcast(Bytes& bytes, int root) = 0;
   /// What each rank passed, by rank.
   [[nodiscard]] virtual std::vector<Bytes> all_gather(ByteView mine) = 0;
-  /// `outgoing[r]` goes to rank r. Returns what each rank had for this one.
+  /// `outgoing[r]` goes to rank r. Returns what each rank had for this one. An empty part costs no message.
   [[nodiscard]] virtual std::vector<Bytes> all_to_all(std::vector<Bytes> outgoing) = 0;
 
   [[nodiscard]] std::uint64_t reduce(std::uint64_t value, Reduce how) {
@@ -47,7 +47,7 @@ class Exchange {
   void broadcast_text(std::string& text, int root);
 
   // Rounds. Each rank sends any number of batches, which arrive in any order. It then calls finish_round()
-  // and receive() by turns, until finish_round() is true. None of the three waits.
+  // and receive() by turns, until finish_round() has a result. None of the three waits.
 
   /// Takes the batch, and leaves a spare buffer of any size and content in its place. False if too many
   /// batches are under way: the caller must then receive before it tries again, or two ranks could block
@@ -55,15 +55,18 @@ class Exchange {
   [[nodiscard]] virtual bool try_send(int to, Bytes& batch) = 0;
   /// Replaces `batch` by one that has arrived, and returns its sender.
   [[nodiscard]] virtual std::optional<int> receive(Bytes& batch) = 0;
-  /// Says that this rank sends no more. True once all ranks have said so and all batches are received; the
-  /// next round starts then.
-  [[nodiscard]] virtual bool finish_round() = 0;
+  /// Says that this rank sends no more, except for replies that their receivers wait for before they call
+  /// this. Once all ranks have called it and all batches are received, it returns whether any rank passed a
+  /// true `flag`, and the next round starts.
+  [[nodiscard]] virtual std::optional<bool> finish_round(bool flag) = 0;
 
   /// Ends all ranks at once. For a failure of this rank alone, which the others would wait out for ever.
   [[noreturn]] virtual void abort(int exit_code) = 0;
 
-  /// No rank has more batches under way than this.
+  /// No rank has more batches on their way out than this.
   static constexpr std::size_t batches_in_flight = 32;
+  /// Nor more on their way in.
+  static constexpr std::size_t batches_arriving = 8;
 };
 
 /// The ranks that mpirun or srun started, or else this process alone, without touching MPI. Call it once, and

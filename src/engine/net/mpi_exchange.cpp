@@ -1,5 +1,6 @@
 // A round ends by the non-blocking consensus of Hoefler, Siebert and Lumsdaine (2010): sends are synchronous,
-// a rank enters a non-blocking barrier once all of its sends are matched, and it receives until that ends.
+// a rank enters a non-blocking reduction once all of its sends are matched, and it receives until that ends.
+// So two ranks that have nothing for each other exchange no message. all_to_all() ends in the same way.
 
 #include <mpi.h>
 
@@ -19,15 +20,37 @@ namespace {
 
 /// MPI counts are ints, so longer messages go in pieces.
 constexpr std::size_t largest_piece = std::size_t{1} << 30;
-constexpr int piece_tag = 2;
+/// Each of these has the next tag too. A rank can be one consensus ahead of another, but not two.
+constexpr int first_round_tag = 0;
+constexpr int first_piece_tag = 2;
+
+bool are_done(std::span<MPI_Request> requests) {
+  int done = 0;
+  MPI_Testall(static_cast<int>(requests.size()), requests.data(), &done, MPI_STATUSES_IGNORE);
+  return done != 0;
+}
 
 /// MPI's own waits spin, which starves the other ranks of a busy host.
 void await(std::span<MPI_Request> requests) {
-  for (Backoff backoff;; backoff.wait()) {
-    int done = 0;
-    MPI_Testall(static_cast<int>(requests.size()), requests.data(), &done, MPI_STATUSES_IGNORE);
-    if (done != 0) return;
-  }
+  for (Backoff backoff; !are_done(requests);) backoff.wait();
+}
+
+/// A message that has been matched, and that only its handle can receive.
+struct Announced {
+  MPI_Message message;
+  int from;
+  int size;
+};
+
+std::optional<Announced> probe(int tag) {
+  int found = 0;
+  Announced announced{};
+  MPI_Status status;
+  MPI_Improbe(MPI_ANY_SOURCE, tag, MPI_COMM_WORLD, &found, &announced.message, &status);
+  if (found == 0) return std::nullopt;
+  announced.from = status.MPI_SOURCE;
+  MPI_Get_count(&status, MPI_BYTE, &announced.size);
+  return announced;
 }
 
 /// Calls `start(data, count, request)` for each piece.
@@ -70,9 +93,11 @@ class MpiExchange final : public Exchange {
     MPI_Comm_size(host, &ranks_on_host_);
     MPI_Comm_free(&host);
     sends_.fill(MPI_REQUEST_NULL);
+    arrivals_.fill(MPI_REQUEST_NULL);
   }
   ~MpiExchange() override {
     barrier();
+    await(sends_);
     MPI_Finalize();
   }
 
@@ -131,25 +156,29 @@ class MpiExchange final : public Exchange {
   }
 
   std::vector<Bytes> all_to_all(std::vector<Bytes> outgoing) override {
-    std::vector<std::uint64_t> sizes_out;
-    for (const Bytes& bytes : outgoing) sizes_out.push_back(bytes.size());
-    std::vector<std::uint64_t> sizes_in(size_);
-    std::vector<MPI_Request> requests(1);
-    MPI_Ialltoall(sizes_out.data(), 1, MPI_UINT64_T, sizes_in.data(), 1, MPI_UINT64_T, MPI_COMM_WORLD,
-                  requests.data());
-    await(requests);
-
     std::vector<Bytes> incoming(size_);
+    incoming[rank_].swap(outgoing[rank_]);
+    std::vector<MPI_Request> sends;
     for (int r = 0; r < size_; ++r) {
-      incoming[r].resize(sizes_in[r]);
-      start_pieces(incoming[r], requests, [&](void* data, int count, MPI_Request* request) {
-        MPI_Irecv(data, count, MPI_BYTE, r, piece_tag, MPI_COMM_WORLD, request);
-      });
-      start_pieces(outgoing[r], requests, [&](void* data, int count, MPI_Request* request) {
-        MPI_Isend(data, count, MPI_BYTE, r, piece_tag, MPI_COMM_WORLD, request);
+      start_pieces(outgoing[r], sends, [&](void* data, int count, MPI_Request* request) {
+        MPI_Issend(data, count, MPI_BYTE, r, piece_tag_, MPI_COMM_WORLD, request);
       });
     }
-    await(requests);
+    std::vector<MPI_Request> receives(size_, MPI_REQUEST_NULL);
+    std::optional<MPI_Request> consensus;
+    for (Backoff backoff; !consensus || !are_done({&*consensus, 1}); backoff.wait()) {
+      // One sender's pieces come in order. The one before must be in before its buffer moves.
+      while (std::optional<Announced> piece = probe(piece_tag_)) {
+        await({&receives[piece->from], 1});
+        Bytes& bytes = incoming[piece->from];
+        bytes.resize(bytes.size() + piece->size);
+        MPI_Imrecv(bytes.data() + bytes.size() - piece->size, piece->size, MPI_BYTE, &piece->message,
+                   &receives[piece->from]);
+      }
+      if (!consensus && are_done(sends)) MPI_Ibarrier(MPI_COMM_WORLD, &consensus.emplace());
+    }
+    await(receives);
+    piece_tag_ ^= 1;
     return incoming;
   }
 
@@ -172,38 +201,35 @@ class MpiExchange final : public Exchange {
   }
 
   std::optional<int> receive(Bytes& batch) override {
-    // A large message needs its sender's help to arrive, so the receive must not wait either.
-    if (arrival_ == MPI_REQUEST_NULL) {
-      int found = 0;
-      MPI_Message message = MPI_MESSAGE_NULL;
-      MPI_Status status;
-      MPI_Improbe(MPI_ANY_SOURCE, round_tag_, MPI_COMM_WORLD, &found, &message, &status);
-      if (found == 0) return std::nullopt;
-      int count = 0;
-      MPI_Get_count(&status, MPI_BYTE, &count);
-      arriving_.resize(count);
-      arriving_from_ = status.MPI_SOURCE;
-      MPI_Imrecv(arriving_.data(), count, MPI_BYTE, &message, &arrival_);
+    // A large message needs its sender's help to arrive, so several are fetched at a time, and none is
+    // waited for.
+    for (std::size_t slot = 0; slot < arrivals_.size(); ++slot) {
+      if (arrivals_[slot] != MPI_REQUEST_NULL) continue;
+      std::optional<Announced> next = probe(round_tag_);
+      if (!next) break;
+      arriving_[slot].resize(next->size);
+      senders_[slot] = next->from;
+      MPI_Imrecv(arriving_[slot].data(), next->size, MPI_BYTE, &next->message, &arrivals_[slot]);
     }
+    int slot = MPI_UNDEFINED;
     int done = 0;
-    MPI_Test(&arrival_, &done, MPI_STATUS_IGNORE);
-    if (done == 0) return std::nullopt;
-    batch.swap(arriving_);
-    return arriving_from_;
+    MPI_Testany(static_cast<int>(arrivals_.size()), arrivals_.data(), &slot, &done, MPI_STATUS_IGNORE);
+    if (slot == MPI_UNDEFINED) return std::nullopt;
+    batch.swap(arriving_[slot]);
+    return senders_[slot];
   }
 
-  bool finish_round() override {
-    int done = 0;
+  std::optional<bool> finish_round(bool flag) override {
     if (consensus_ == MPI_REQUEST_NULL) {
-      MPI_Testall(static_cast<int>(sends_.size()), sends_.data(), &done, MPI_STATUSES_IGNORE);
-      if (done == 0) return false;
-      MPI_Ibarrier(MPI_COMM_WORLD, &consensus_);
+      if (!are_done(sends_)) return std::nullopt;
+      flag_ = flag ? 1 : 0;
+      MPI_Iallreduce(MPI_IN_PLACE, &flag_, 1, MPI_INT, MPI_BOR, MPI_COMM_WORLD, &consensus_);
     }
-    if (arrival_ != MPI_REQUEST_NULL) return false;
-    MPI_Test(&consensus_, &done, MPI_STATUS_IGNORE);
-    // A rank can be one round ahead of another, but not two.
-    if (done != 0) round_tag_ ^= 1;
-    return done != 0;
+    const bool is_receiving =
+        std::ranges::any_of(arrivals_, [](MPI_Request arrival) { return arrival != MPI_REQUEST_NULL; });
+    if (is_receiving || !are_done({&consensus_, 1})) return std::nullopt;
+    round_tag_ ^= 1;
+    return flag_ != 0;
   }
 
   [[noreturn]] void abort(int exit_code) override {
@@ -215,13 +241,15 @@ class MpiExchange final : public Exchange {
   int rank_ = 0;
   int size_ = 1;
   int ranks_on_host_ = 1;
-  int round_tag_ = 0;
+  int round_tag_ = first_round_tag;
+  int piece_tag_ = first_piece_tag;
   std::array<MPI_Request, batches_in_flight> sends_{};
   std::array<Bytes, batches_in_flight> sent_;
-  MPI_Request arrival_ = MPI_REQUEST_NULL;
-  Bytes arriving_;
-  int arriving_from_ = 0;
+  std::array<MPI_Request, batches_arriving> arrivals_{};
+  std::array<Bytes, batches_arriving> arriving_;
+  std::array<int, batches_arriving> senders_{};
   MPI_Request consensus_ = MPI_REQUEST_NULL;
+  int flag_ = 0;
 };
 
 }  // namespace

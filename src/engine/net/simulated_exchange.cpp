@@ -5,6 +5,7 @@
 #include <random>
 #include <stdexcept>
 #include <thread>
+#include <utility>
 
 #include "engine/net/exchange.hpp"
 
@@ -57,6 +58,8 @@ struct SimulatedNetwork {
   std::vector<std::size_t> in_flight;
   int finishers = 0;
   std::uint64_t rounds = 0;
+  bool flag = false;
+  bool last_flag = false;
 };
 
 class SimulatedRank final : public Exchange {
@@ -103,7 +106,7 @@ class SimulatedRank final : public Exchange {
 
   bool try_send(int to, Bytes& batch) override {
     const auto lock = enter();
-    if (finishing_) throw std::logic_error("a rank sends after finish_round()");
+    if (network_.rounds != round_) throw std::logic_error("a rank sends after the end of its round");
     if (network_.in_flight[rank_] >= window_) return false;
     ++network_.in_flight[rank_];
     network_.inboxes[to].push_back({rank_, round_, static_cast<unsigned>(random_() % 3), std::move(batch)});
@@ -125,20 +128,23 @@ class SimulatedRank final : public Exchange {
     return from;
   }
 
-  bool finish_round() override {
+  std::optional<bool> finish_round(bool flag) override {
     const auto lock = enter();
-    finishing_ = true;
     if (!counted_ && network_.in_flight[rank_] == 0) {
       counted_ = true;
+      network_.flag = network_.flag || flag;
       if (++network_.finishers == size()) {
         network_.finishers = 0;
+        network_.last_flag = std::exchange(network_.flag, false);
         ++network_.rounds;
       }
     }
-    if (network_.rounds == round_) return false;
+    if (network_.rounds == round_) return std::nullopt;
+    if (std::ranges::count(network_.inboxes[rank_], round_, &SimulatedBatch::round) != 0)
+      throw std::logic_error("a batch has missed its round");
     ++round_;
-    finishing_ = counted_ = false;
-    return true;
+    counted_ = false;
+    return network_.last_flag;
   }
 
   [[noreturn]] void abort(int exit_code) override {
@@ -167,7 +173,6 @@ class SimulatedRank final : public Exchange {
   std::mt19937_64 random_;
   std::size_t window_;  ///< small, so that senders meet back-pressure
   std::uint64_t round_ = 0;
-  bool finishing_ = false;
   bool counted_ = false;
 };
 

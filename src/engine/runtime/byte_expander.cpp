@@ -1,10 +1,24 @@
 #include "engine/runtime/byte_expander.hpp"
 
 #include <cassert>
+#include <cstring>
 
 #include "base/prefetch.hpp"
 
 namespace trawl::engine {
+namespace {
+
+/// Between ranks, it is followed by the state and by its payload, each padded.
+struct RecordHeader {
+  std::uint64_t hash;
+  std::uint32_t size;
+  std::uint32_t payload_size;
+
+  [[nodiscard]] std::size_t payload_offset() const { return sizeof(RecordHeader) + Successors::padded(size); }
+  [[nodiscard]] std::size_t length() const { return payload_offset() + Successors::padded(payload_size); }
+};
+
+}  // namespace
 
 ByteExpander::ByteExpander(WorkerContext& context, Stepper& stepper, Store::Handle& store,
                            const Partition& partition)
@@ -14,8 +28,7 @@ ByteExpander::ByteExpander(WorkerContext& context, Stepper& stepper, Store::Hand
       partition_(partition),
       storing_sink_(context, store),
       pass_sink_(context, store),
-      successors_(edges_per_flush, std::size_t{64} << 10, [this](Successors&) { flush(); }),
-      sort_by_owner_(context.ranks) {}
+      successors_(edges_per_flush, std::size_t{64} << 10, [this](Successors&) { flush(); }) {}
 
 EdgeSink& ByteExpander::sink() {
   return context_.round->stores() ? static_cast<EdgeSink&>(storing_sink_) : pass_sink_;
@@ -40,7 +53,7 @@ void ByteExpander::expand(std::span<const StateId> sources) {
 
 void ByteExpander::expand_states() {
   const bool only_rest = context_.round->kind == Round::Kind::rest;
-  Proviso* const proviso = context_.round->proviso;
+  Proviso* const proviso = context_.round->reduces() ? context_.round->proviso : nullptr;
   Stepper& stepper = stepper_;
   const std::span<const StateView> states = states_;
   for (std::uint32_t i = 0; i < states.size(); ++i) {
@@ -128,32 +141,32 @@ void ByteExpander::set_aside_foreign() {
 }
 
 void ByteExpander::send_foreign() {
-  std::array<const RoutedState*, edges_per_flush> kept;
-  std::array<int, edges_per_flush> owners;
-  std::size_t count = 0;
-  for (const RoutedState& routed : std::span(foreign_.data(), foreign_count_)) {
-    if (context_.round->stores() && sent_.seen(routed.state) && routed.payload.empty()) continue;
-    owners[count] = partition_.owner_of_hash(routed.state.hash);
-    kept[count++] = &routed;
+  for (const auto& [state, payload] : std::span(foreign_.data(), foreign_count_)) {
+    if (context_.round->stores() && sent_.seen(state) && payload.empty()) continue;
+    const RecordHeader header{state.hash, state.size, static_cast<std::uint32_t>(payload.size())};
+    std::byte* const at =
+        context_.router.place_record(partition_.owner_of_hash(state.hash), header.length(), context_.sender);
+    std::memcpy(at, &header, sizeof header);
+    std::memcpy(at + sizeof header, state.bytes, state.size);
+    if (!payload.empty()) std::memcpy(at + header.payload_offset(), payload.data(), payload.size());
   }
-  std::array<const RoutedState*, edges_per_flush> sorted;
-  sort_by_owner_(
-      {owners.data(), count}, [&](std::size_t item, std::size_t position) { sorted[position] = kept[item]; },
-      [&](int owner, std::size_t begin, std::size_t end) {
-        context_.router.send_states(owner, {sorted.data() + begin, sorted.data() + end}, context_.sender);
-      });
 }
 
-void ByteExpander::receive(const Bytes& batch, int from) {
-  inbound_.count = 0;
-  StateRouter::read_states(batch, [&](const Candidate& state, const std::byte* payload) {
-    inbound_.states[inbound_.count] = state;
-    inbound_.payloads[inbound_.count] = payload;
-    if (++inbound_.count < edges_per_flush) return;
-    deliver(inbound_, from);
+void ByteExpander::receive(const StateRouter::Arrival& batch) {
+  inbound_.count = inbound_.payload_size = 0;
+  for (ByteView rest = batch.records; !rest.empty();) {
+    const auto header = Unpacker(rest).get<RecordHeader>();
+    inbound_.states[inbound_.count] = {
+        .bytes = rest.data() + sizeof header, .size = header.size, .hash = header.hash};
+    inbound_.payloads[inbound_.count] =
+        header.payload_size != 0 ? rest.data() + header.payload_offset() : nullptr;
+    inbound_.payload_size = std::max<std::size_t>(inbound_.payload_size, header.payload_size);
+    rest = rest.subspan(header.length());
+    if (++inbound_.count < edges_per_flush) continue;
+    deliver(inbound_, batch.from);
     inbound_.count = 0;
-  });
-  deliver(inbound_, from);
+  }
+  deliver(inbound_, batch.from);
 }
 
 void ByteExpander::deliver(const TargetBatch& targets, int from) {

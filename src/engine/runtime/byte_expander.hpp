@@ -4,7 +4,6 @@
 
 #include "engine/keys/partition.hpp"
 #include "engine/runtime/edge_sinks.hpp"
-#include "engine/runtime/owner_sort.hpp"
 #include "engine/runtime/sent_cache.hpp"
 
 namespace trawl::engine {
@@ -16,7 +15,7 @@ class ByteExpander final : public Expander {
 
   void expand_initial();
   void expand(std::span<const StateId> sources) override;
-  void receive(const Bytes& batch, int from) override;
+  void receive(const StateRouter::Arrival& batch) override;
   void forget_recent() override { sent_.forget(); }
 
  private:
@@ -24,6 +23,12 @@ class ByteExpander final : public Expander {
   static constexpr std::size_t origins_per_write = 8;
   /// About as many fetches as a core keeps under way.
   static constexpr std::size_t edges_per_hashing = 20;
+
+  /// A state on its way to its owner.
+  struct RoutedState {
+    Candidate state;
+    ByteView payload;
+  };
 
   [[nodiscard]] EdgeSink& sink();
   void expand_states();
@@ -57,7 +62,6 @@ class ByteExpander final : public Expander {
   TargetBatch inbound_;
   std::array<RoutedState, edges_per_flush> foreign_;
   std::size_t foreign_count_ = 0;
-  OwnerSort sort_by_owner_;
   SentCache sent_;
 };
 

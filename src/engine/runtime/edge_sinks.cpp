@@ -21,7 +21,7 @@ void StoringSink::depart(const FreshEdges& expanded, TargetBatch& out) {
   context_.tally.edge_flags |= flags;
   context_.halt_at_stopping_fault();
 
-  const Proviso* const proviso = context_.round->proviso;
+  const Proviso* const proviso = context_.round->reduces() ? context_.round->proviso : nullptr;
   out.payload_size = proviso != nullptr ? sizeof(StateId) : 0;
   for (std::size_t i = 0; proviso != nullptr && i < count; ++i) {
     const std::uint32_t parent = out.states[i].parent;
@@ -36,7 +36,7 @@ void StoringSink::arrive(const TargetBatch& targets, int from) {
   if (!store_.insert({targets.states.data(), targets.count}, ids.data()))
     return context_.router.halt(Stop::memory_limit);
   Proviso* const proviso = context_.round->proviso;
-  for (std::size_t i = 0; proviso != nullptr && i < targets.count; ++i) {
+  for (std::size_t i = 0; targets.payload_size != 0 && i < targets.count; ++i) {
     if (targets.payloads[i] == nullptr) continue;
     StateId source = 0;
     std::memcpy(&source, targets.payloads[i], sizeof source);

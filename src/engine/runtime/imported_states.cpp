@@ -122,26 +122,25 @@ class ImportedKeys final : public ImportedStates {
   void route(const PartitionedStore& target) override {
     Exchange& exchange = workers_.exchange();
     std::vector<Bytes> outgoing(exchange.size());
-    OwnerSort sort_by_owner(exchange.size());
+    std::vector<Keys> by_owner(exchange.size());
     for (const auto& [depth, keys] : std::exchange(unrouted_, {})) {
       if (exchange.size() == 1) {
         wait(depth, std::as_bytes(std::span(keys)));
         continue;
       }
       with_key_words(words_, [&, &keys = keys, depth = depth](auto words) {
-        std::vector<int> owners(keys.size() / words);
-        for (std::size_t i = 0; i < owners.size(); ++i)
-          owners[i] = target.partition.owner(&keys[i * words], words);
-        Keys sorted(keys.size());
-        sort_by_owner(
-            owners,
-            [&](std::size_t i, std::size_t to) { copy_key(&sorted[to * words], &keys[i * words], words); },
-            [&](int owner, std::size_t begin, std::size_t end) {
-              Packer out(outgoing[owner]);
-              out.put(depth);
-              out.put_bytes(std::as_bytes(std::span(sorted).subspan(begin * words, (end - begin) * words)));
-            });
+        for (const KeyWord* key = keys.data(); key != keys.data() + keys.size(); key += words) {
+          Keys& theirs = by_owner[target.partition.owner(key, words)];
+          for_each_word(words, [&](std::size_t w) { theirs.push_back(key[w]); });
+        }
       });
+      for (std::size_t owner = 0; owner < by_owner.size(); ++owner) {
+        if (by_owner[owner].empty()) continue;
+        Packer out(outgoing[owner]);
+        out.put(depth);
+        out.put_bytes(std::as_bytes(std::span(by_owner[owner])));
+        by_owner[owner].clear();
+      }
     }
     for (const Bytes& message : exchange.all_to_all(std::move(outgoing))) {
       for (Unpacker in(message); !in.done();) {

@@ -1,5 +1,6 @@
 #include "engine/runtime/key_expander.hpp"
 
+#include <algorithm>
 #include <bit>
 #include <cstring>
 #include <functional>
@@ -20,22 +21,25 @@ KeyExpander::KeyExpander(WorkerContext& context, Stepper& stepper, PackedStore& 
       partition_(partition),
       stepper_(stepper, store, budget, options),
       consumer_(std::bind_front(&KeyExpander::consume, this)),
-      most_proviso_bytes_(options.most_bytes),
-      sort_by_owner_(context.ranks) {}
+      most_proviso_bytes_(options.most_bytes) {}
 
-std::size_t KeyExpander::payload_words() const {
-  return !context_.round->stores() ? 2 : context_.round->proviso != nullptr ? 1 : 0;
+std::size_t KeyExpander::payload_words(bool reduces) const {
+  return !context_.round->stores() ? 2 : reduces ? 1 : 0;
 }
 
 void KeyExpander::expand(std::span<const StateId> sources) {
   const Round& round = *context_.round;
   const EdgeChoice choice = round.kind == Round::Kind::rest ? EdgeChoice::rest
-                            : round.proviso != nullptr      ? EdgeChoice::ample
+                            : round.reduces()               ? EdgeChoice::ample
                                                             : EdgeChoice::all;
-  stepper_.expand(sources, choice, !round.stores(), context_.tally, consumer_);
+  for (std::size_t count = 0; !sources.empty(); sources = sources.subspan(count)) {
+    count = std::min(stepper_.batch_size(), sources.size());
+    stepper_.expand(sources.first(count), choice, !round.stores(), context_.tally, consumer_);
+    for (std::size_t i = 0; round.reduces() && i < count; ++i)
+      if (stepper_.batch().partial[i] != 0) round.proviso->note_partial(stepper_.sources()[i]);
+  }
   context_.halt_at_stopping_fault();
-  for (std::size_t i = 0; round.proviso != nullptr && i < sources.size(); ++i)
-    if (stepper_.batch().partial[i] != 0) round.proviso->note_partial(stepper_.sources()[i]);
+  if (!stepper_.postponed.empty()) context_.router.leave_work();
 }
 
 void KeyExpander::consume(KeyEdges& edges, const SourceBatch& batch, const StateId* sources) {
@@ -45,7 +49,7 @@ void KeyExpander::consume(KeyEdges& edges, const SourceBatch& batch, const State
     write_payloads(edges, batch, sources);
     if (context_.ranks > 1) send_foreign(edges, words);
   });
-  arrive(edges.targets.data(), payloads_.data(), edges.count, context_.rank);
+  arrive(edges.targets.data(), payloads_.data(), edges.count, context_.rank, context_.round->reduces());
 }
 
 template <class Words>
@@ -79,8 +83,8 @@ template <class Words>
 }
 
 void KeyExpander::write_payloads(const KeyEdges& edges, const SourceBatch& batch, const StateId* sources) {
-  const std::size_t words = payload_words();
-  if (payloads_.size() <= edges.count * words) payloads_.resize(2 * (edges.count + 1) * words);
+  const std::size_t words = payload_words(context_.round->reduces());
+  if (payloads_.size() <= edges.count * words) payloads_.resize((edges.count + 1) * words);
   for (std::size_t edge = 0; words == 1 && edge < edges.count; ++edge) {
     const SourceIndex source = edges.sources[edge];
     static_assert(Proviso::not_ample == ~StateId{0});
@@ -95,9 +99,9 @@ void KeyExpander::write_payloads(const KeyEdges& edges, const SourceBatch& batch
 /// Leaves this rank's own keys in `edges`, and their payloads in payloads_.
 template <class Words>
 void KeyExpander::send_foreign(KeyEdges& edges, Words words) {
-  const std::size_t payload = payload_words();
+  const std::size_t payload = payload_words(context_.round->reduces());
   const std::size_t record = words + payload;
-  if (owners_.size() <= edges.count) owners_.resize(2 * edges.count + 1);
+  if (owners_.size() <= edges.count) owners_.resize(edges.count + 1);
   if (foreign_.size() < owners_.size() * record) foreign_.resize(owners_.size() * record);
   const Partition& partition = partition_;
   const int rank = context_.rank;
@@ -122,36 +126,40 @@ void KeyExpander::send_foreign(KeyEdges& edges, Words words) {
   }
   edges.count = own;
 
-  const auto send = [&](int owner, const std::uint64_t* from, std::size_t count) {
-    context_.router.send_records(owner, std::as_bytes(std::span(from, count * record)),
-                                 record * sizeof(std::uint64_t), context_.sender);
-  };
-  if (context_.ranks == 2) return send(1 - rank, records, foreign);
-  sorted_.resize(foreign_.size());
-  sort_by_owner_(
-      {owners, foreign},
-      [&](std::size_t item, std::size_t position) {
-        for (std::size_t w = 0; w < record; ++w) sorted_[position * record + w] = records[item * record + w];
-      },
-      [&](int owner, std::size_t begin, std::size_t end) {
-        send(owner, &sorted_[begin * record], end - begin);
-      });
+  const std::size_t key_bytes = store_.codec().key_bytes();
+  StateRouter& router = context_.router;
+  for (std::size_t item = 0; item < foreign; ++item) {
+    const std::uint64_t* const from = records + item * record;
+    std::byte* const to =
+        router.place_record(owners[item], key_bytes + payload * sizeof(std::uint64_t), context_.sender);
+    std::memcpy(to, from, words * sizeof(KeyWord));
+    for (std::size_t w = 0; w < payload; ++w)
+      std::memcpy(to + key_bytes + w * sizeof(std::uint64_t), from + words + w, sizeof(std::uint64_t));
+  }
 }
 
-void KeyExpander::receive(const Bytes& batch, int from) {
-  const ByteView records = StateRouter::records_in(batch);
-  const std::size_t words = store_.words();
-  const std::size_t payload = payload_words();
-  const std::size_t count = records.size() / sizeof(KeyWord) / (words + payload);
-  inbound_keys_.resize(count * (words + payload));
-  inbound_payloads_.resize(count * payload);
-  std::memcpy(inbound_keys_.data(), records.data(), records.size());
-  for (std::size_t i = 0; payload != 0 && i < count; ++i) {
-    const KeyWord* const record = &inbound_keys_[i * (words + payload)];
-    for (std::size_t w = 0; w < payload; ++w) inbound_payloads_[i * payload + w] = record[words + w];
-    for (std::size_t w = 0; w < words; ++w) inbound_keys_[i * words + w] = record[w];
-  }
-  arrive(inbound_keys_.data(), inbound_payloads_.data(), count, from);
+void KeyExpander::receive(const StateRouter::Arrival& batch) {
+  const bool reduces = batch.kind == StateRouter::Kind::question;
+  const std::size_t payload = payload_words(reduces);
+  const std::size_t key_bytes = store_.codec().key_bytes();
+  const std::size_t length = key_bytes + payload * sizeof(std::uint64_t);
+  const std::size_t count = batch.records.size() / length;
+  inbound_keys_.resize(std::max(inbound_keys_.size(), count * store_.words()));
+  inbound_payloads_.resize(std::max(inbound_payloads_.size(), count * payload));
+  with_key_words(store_.words(), [&](auto words) {
+    const KeyWord last_word = ~KeyWord{0} >> 8 * (words * sizeof(KeyWord) - key_bytes);
+    KeyWord* const keys = inbound_keys_.data();
+    std::uint64_t* const payloads = inbound_payloads_.data();
+    const std::byte* from = batch.records.data();
+    for (std::size_t i = 0; i < count; ++i, from += length) {
+      std::memcpy(keys + i * words, from, words * sizeof(KeyWord));
+      keys[i * words + words - 1] &= last_word;
+      for (std::size_t w = 0; w < payload; ++w)
+        std::memcpy(payloads + i * payload + w, from + key_bytes + w * sizeof(std::uint64_t),
+                    sizeof(std::uint64_t));
+    }
+  });
+  arrive(inbound_keys_.data(), inbound_payloads_.data(), count, batch.from, reduces);
 }
 
 void KeyExpander::tell_proviso(const KeyWord* keys, const StateId* sources, std::span<const StateId> ids,
@@ -169,7 +177,8 @@ void KeyExpander::tell_proviso(const KeyWord* keys, const StateId* sources, std:
   }
 }
 
-void KeyExpander::arrive(const KeyWord* keys, const std::uint64_t* payloads, std::size_t count, int from) {
+void KeyExpander::arrive(const KeyWord* keys, const std::uint64_t* payloads, std::size_t count, int from,
+                         bool reduces) {
   const Round& round = *context_.round;
   // Equal portions, since a short last one would overlap few waits for memory.
   const std::size_t portions = (count + KeyTable::largest_batch - 1) / KeyTable::largest_batch;
@@ -180,8 +189,7 @@ void KeyExpander::arrive(const KeyWord* keys, const std::uint64_t* payloads, std
     if (round.stores()) {
       if (!store_.insert(context_.index, keys + begin * store_.words(), size, round.stored, ids.data()))
         return context_.router.halt(Stop::memory_limit);
-      if (round.proviso != nullptr)
-        tell_proviso(keys + begin * store_.words(), payloads + begin, {ids.data(), size}, from);
+      if (reduces) tell_proviso(keys + begin * store_.words(), payloads + begin, {ids.data(), size}, from);
       continue;
     }
     store_.find(keys + begin * store_.words(), size, ids.data());

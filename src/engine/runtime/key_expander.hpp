@@ -3,15 +3,14 @@
 #include <vector>
 
 #include "engine/keys/partition.hpp"
-#include "engine/runtime/owner_sort.hpp"
 #include "engine/runtime/round.hpp"
 #include "engine/stepping/key_stepper.hpp"
 
 namespace trawl::engine {
 
 /// Expands the states of a PackedStore, and stores or looks up their successors, all as keys. Between ranks
-/// an edge is its bare key, and then the words of its payload: for a proviso the source, and for an
-/// EdgeVisitor the source and the marks.
+/// an edge is the bytes of its key that are in use, and then the words of its payload: for a proviso the
+/// source, and for an EdgeVisitor the source and the marks.
 class KeyExpander final : public Expander {
  public:
   KeyExpander(WorkerContext& context, Stepper& stepper, PackedStore& store, const Partition& partition,
@@ -20,11 +19,11 @@ class KeyExpander final : public Expander {
   [[nodiscard]] KeyStepper& stepper() { return stepper_; }
 
   void expand(std::span<const StateId> sources) override;
-  void receive(const Bytes& batch, int from) override;
+  void receive(const StateRouter::Arrival& batch) override;
   void forget_recent() override { recent_words_ = 0; }
 
  private:
-  [[nodiscard]] std::size_t payload_words() const;
+  [[nodiscard]] std::size_t payload_words(bool reduces) const;
   void consume(KeyEdges& edges, const SourceBatch& batch, const StateId* sources);
   template <class Words>
   void drop_recent(KeyEdges& edges, const SourceBatch& batch, Words words);
@@ -32,7 +31,7 @@ class KeyExpander final : public Expander {
   template <class Words>
   void send_foreign(KeyEdges& edges, Words words);
   void tell_proviso(const KeyWord* keys, const StateId* sources, std::span<const StateId> ids, int from);
-  void arrive(const KeyWord* keys, const std::uint64_t* payloads, std::size_t count, int from);
+  void arrive(const KeyWord* keys, const std::uint64_t* payloads, std::size_t count, int from, bool reduces);
 
   WorkerContext& context_;
   PackedStore& store_;
@@ -50,8 +49,6 @@ class KeyExpander final : public Expander {
   std::vector<std::uint64_t> payloads_;
   std::vector<int> owners_;
   std::vector<std::uint64_t> foreign_;
-  std::vector<std::uint64_t> sorted_;
-  OwnerSort sort_by_owner_;
   std::vector<KeyWord> inbound_keys_;
   std::vector<std::uint64_t> inbound_payloads_;
   std::vector<NumberedEdge> found_;

@@ -18,6 +18,8 @@ LevelImport::Progress LevelImport::step(PartitionedStore& target) {
   if (portion_ == 0)
     portion_ = std::clamp(exchange.reduce(target.budget.total(), Reduce::least) / budget_per_portion,
                           smallest_portion, largest_portion);
+  // A table that grows takes all that it can get, so the levels come first. A lack shows below.
+  static_cast<void>(target.levels.make_room(levels_ - std::min(levels_, target.levels.count())));
   if (states_.next_depth() <= open_depth_) states_.read(portion_);
   if (target.packed != nullptr) {
     UnknownValues unknown;

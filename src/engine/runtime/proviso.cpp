@@ -1,67 +1,69 @@
 #include "engine/runtime/proviso.hpp"
 
+#include "engine/net/routing.hpp"
+
 namespace trawl::engine {
 
 void Proviso::begin(IdRange slice, StateId stored) {
   first_ = slice.begin;
   stored_ = stored;
-  flags_.assign(slice.size(), 0);
-  for (WorkerAcks& acks : acks_) {
-    acks.list.clear();
-    acks.keys.clear();
-  }
+  partial_.assign(slice.size(), 0);
+  leads_on_.assign(slice.size(), 0);
+  for (WorkerNotes& notes : notes_) notes = {};
+  deferred_.store(false, std::memory_order_relaxed);
 }
 
-void Proviso::WorkerAcks::widen(std::size_t words) {
-  if (keys.size() == list.size() * words) return;
-  const std::size_t before = keys.size() / list.size();
-  keys.resize(list.size() * words);
-  widen_keys(keys.data(), list.size(), before, words);
+void Proviso::note_reply(ByteView sources, bool deferred) {
+  for (Unpacker in(sources); !in.done();) note_leads_on(in.get<StateId>());
+  if (deferred) deferred_.store(true, std::memory_order_relaxed);
 }
 
 void Proviso::note_unchecked_successor(unsigned worker, int source_rank, StateId source, const KeyWord* key,
                                        std::size_t words) {
   if (source == not_ample) return;
-  WorkerAcks& acks = acks_[worker];
-  acks.widen(words);
-  acks.list.push_back({source_rank, source});
-  acks.keys.insert(acks.keys.end(), key, key + words);
+  WorkerNotes& notes = notes_[worker];
+  notes.unchecked.push_back({source_rank, source});
+  notes.keys.insert(notes.keys.end(), key, key + words);
+  if (source_rank != rank_) {
+    notes.reply.deferred = true;
+  } else if (!is_deferred()) {
+    deferred_.store(true, std::memory_order_relaxed);
+  }
 }
 
 std::uint64_t Proviso::bytes() const {
-  std::uint64_t bytes = flags_.size();
-  for (unsigned worker = 0; worker < acks_.size(); ++worker) bytes += bytes_of(worker);
+  std::uint64_t bytes = partial_.size() + leads_on_.size();
+  for (unsigned worker = 0; worker < notes_.size(); ++worker) bytes += bytes_of(worker);
   return bytes;
 }
 
-Stop Proviso::check_successors(
-    std::size_t words,
-    const std::function<Stop(std::span<KeyWord>, std::function<void(std::size_t)>)>& check) {
-  WorkerAcks& all = acks_.front();
-  all.widen(words);
-  for (WorkerAcks& acks : std::span(acks_).subspan(1)) {
-    acks.widen(words);
-    all.list.insert(all.list.end(), acks.list.begin(), acks.list.end());
-    all.keys.insert(all.keys.end(), acks.keys.begin(), acks.keys.end());
-    acks = {};
+Stop Proviso::settle(const Check& check) {
+  WorkerNotes all = std::exchange(notes_.front(), {});
+  for (WorkerNotes& notes : notes_) {
+    all.unchecked.insert(all.unchecked.end(), notes.unchecked.begin(), notes.unchecked.end());
+    all.keys.insert(all.keys.end(), notes.keys.begin(), notes.keys.end());
+    notes = {};
   }
-  if (all.list.empty()) return Stop::none;
-  const Stop stop = check(all.keys, [&](std::size_t index) { all.list[index].source = not_ample; });
-  std::erase_if(all.list, [](const Ack& ack) { return ack.source == not_ample; });
-  all.keys.clear();
+  const auto is_old = [&](std::size_t index) { all.unchecked[index].id = not_ample; };
+  const Stop stop = all.keys.empty() ? Stop::none : check(all.keys, is_old);
+  route_each<StateId>(
+      exchange_, all.unchecked.size(),
+      [&](std::size_t index, Outbox<StateId>& outbox) {
+        const auto [rank, id] = all.unchecked[index];
+        if (id != not_ample) outbox.send(static_cast<std::size_t>(rank), id);
+      },
+      [&](StateId source) { note_leads_on(source); });
+  deferred_.store(false, std::memory_order_relaxed);
   return stop;
 }
 
-std::vector<StateId> Proviso::states_to_complete() {
-  std::vector<Bytes> outgoing(exchange_.size());
-  for (const WorkerAcks& acks : acks_)
-    for (const Ack& ack : acks.list) Packer(outgoing[ack.rank]).put(ack.source);
-  for (const Bytes& sources : exchange_.all_to_all(std::move(outgoing)))
-    for (Unpacker in(sources); !in.done();) flags_[in.get<StateId>() - first_] |= leads_on;
-  std::vector<StateId> states;
-  for (std::size_t i = 0; i < flags_.size(); ++i)
-    if (flags_[i] == partial) states.push_back(first_ + i);
-  return states;
+void Proviso::forget(std::span<const StateId> sources) {
+  for (const StateId source : sources) partial_[source - first_] = 0;
+}
+
+void Proviso::take_incomplete(std::vector<StateId>& states) {
+  for (std::size_t i = 0; i < partial_.size(); ++i)
+    if (std::exchange(partial_[i], 0) > leads_on_[i]) states.push_back(first_ + i);
 }
 
 Expansion Proviso::expand(Scanner& scanner, StateView state,

@@ -10,8 +10,10 @@
 
 #pragma once
 
+#include <atomic>
 #include <cstdint>
 #include <functional>
+#include <utility>
 #include <vector>
 
 #include "engine/common/options.hpp"
@@ -28,25 +30,34 @@ class Proviso {
   /// In place of a source, on an edge that is known not to be ample.
   static constexpr StateId not_ample = no_state;
 
-  Proviso(Exchange& exchange, unsigned threads) : exchange_(exchange), acks_(threads) {}
+  Proviso(Exchange& exchange, unsigned threads) : exchange_(exchange), notes_(threads) {}
 
   /// The states below `stored` belong to finished levels.
   void begin(IdRange slice, StateId stored);
 
   // Only the thread that expands a state may call these two about it.
-  void note_partial(StateId source) { flags_[source - first_] |= partial; }
-  [[nodiscard]] bool is_partial(StateId source) const { return (flags_[source - first_] & partial) != 0; }
+  void note_partial(StateId source) { partial_[source - first_] = 1; }
+  [[nodiscard]] bool is_partial(StateId source) const { return partial_[source - first_] != 0; }
 
-  /// On the rank that owns `successor`, which is the id that inserting it gave. On the source's own rank,
-  /// only the thread that expands the source may call it.
+  /// On the rank that owns `successor`, which is the id that inserting it gave. For another rank's source it
+  /// adds to the worker's reply.
   void note_successor(unsigned worker, int source_rank, StateId source, StateId successor) {
     if (source == not_ample || successor < stored_ || successor == no_state) return;
     if (source_rank == rank_) {
-      flags_[source - first_] |= leads_on;
+      note_leads_on(source);
     } else {
-      acks_[worker].list.push_back({source_rank, source});
+      notes_[worker].reply.sources.push_back(source);
     }
   }
+
+  /// What the owner has to say to one batch.
+  struct Reply {
+    std::vector<StateId> sources;  ///< those with a successor that is new to the next level
+    bool deferred = false;         ///< further ones may follow from settle()
+  };
+  [[nodiscard]] Reply take_reply(unsigned worker) { return std::exchange(notes_[worker].reply, {}); }
+  /// On the rank that asked, from any thread.
+  void note_reply(ByteView sources, bool deferred);
 
   /// In place of note_successor(), where the store cannot tell yet whether the successor is old.
   void note_unchecked_successor(unsigned worker, int source_rank, StateId source, const KeyWord* key,
@@ -54,43 +65,50 @@ class Proviso {
   /// What those notes take.
   [[nodiscard]] std::uint64_t bytes() const;
   [[nodiscard]] std::uint64_t bytes_of(unsigned worker) const {
-    return acks_[worker].list.size() * sizeof(Ack) + acks_[worker].keys.size() * sizeof(KeyWord);
+    return notes_[worker].unchecked.size() * sizeof(Source) + notes_[worker].keys.size() * sizeof(KeyWord);
   }
-  /// Has `check` tell which of their keys are old, and forgets those. It is given `in_question` and `is_old`.
-  [[nodiscard]] Stop check_successors(
-      std::size_t words,
-      const std::function<Stop(std::span<KeyWord>, std::function<void(std::size_t)>)>& check);
+  /// Some of this rank's states have unchecked successors, here or elsewhere.
+  [[nodiscard]] bool is_deferred() const { return deferred_.load(std::memory_order_relaxed); }
+  /// Is given `in_question` and `is_old`, as for a FoldPoint.
+  using Check = std::function<Stop(std::span<KeyWord>, std::function<void(std::size_t)>)>;
+  /// Collective. Has `check` tell which unchecked successors are old, and reports the others to their
+  /// sources.
+  [[nodiscard]] Stop settle(const Check& check);
 
-  /// Collective, once all of the slice is expanded: this rank's states that must be expanded in full.
-  [[nodiscard]] std::vector<StateId> states_to_complete();
+  /// For states that are to be expanded again.
+  void forget(std::span<const StateId> sources);
+  /// Once all replies have come: appends this rank's states that must be expanded in full, each only once.
+  void take_incomplete(std::vector<StateId>& states);
 
   /// The rule for a search on one thread. `visit` says whether the edge's target is new to the next level.
   static Expansion expand(Scanner& scanner, StateView state,
                           const std::function<bool(const Edge& edge, StateView target)>& visit);
 
  private:
-  static constexpr std::uint8_t partial = 1;
-  static constexpr std::uint8_t leads_on = 2;
-
-  /// Tells a rank that a successor of this state is new to the next level.
-  struct Ack {
+  struct Source {
     int rank;
-    StateId source;
+    StateId id;
   };
-  struct alignas(64) WorkerAcks {
-    std::vector<Ack> list;
-    /// If successors are unchecked, the key for each of them.
-    std::vector<KeyWord> keys;
+  struct alignas(64) WorkerNotes {
+    Reply reply;
+    std::vector<Source> unchecked;
+    std::vector<KeyWord> keys;  ///< of the successor, for each of those
+  };
 
-    void widen(std::size_t words);
-  };
+  /// Relaxed: it is read only after the threads have joined.
+  void note_leads_on(StateId source) {
+    std::atomic_ref(leads_on_[source - first_]).store(1, std::memory_order_relaxed);
+  }
 
   Exchange& exchange_;
   const int rank_ = exchange_.rank();
   StateId first_ = 0;
   StateId stored_ = 0;
-  std::vector<std::uint8_t> flags_;
-  std::vector<WorkerAcks> acks_;
+  // By state of the slice.
+  std::vector<std::uint8_t> partial_;
+  std::vector<std::uint8_t> leads_on_;
+  std::vector<WorkerNotes> notes_;
+  std::atomic<bool> deferred_ = false;  // relaxed, likewise
 };
 
 }  // namespace trawl::engine

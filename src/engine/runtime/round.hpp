@@ -12,7 +12,7 @@ struct Round {
   enum class Kind : std::uint8_t {
     initial,  ///< store the initial states; every rank makes them all and keeps its own
     level,    ///< store the successors
-    rest,     ///< store those that partial expansions left out
+    rest,     ///< store those that partial expansions left out; it ends every level that has a proviso
     pass,     ///< look them up, for `pass`
     edges,    ///< look them up, for `visit_edges`; only in a PackedStore
   };
@@ -22,7 +22,7 @@ struct Round {
   const StateId* list = nullptr;
   /// The states below this id belong to finished levels.
   StateId stored = 0;
-  /// For a level. Without one, partial expansions are completed at once.
+  /// For a level and its rest. Without one, partial expansions are completed at once.
   Proviso* proviso = nullptr;
   /// Seeing one of these halts the round.
   Faults stopping = 0;
@@ -30,6 +30,8 @@ struct Round {
   const EdgeVisitor* visit_edges = nullptr;
 
   [[nodiscard]] bool stores() const { return kind != Kind::pass && kind != Kind::edges; }
+  /// Its expansions may be partial, and it asks their successors' owners for the proviso.
+  [[nodiscard]] bool reduces() const { return kind == Kind::level && proviso != nullptr; }
 };
 
 /// What all parts of one Worker share.
@@ -53,7 +55,7 @@ class Expander {
   virtual ~Expander() = default;
   virtual void expand(std::span<const StateId> sources) = 0;
   /// Deals with a batch that an Expander of the same kind has sent. It may be called from within expand().
-  virtual void receive(const Bytes& batch, int from) = 0;
+  virtual void receive(const StateRouter::Arrival& batch) = 0;
   /// For when what was stored or sent may have been dropped.
   virtual void forget_recent() = 0;
 };

@@ -92,7 +92,9 @@ VisitedStates::VisitedStates(const Model& model, const SearchOptions& options, M
       budget_(budget),
       workers_(workers),
       requested_(options.store),
-      spill_{.folder = spill_folder_for(options), .limit = options.spill_limit},
+      spill_{.folder = spill_folder_for(options),
+             .is_named = !options.spill_folder.empty(),
+             .limit = options.spill_limit},
       store_options_{.threads = workers.size(),
                      .hash_bits = options.hash_bits,
                      .requested = requested_,
@@ -140,7 +142,8 @@ bool VisitedStates::is_crowded() const {
   const std::uint64_t used = budget_.used();
   const bool long_states =
       used > most_bytes_of_long_states && used > long_state_bytes * current_->store->size();
-  return may_shrink() && (long_states || used > budget_.total() / 2);
+  // States that are still to be packed lie in narrow levels, whose ends a move needs twice.
+  return may_shrink() && (long_states || used > budget_.total() / (packing_open_ ? 4 : 2));
 }
 
 std::unique_ptr<PartitionedStore> VisitedStates::filled(std::unique_ptr<PartitionedStore> copy,

@@ -14,7 +14,12 @@ constexpr std::uint64_t budget_per_step_memory = 16;
 Worker::Worker(unsigned index, const Model& model, const SearchOptions& options, const Exchange& exchange,
                StateRouter& router)
     : options_(options),
-      context_{index, exchange.rank(), exchange.size(), router, {.stall = [this] { receive_or_rest(); }}},
+      context_{index,
+               exchange.rank(),
+               exchange.size(),
+               router,
+               {.stall = [this] { receive_or_rest(); },
+                .parcels = std::vector<StateRouter::Parcel>(static_cast<std::size_t>(exchange.size()))}},
       stepper_(model.stepper()),
       scanner_(*stepper_) {}
 
@@ -57,9 +62,19 @@ void Worker::expand(IdRange chunk) {
 
 bool Worker::receive() {
   bool any = false;
-  while (const std::optional<int> from = context_.router.receive(arrived_)) {
+  using Kind = StateRouter::Kind;
+  Proviso* const proviso = context_.round->proviso;
+  while (const std::optional<StateRouter::Arrival> batch = context_.router.receive(arrived_)) {
     any = true;
-    if (!context_.router.halted()) expander_->receive(arrived_, *from);
+    const Kind kind = batch->kind;
+    if ((kind == Kind::records || kind == Kind::question) && !context_.router.halted())
+      expander_->receive(*batch);
+    if (kind == Kind::question) {
+      const Proviso::Reply reply = proviso->take_reply(context_.index);
+      context_.router.reply(batch->from, std::as_bytes(std::span(reply.sources)), reply.deferred);
+    } else if (kind == Kind::reply || kind == Kind::deferred_reply) {
+      proviso->note_reply(batch->records, kind == Kind::deferred_reply);
+    }
   }
   return any;
 }

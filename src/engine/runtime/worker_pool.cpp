@@ -84,10 +84,15 @@ Stop WorkerPool::stop_due_at(Clock::time_point now) {
 }
 
 WorkerPool::Outcome WorkerPool::run(const Round& round) {
-  router_.begin_round();
+  const bool is_rest = round.kind == Round::Kind::rest;
+  if (!is_rest) router_.begin_round();
+  router_.begin_part(round.reduces() ? StateRouter::Kind::question : StateRouter::Kind::records);
+  if (is_rest && round.proviso->is_deferred()) router_.leave_work();
   const bool on_keys = store_->packed != nullptr && round.kind != Round::Kind::pass;
-  const bool in_parallel =
-      size() > 1 && round.range.size() >= (on_keys ? fewest_keys_in_parallel : fewest_in_parallel);
+  const bool is_wide = round.range.size() >= (on_keys ? fewest_keys_in_parallel : fewest_in_parallel);
+  // During a short rest, other ranks may still be sending the successors of a wide level.
+  const bool in_parallel = size() > 1 && (is_wide || (is_rest && !alone_ && in_parallel_));
+  in_parallel_ = in_parallel;
   const std::uint64_t chunk =
       in_parallel ? round.range.size() / (chunks_per_thread * size()) : round.range.size();
   ChunkQueue chunks(round.range, std::clamp<std::uint64_t>(
@@ -103,6 +108,7 @@ WorkerPool::Outcome WorkerPool::run(const Round& round) {
   }
   if (round.stores()) store_->store->close_gaps();
   outcome.halt = router_.reason();
+  outcome.is_work_left = router_.is_work_left();
   return outcome;
 }
 
@@ -127,6 +133,7 @@ void WorkerPool::work(Worker& worker, const Round& round, ChunkQueue& chunks) tr
     if (!alone_) worker.receive();
   }
   if (!alone_) {
+    router_.hand_in_parcels(worker.sender());
     if (chunks.leave_last()) router_.close(worker.sender());
     while (!router_.over()) worker.sender().stall();
     now = Clock::now();

@@ -33,8 +33,10 @@ class WorkerPool final : public TaskRunner {
     /// As in a KeyStepper.
     std::vector<StateId> postponed;
     UnknownValues unknown;
+    /// On all ranks alike, once the round has ended: some rank has postponed states, or a deferred proviso.
+    bool is_work_left = false;
   };
-  /// Collective.
+  /// Collective. A round that reduces() waits only for the replies to this rank, and ends with its rest.
   Outcome run(const Round& round);
   /// As Expander::forget_recent().
   void forget_recent();
@@ -66,6 +68,7 @@ class WorkerPool final : public TaskRunner {
   StateRouter router_;
   ThreadPool pool_;
   PartitionedStore* store_ = nullptr;
+  bool in_parallel_ = false;
   std::vector<std::unique_ptr<Worker>> workers_;
 
   std::function<void()> tick_;
