@@ -189,7 +189,7 @@ CycleResult search_cycles(const Model& model, Exchange& exchange, SearchOptions 
   } else if (explored && found.exact) {
     examine(*space, acceptance, Subgraph::Start::candidates, found, [&](Subgraph& graph) {
       keep_what_accepting_cycles_reach(graph, how);
-      result.lasso = find_lasso(graph);
+      result.lasso = find_lasso(graph, how);
     });
   }
   test_proviso(*space, traits, options.keep_going, how, result);

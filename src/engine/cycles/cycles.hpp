@@ -11,6 +11,7 @@ class StateSpace;
 
 /// Ways to the same result, which tests choose between.
 struct CycleOptions {
+  /// When one thread finishes the work, with Tarjan's algorithm and then for the lasso.
   enum class Tarjan : std::uint8_t { when_it_pays, at_once, never };
   Tarjan tarjan = Tarjan::when_it_pays;
   /// Keep edges as numbers where memory allows, and do not expand states again for each pass.

@@ -1,6 +1,9 @@
 // Takes the living states by depth and then by their bytes, and tries to close a cycle through each. A state
 // that fails takes along all that it reaches. That keeps the work linear, and never removes the last
 // accepting cycle: a component without predecessors is reached only from inside, where every state succeeds.
+//
+// On several ranks each step of a loop costs a few exchanges. So if the living states are few, or the loop
+// turns out to be long, they are gathered on one rank, which makes the same search by itself.
 
 #include "engine/cycles/lasso.hpp"
 
@@ -8,6 +11,8 @@
 #include <array>
 #include <tuple>
 #include <utility>
+
+#include "engine/cycles/gathered_states.hpp"
 
 namespace trawl::engine {
 namespace {
@@ -29,28 +34,36 @@ std::optional<Way> least_of_all_ranks(Exchange& exchange, std::optional<Way> min
   return least(exchange, std::move(mine), [](const Way& a, const Way& b) { return a.before(b); });
 }
 
+struct Cycle {
+  State start;
+  std::vector<std::uint32_t> choices;
+
+  static auto fields(auto& self) { return std::tie(self.start, self.choices); }
+};
+
 class LassoSearch {
  public:
-  explicit LassoSearch(Subgraph& graph)
+  LassoSearch(Subgraph& graph, const CycleOptions& how)
       : graph_(graph),
         space_(graph.space()),
+        how_(how),
         queues_{graph.make_queue(), graph.make_queue()},
         best_(space_.threads()) {}
 
-  std::optional<Path> run() {
-    while (const std::optional<State> start = least_living_state()) {
-      std::vector<std::uint32_t> cycle;
+  std::optional<Cycle> run() {
+    if (how_.tarjan == CycleOptions::Tarjan::at_once || graph_.total() <= Subgraph::few_states)
+      try_to_gather();
+    while (!is_gathered_) {
+      std::optional<State> start = least_living_state();
+      if (!start) break;
+      Cycle cycle{std::move(*start)};
       // A loop may pass a request, which calls for a further loop through its grant.
       std::uint64_t marks = 0;
-      while (graph_.acceptance().missing(marks) != 0 && add_loop(*start, marks, cycle)) {
+      while (graph_.acceptance().missing(marks) != 0 && add_loop(cycle.start, marks, cycle.choices)) {
       }
-      if (graph_.acceptance().missing(marks) != 0) continue;
-      Path path = space_.path_to(*start);
-      path.loop = static_cast<std::uint32_t>(path.choices.size());
-      path.choices.insert(path.choices.end(), cycle.begin(), cycle.end());
-      return path;
+      if (graph_.acceptance().missing(marks) == 0) return cycle;
     }
-    return std::nullopt;
+    return std::move(gathered_cycle_);
   }
 
  private:
@@ -59,6 +72,15 @@ class LassoSearch {
   static constexpr std::array<std::uint8_t, 2> met{Subgraph::reached, Subgraph::reached_again};
 
   [[nodiscard]] bool is_alive(StateId id) const { return graph_.flags()[id] != 0; }
+
+  void try_to_gather() {
+    if (graph_.exchange().size() == 1 || how_.tarjan == CycleOptions::Tarjan::never) return;
+    is_gathered_ = work_on_first_rank(graph_, [&](Subgraph& gathered) {
+      if (how_.keep_edges) gathered.try_to_keep_edges();
+      gathered_cycle_ = LassoSearch(gathered, how_).run();
+    });
+    broadcast(graph_.exchange(), gathered_cycle_, 0);
+  }
 
   std::optional<State> least_living_state() {
     for (;;) {
@@ -110,6 +132,8 @@ class LassoSearch {
     if (own) meet(0, *own, false);
     layers_.clear();
     for (;;) {
+      if (++layers_followed_ == graph_.exchanges_worth_gathering()) try_to_gather();
+      if (is_gathered_) return false;
       const Layer layer = layers_.emplace_back(Layer{queues_[0].take_layer(), queues_[1].take_layer()});
       const bool early = graph_.follow(layer[0], missing, graph_.flags(), meet);
       const bool late = graph_.follow(layer[1], 0, graph_.flags(),
@@ -160,6 +184,7 @@ class LassoSearch {
 
   Subgraph& graph_;
   StateSpace& space_;
+  const CycleOptions& how_;
   /// This rank's living states of the first level that is not sorted yet, once they are known.
   std::vector<StateId> unsorted_;
   std::uint64_t unsorted_depth_ = 0;
@@ -167,13 +192,20 @@ class LassoSearch {
   std::array<StateQueue, 2> queues_;
   std::vector<Layer> layers_;
   std::vector<WorkerOwn<std::optional<Way>>> best_;
+  std::uint64_t layers_followed_ = 0;
+  bool is_gathered_ = false;
+  std::optional<Cycle> gathered_cycle_;
 };
 
 }  // namespace
 
-std::optional<Path> find_lasso(Subgraph& graph) {
-  if (graph.total() == 0) return std::nullopt;
-  return LassoSearch(graph).run();
+std::optional<Path> find_lasso(Subgraph& graph, const CycleOptions& how) {
+  const std::optional<Cycle> cycle = graph.total() == 0 ? std::nullopt : LassoSearch(graph, how).run();
+  if (!cycle) return std::nullopt;
+  Path path = graph.space().path_to(cycle->start);
+  path.loop = static_cast<std::uint32_t>(path.choices.size());
+  path.choices.insert(path.choices.end(), cycle->choices.begin(), cycle->choices.end());
+  return path;
 }
 
 }  // namespace trawl::engine

@@ -2,12 +2,13 @@
 
 #include <optional>
 
+#include "engine/cycles/cycles.hpp"
 #include "engine/cycles/subgraph.hpp"
 
 namespace trawl::engine {
 
 /// Collective. A short way into an accepting cycle of living states, if there is one. It depends on which
 /// states are alive, and not on their numbers or ranks. It uses the subgraph up.
-[[nodiscard]] std::optional<Path> find_lasso(Subgraph& graph);
+[[nodiscard]] std::optional<Path> find_lasso(Subgraph& graph, const CycleOptions& how);
 
 }  // namespace trawl::engine

@@ -16,13 +16,9 @@
 namespace trawl::engine {
 namespace {
 
-/// Up to this many states, one thread is done before the others would have agreed on anything.
-constexpr std::uint64_t few_states = 20'000;
 /// Tarjan's algorithm is worth trying after one step that removed little for so many threads. Without kept
 /// edges it expands each state several times, and must wait for a step per thread.
 constexpr std::uint64_t threads_per_poor_step = 4;
-/// An exchange between ranks takes about as long as Tarjan's algorithm does for this many states.
-constexpr std::uint64_t states_per_exchange = 256;
 
 class Owcty {
  public:
@@ -32,7 +28,7 @@ class Owcty {
   void run() {
     take_memory();
     keep_edges_if_possible();
-    if ((how_.tarjan == CycleOptions::Tarjan::at_once || graph_.total() <= few_states) &&
+    if ((how_.tarjan == CycleOptions::Tarjan::at_once || graph_.total() <= Subgraph::few_states) &&
         try_tarjan_between_steps())
       return;
     if (count_and_eliminate() == Flood::settled_by_tarjan) return;
@@ -46,7 +42,7 @@ class Owcty {
       if (removed_ * 4 < graph_.total()) ++poor_steps;
       keep_edges_if_possible();
       const bool overdue = poor_steps * (graph_.edges() != nullptr ? threads_per_poor_step : 1) >= workers_;
-      if ((overdue || graph_.total() <= few_states) && try_tarjan_between_steps()) return;
+      if ((overdue || graph_.total() <= Subgraph::few_states) && try_tarjan_between_steps()) return;
       const std::uint64_t later = sets & ~(set == 0 ? 0 : 2 * set - 1);
       set = std::uint64_t{1} << std::countr_zero(later != 0 ? later : sets);
       removed_ = 0;
@@ -105,7 +101,7 @@ class Owcty {
   template <class Visit>
   Flood flood(const Visit& visit) {
     const bool several_ranks = graph_.exchange().size() > 1;
-    const std::uint64_t patience = graph_.total() / states_per_exchange + 64;
+    const std::uint64_t patience = graph_.exchanges_worth_gathering();
     for (std::uint64_t layers = 0; graph_.follow(queue_->take_layer(), 0, counts(), visit); ++layers) {
       if (!several_ranks || layers != patience) continue;
       // Gathering looks at the members alone, so the flags of this unfinished step do no harm.

@@ -28,6 +28,9 @@ class Subgraph {
   static constexpr std::uint8_t reached = 2;
   static constexpr std::uint8_t reached_again = 4;
 
+  /// Up to this many states, one thread is done before the others would have agreed on anything.
+  static constexpr std::uint64_t few_states = 20'000;
+
   enum class Start : std::uint8_t {
     candidates,  ///< the states that a checkpoint has saved, or else those for which Stepper::may_recur()
                  ///< holds
@@ -55,6 +58,8 @@ class Subgraph {
   }
   /// The same for all ranks together.
   [[nodiscard]] std::uint64_t total() const { return total_; }
+  /// So many exchanges between ranks take about as long as one thread needs for all members.
+  [[nodiscard]] std::uint64_t exchanges_worth_gathering() const { return total_ / 256 + 64; }
   /// Keeps the members that have all of these flags, and clears every flag but `alive`.
   void update(std::uint8_t required = alive);
   /// Sets the flag on the members whose edges have the mark, which all or none of a state's edges do. Returns

@@ -24,7 +24,7 @@ Stop run_on_finished_levels(Explorer& explorer, bool& is_prepared, Round round) 
 }  // namespace
 
 StateSpace::StateSpace(const Model& model, Exchange& exchange, SearchOptions options)
-    : explorer_(std::make_unique<Explorer>(model, exchange, std::move(options))) {}
+    : model_(model), explorer_(std::make_unique<Explorer>(model, exchange, std::move(options))) {}
 
 StateSpace::~StateSpace() = default;
 
@@ -40,6 +40,21 @@ Stop StateSpace::renumber() {
   stop = explorer_->workers().agree_on(stop);
   finds_quickly_ = stop == Stop::none;
   return stop;
+}
+
+std::unique_ptr<StateSpace> StateSpace::excerpt(Exchange& alone, std::uint64_t memory,
+                                                std::function<std::optional<StateAtDepth>()> next) const {
+  const SearchOptions& options = explorer_->options();
+  auto part = std::make_unique<StateSpace>(model_, alone,
+                                           SearchOptions{.threads = 1,
+                                                         .memory = memory,
+                                                         .memory_covers_process = false,
+                                                         .deadline = options.deadline,
+                                                         .interrupt = options.interrupt,
+                                                         .store = StoreKind::flat});
+  Explorer& explorer = *part->explorer_;
+  const Stop stop = explorer.visited().import(*imported_bytes(explorer.workers(), std::move(next)), levels());
+  return stop == Stop::none ? std::move(part) : nullptr;
 }
 
 Exchange& StateSpace::exchange() const { return explorer_->workers().exchange(); }

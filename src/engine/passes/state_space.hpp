@@ -34,6 +34,7 @@ class SideArray {
 };
 
 class Explorer;
+struct StateAtDepth;
 
 /// A model's states, spread over the ranks: the breadth-first search, and what it leaves for later passes.
 /// All ranks call the functions marked "collective" together. Call nothing from within a pass but the const
@@ -53,6 +54,11 @@ class StateSpace {
   /// would unfold them, and this spares that memory: it gives them their numbers in the diagram as ids.
   /// level() and depth_of() then speak of second ids, which serve only to read the states.
   [[nodiscard]] Stop renumber();
+
+  /// This rank alone. A space of the same model that is not explored, but holds just the states from `next`,
+  /// the shallowest first. It has one thread, and `memory` bytes of its own. Null if they do not fit.
+  [[nodiscard]] std::unique_ptr<StateSpace> excerpt(Exchange& alone, std::uint64_t memory,
+                                                    std::function<std::optional<StateAtDepth>()> next) const;
 
   [[nodiscard]] Exchange& exchange() const;
   [[nodiscard]] unsigned threads() const;
@@ -125,6 +131,7 @@ class StateSpace {
   [[nodiscard]] std::optional<std::uint64_t> load_survivors(const std::function<void(StateId)>& survives);
 
  private:
+  const Model& model_;
   std::unique_ptr<Explorer> explorer_;
   bool finds_quickly_ = false;  ///< on all ranks
 };

@@ -10,8 +10,11 @@ namespace trawl::engine {
 namespace {
 
 /// Levels up to this wide are gathered on every rank, many at a time, rather than agreed on one by one.
-constexpr std::uint64_t widest_gathered = 32;
-constexpr std::uint64_t most_states_gathered = 2048;
+/// A wider one takes longer to expand on each rank than the ranks need to agree.
+constexpr std::uint64_t widest_gathered = 256;
+/// Without other ranks, gathering only spares the start of a parallel loop.
+constexpr std::uint64_t widest_gathered_alone = 32;
+constexpr std::uint64_t most_states_gathered = 8192;
 
 /// As std::byte is unsigned, this is the order of std::vector<std::byte>.
 int compare_states(StateView a, StateView b) {
@@ -132,6 +135,7 @@ Path Tracer::path_to(State target, std::uint64_t depth) {
   Scanner& scanner = workers_.worker(0).scanner();
   Path path;
   path.choices.resize(depth);
+  const std::uint64_t widest = workers_.exchange().size() == 1 ? widest_gathered_alone : widest_gathered;
   const auto step_back = [&](LeastEdge edge) {
     if (!edge.found) throw_not_repeatable();
     path.choices[--depth] = edge.choice;
@@ -141,7 +145,7 @@ Path Tracer::path_to(State target, std::uint64_t depth) {
   while (depth > 0) {
     std::uint64_t first = depth;
     for (std::uint64_t states = 0;
-         first > 0 && levels.width(first - 1) <= widest_gathered && states < most_states_gathered;) {
+         first > 0 && levels.width(first - 1) <= widest && states < most_states_gathered;) {
       states += levels.width(--first);
     }
     if (first == depth) {

@@ -6,6 +6,7 @@
 #include "base/files.hpp"
 #include "engine/cycles/cycle_scout.hpp"
 #include "engine/cycles/reference_cycles.hpp"
+#include "support/counting_exchange.hpp"
 
 namespace trawl::engine {
 namespace {
@@ -141,6 +142,20 @@ TEST(Cycles, RanksHandALongChainToTarjan) {
   }
   const GraphModel model(graph);
   expect_on_ranks(2, model, cycle_test_options(1), {}, Path{20'999, {0}, 0});
+}
+
+TEST(Cycles, ALongLassoTakesFarFewerGlobalStepsThanItHasEdges) {
+  constexpr std::uint32_t length = 30'000;
+  Graph ring{.initial = {{0}}, .nodes = std::vector<Graph::Node>(length), .acceptance = 1};
+  for (std::uint32_t node = 0; node < length; ++node)
+    ring.nodes[node].arcs = {{(node + 1) % length, 0, node == length / 2 ? 1U : 0U}};
+  const GraphModel model(ring);
+  simulate_ranks(3, 1, [&](Exchange& exchange) {
+    testing::CountingExchange counting(exchange);
+    EXPECT_EQ(search_cycles(model, counting, cycle_test_options(1)).lasso,
+              (Path{0, std::vector<std::uint32_t>(length, 0), 0}));
+    EXPECT_LT(counting.global_steps, length / 10);
+  });
 }
 
 /// Counts expansions, and raises `interrupt` at one of them.
