@@ -362,6 +362,7 @@ Explorer::Ending Explorer::close_level(const LevelTotals& level) {
   totals_.gave_up = totals_.gave_up || level.gave_up != 0;
   if (level.new_states == 0) return Stop::none;
   levels().add(visited_.store().size(), level.new_states);
+  if (PackedStore* const keys = visited_.packed()) keys->foresee(states_to_come(levels()) / exchange_.size());
   return std::nullopt;
 }
 

@@ -22,6 +22,16 @@ std::uint64_t census_word(const MemoryBudget& budget) {
 
 }  // namespace
 
+std::uint64_t states_to_come(const Levels& levels) {
+  constexpr double countless = 0x1p62;
+  const double growth = recent_growth(levels);
+  // Levels that shrink mostly do so ever faster, so this is half of the geometric series.
+  const double rest = growth >= 1
+                          ? countless
+                          : static_cast<double>(levels.width(levels.count() - 1)) * growth / (1 - growth) / 2;
+  return static_cast<std::uint64_t>(std::min(rest, countless));
+}
+
 double recent_growth(const Levels& levels) {
   const std::uint64_t last = levels.count() - 1;
   const std::uint64_t steps = std::min(last, levels_of_recent_growth);

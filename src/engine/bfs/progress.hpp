@@ -13,6 +13,8 @@ namespace trawl::engine {
 
 /// The geometric mean of each level's width against the one before, over the last few. Needs a level.
 [[nodiscard]] double recent_growth(const Levels& levels);
+/// A guess from that, which is huge unless the levels shrink.
+[[nodiscard]] std::uint64_t states_to_come(const Levels& levels);
 
 /// Finds the rank that has used most of its budget, since that one ends the search.
 class MemoryCensus {

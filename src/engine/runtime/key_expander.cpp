@@ -6,11 +6,17 @@
 #include <functional>
 #include <utility>
 
+#include "base/prefetch.hpp"
+#include "engine/common/instruction_sets.hpp"
+
 namespace trawl::engine {
 namespace {
 
-/// About half of a core's second cache.
-constexpr std::size_t recent_bytes = 256 << 10;
+/// About the size of a core's second cache.
+constexpr std::size_t recent_bytes = 512 << 10;
+
+/// Their places in the cache are fetched together, before any is compared.
+constexpr std::size_t edges_per_block = 128;
 
 }  // namespace
 
@@ -66,20 +72,34 @@ template <class Words>
   KeyWord* const targets = edges.targets.data();
   SourceIndex* const sources = edges.sources.data();
   const std::uint8_t* const partial = batch.partial.data();
-  std::size_t kept = 0;
-  for (std::size_t edge = 0, count = edges.count; edge < count; ++edge) {
-    KeyBuffer key;
-    copy_key(key.data(), targets + edge * words, words);
-    const SourceIndex source = sources[edge];
-    KeyWord* const place = recent + (quick_hash(key.data(), words) >> shift) * words;
-    // The proviso must hear of every ample edge.
-    const std::size_t keep = (same_key(place, key.data(), words) ? 0 : 1) | partial[source];
-    copy_key(place, key.data(), words);
-    copy_key(targets + kept * words, key.data(), words);
-    sources[kept] = source;
-    kept += keep;
-  }
-  edges.count = kept;
+  const auto filter = [&](auto reduces) {
+    std::size_t kept = 0;
+    std::array<KeyWord*, edges_per_block> places;
+    for (std::size_t first = 0, all = edges.count; first < all; first += edges_per_block) {
+      const std::size_t count = std::min(edges_per_block, all - first);
+      const KeyWord* const keys = targets + first * words;
+#pragma GCC unroll 4
+      for (std::size_t k = 0; k < count; ++k) {
+        places[k] = recent + (quick_hash(keys + k * words, words) >> shift) * words;
+        prefetch_line(places[k]);
+      }
+#pragma GCC unroll 2
+      for (std::size_t k = 0; k < count; ++k) {
+        KeyBuffer key;
+        copy_key(key.data(), keys + k * words, words);
+        KeyWord* const place = places[k];
+        std::size_t keep = same_key(place, key.data(), words) ? 0 : 1;
+        copy_key(place, key.data(), words);
+        copy_key(targets + kept * words, key.data(), words);
+        // The proviso must hear of every ample edge.
+        if (reduces) keep |= partial[sources[kept] = sources[first + k]];
+        kept += keep;
+      }
+    }
+    edges.count = kept;
+  };
+  with_best_instructions(
+      [&] { context_.round->reduces() ? filter(std::true_type()) : filter(std::false_type()); });
 }
 
 void KeyExpander::write_payloads(const KeyEdges& edges, const SourceBatch& batch, const StateId* sources) {

@@ -147,8 +147,8 @@ FactoredSteps::Point FactoredSteps::visit(std::uint32_t number, SourceIndex sour
 void FactoredSteps::ask_actor(std::uint32_t number, Question::Kind kind, const SourceList& sources,
                               KeyEdges& out) {
   const bool of_steps = kind == Question::Kind::steps;
-  const NodeId* const nodes =
-      (of_steps ? shape_->actors[number].steps : shape_->actors[number].vetoes).data();
+  const std::span<const NodeId> nodes =
+      of_steps ? shape_->actors[number].steps : shape_->actors[number].vetoes;
   // A process that has ended stands at one point in all states.
   const std::uint32_t* const points = point_codes_.data();
   if (nodes[points[begin_]] == StepMemory::no_node &&
@@ -163,7 +163,7 @@ void FactoredSteps::ask_actor(std::uint32_t number, Question::Kind kind, const S
 }
 
 void FactoredSteps::ask_all(NodeId node, Question::Kind kind, const SourceList& sources, KeyEdges& out) {
-  answer({sources, same_point.data(), &node, {}}, {kind}, out);
+  answer({sources, same_point.data(), {&node, 1}, {}}, {kind}, out);
 }
 
 void FactoredSteps::answer(const StepMemory::Asks& asks, const Question& direct_question, KeyEdges& out) {

@@ -11,9 +11,9 @@
 namespace trawl::engine {
 namespace {
 
-/// A node is refined when it has this many entries. Learning them takes a few milliseconds, and their table
-/// still fits into the second cache. Finer nodes would cost more lookups for every state.
-constexpr std::uint64_t entries_of_coarse_node = 2048;
+/// A node is refined when it has this many entries. Learning them takes some milliseconds, and their table
+/// about fills the second cache. Finer nodes would cost more lookups for every state.
+constexpr std::uint64_t entries_of_coarse_node = 8192;
 /// Asking the guards first costs a further lookup, so it must cut the entries by this many bits.
 constexpr unsigned bits_that_guards_must_save = 3;
 
@@ -21,7 +21,7 @@ constexpr unsigned bits_that_guards_must_save = 3;
 /// With one reply for so many states, a hopeless attempt at most doubles the time.
 constexpr std::uint64_t states_per_reply_if_native = 32;
 constexpr std::uint64_t states_per_reply_if_interpreted = 4;
-constexpr std::uint64_t replies_for_free = 1 << 15;
+constexpr std::uint64_t replies_for_free = 1 << 16;
 
 constexpr std::size_t fewest_slots = 2;
 constexpr std::uint64_t bytes_per_charge = 16 << 10;

@@ -36,9 +36,9 @@ class StepMemory {
 
   /// Each source is looked up in the node `nodes[points[source]]`.
   struct Asks {
-    const SourceList& sources;
+    const SourceList& sources;  ///< ascending
     const std::uint32_t* points;
-    const NodeId* nodes;
+    std::span<const NodeId> nodes;
     /// Is asked in place of unknown_node.
     std::function<NodeId(SourceIndex)> find_node;
   };
@@ -96,8 +96,11 @@ class StepMemory {
     }
   };
 
-  template <class AskAt>
-  void look_up(std::size_t count, AskAt ask_at, const KeyWord* keys, KeyEdges& out);
+  // These two leave the replies in `rest_`.
+  template <class List>
+  void look_up(List asks, std::size_t count, const KeyWord* headers, const KeyWord* keys);
+  void look_up_by_point(const Asks& asks, const KeyWord* keys);
+  void write_first_edges(const KeyWord* keys, KeyEdges& out);
   template <class Words>
   void write_edges(SourceBatch& batch, KeyEdges& out, Words words);
   void list_further_asks(SourceBatch& batch, const KeyEdges& out);
@@ -131,6 +134,7 @@ class StepMemory {
   std::deque<Node> nodes_;
   /// What a lookup reads of each node: the address of its table, the shift for its hash, and its mask.
   std::vector<KeyWord> headers_;
+  std::vector<KeyWord> headers_by_point_;
   /// By node. Null unless it is run as columns, and then it has no entries.
   std::vector<std::unique_ptr<ColumnNode>> columns_;
   // What entries refer to, in runs.

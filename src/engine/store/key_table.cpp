@@ -20,14 +20,17 @@ constexpr std::uint64_t bucket_slots = 8;
 /// Large enough that threads seldom meet at the counter, and small enough that closing the gaps is quick.
 constexpr std::uint64_t places_per_block = 128;
 /// About as many fetches as a core keeps under way.
-constexpr std::size_t fetches_ahead = 24;
+constexpr std::size_t fetches_ahead = 32;
 /// Past the first load, probes often leave their bucket. The second is for when memory is short.
 constexpr double usual_key_load = 0.75;
 constexpr double highest_key_load = 0.92;
 /// Each rebuild touches every key, so the index grows by much: more while it is small, and the memory cheap.
 constexpr std::uint64_t small_index_slots = std::uint64_t{1} << 20;
 constexpr std::uint64_t small_index_growth = 8;
-constexpr std::uint64_t large_index_growth = 3;
+constexpr std::uint64_t large_index_growth = 4;
+/// If the search seems to be ending, the index grows by less, or just fills further.
+constexpr std::uint64_t last_index_growth = 2;
+constexpr double last_key_load = 0.88;
 constexpr std::uint64_t keys_per_rebuild_task = 1 << 15;
 constexpr std::uint64_t bytes_per_clearing_task = 2 << 20;
 
@@ -49,7 +52,8 @@ class KeyTable::Index {
     return scale(hash, count_ / bucket_slots) * bucket_slots;
   }
   [[nodiscard]] Slot tag(std::uint64_t hash) const {
-    return static_cast<Slot>(hash * 0xBF58476D1CE4E5B9 >> (64 - 8 * sizeof(Slot))) & ~id_mask_;
+    // The hash's upper half has picked the bucket.
+    return static_cast<Slot>(hash << below_top) & ~id_mask_;
   }
   [[nodiscard]] std::uint64_t next(std::uint64_t at) const { return at + 1 == count_ ? 0 : at + 1; }
   [[nodiscard]] bool has_tag(Slot held, Slot tag) const { return (held ^ tag) <= id_mask_; }
@@ -58,33 +62,57 @@ class KeyTable::Index {
   [[nodiscard]] std::atomic_ref<Slot> operator[](std::uint64_t at) const {
     return std::atomic_ref(slots_[at]);
   }
+  /// False unless the slot was empty. Release publishes the key. A lone thread spares the locked instruction.
+  [[nodiscard]] bool fill(std::uint64_t at, Slot content, bool alone) const {
+    const auto slot = (*this)[at];
+    Slot empty = 0;
+    if (!alone)
+      return slot.compare_exchange_strong(empty, content, std::memory_order_release,
+                                          std::memory_order_relaxed);
+    if (slot.load(std::memory_order_relaxed) != empty) return false;
+    slot.store(content, std::memory_order_relaxed);
+    return true;
+  }
   [[gnu::always_inline]] void prefetch(std::uint64_t at) const { prefetch_line(slots_ + at); }
 
-  /// From `at`, skips the slots with other tags, but not the last of the bucket. It reads them in vectors
-  /// while other threads write. That is safe on every processor that reads an aligned 32-bit lane whole:
-  /// another tag is there for good, and the caller reads the slot where it stops again, atomically.
-  [[nodiscard]] __attribute__((no_sanitize("thread"))) std::uint64_t skip_others(std::uint64_t at,
-                                                                                 Slot tag) const {
-    constexpr int high = 8 * sizeof(Slot) - 32;
-    const std::uint64_t bucket = at / bucket_slots * bucket_slots;
-    const auto* const lanes = reinterpret_cast<const volatile Lanes*>(slots_ + bucket);
-    Lanes first = lanes[0];
-    Lanes second = lanes[1];
-    if constexpr (high != 0) {
-      const Lanes third = lanes[2];
-      const Lanes fourth = lanes[3];
-      first = __builtin_shufflevector(first, second, 1, 3, 5, 7);
-      second = __builtin_shufflevector(third, fourth, 1, 3, 5, 7);
-    }
-    const auto stops = [&](Lanes tops) {
-      const Lanes tags = tops & static_cast<std::int32_t>(~id_mask_ >> high);
-      return true_lanes((tags == static_cast<std::int32_t>(tag >> high)) | (tops == 0));
-    };
-    const unsigned found = stops(first) | stops(second) << 4 | 1U << (bucket_slots - 1);
+  /// From `at`, skips the slots with other tags, but not the last of the bucket.
+  [[nodiscard]] std::uint64_t skip_others(std::uint64_t at, Slot tag) const {
+    const unsigned stops = slots_where(at / bucket_slots * bucket_slots, [&](Lanes tops, Lanes ids) {
+      const Lanes tags = tops & static_cast<std::int32_t>(~id_mask_ >> below_top);
+      return (tags == static_cast<std::int32_t>(tag >> below_top)) | ((tops | ids) == 0);
+    });
+    const unsigned found = stops | 1U << (bucket_slots - 1);
     return at + static_cast<unsigned>(std::countr_zero(found >> (at % bucket_slots)));
+  }
+  [[nodiscard]] unsigned vacant_slots(std::uint64_t bucket) const {
+    return slots_where(bucket, [](Lanes tops, Lanes ids) { return (tops | ids) == 0; });
   }
 
  private:
+  static constexpr int below_top = 8 * sizeof(Slot) - 32;
+
+  /// A bit for each slot of the bucket, from a test of its highest and its lowest 32 bits. It reads them in
+  /// vectors while other threads write. That is safe on every processor that reads an aligned slot whole:
+  /// another tag is there for good, and callers access the slot that they pick again, atomically.
+  template <class Test>
+  [[nodiscard]] __attribute__((no_sanitize("thread"))) unsigned slots_where(std::uint64_t bucket,
+                                                                            Test test) const {
+    const auto* const lanes = reinterpret_cast<const volatile Lanes*>(slots_ + bucket);
+    const Lanes first = lanes[0];
+    const Lanes second = lanes[1];
+    if constexpr (below_top == 0) {
+      return true_lanes(test(first, first)) | true_lanes(test(second, second)) << 4;
+    } else {
+      const Lanes third = lanes[2];
+      const Lanes fourth = lanes[3];
+      const auto of_four = [&](Lanes two, Lanes more) {
+        return true_lanes(test(__builtin_shufflevector(two, more, 1, 3, 5, 7),
+                               __builtin_shufflevector(two, more, 0, 2, 4, 6)));
+      };
+      return of_four(first, second) | of_four(third, fourth) << 4;
+    }
+  }
+
   Slot* slots_;
   std::uint64_t count_;
   Slot id_mask_;
@@ -98,15 +126,22 @@ class KeyTable::Batch {
  public:
   Batch(const KeyTable& table, Index<Slot> index, Words words, const KeyWord* keys, std::size_t count,
         StateId* ids)
-      : index_(index), words_(words), log_(table.log_.data<KeyWord>()), keys_(keys), ids_(ids) {
+      : index_(index),
+        words_(words),
+        log_(table.log_.data<KeyWord>()),
+        keys_(keys),
+        ids_(ids),
+        alone_(table.options_.threads == 1) {
     assert(count <= largest_batch);
-    const KeyHasher hasher = table.hasher_;
-    for (std::size_t i = 0; i < count; ++i) {
-      const std::uint64_t hash = hasher(keys + i * words, words);
-      at_[i] = index.home(hash);
-      tags_[i] = index.tag(hash);
-      unsettled_.members[i] = static_cast<Member>(i);
-    }
+    with_best_instructions([this, index, words, keys, count, hasher = table.hasher_] {
+#pragma GCC unroll 2
+      for (std::size_t i = 0; i < count; ++i) {
+        const std::uint64_t hash = hasher(keys + i * words, words);
+        at_[i] = index.home(hash);
+        tags_[i] = index.tag(hash);
+        unsettled_.members[i] = static_cast<Member>(i);
+      }
+    });
     unsettled_.count = count;
   }
 
@@ -184,14 +219,13 @@ class KeyTable::Batch {
     const Words words = words_;
     KeyWord* const log = log_;
     const KeyWord* const keys = keys_;
+    const bool alone = alone_;
     std::size_t lost = unsettled_.count;
     for (std::size_t k = begin; k < end; ++k) {
       const Member i = vacant_.members[k];
       copy_key(log + place * words, keys + i * words, words);
-      Slot empty = 0;
-      // Release publishes the key. A loser reads the slot again in the next survey.
-      const bool won = index[at_[i]].compare_exchange_strong(
-          empty, index.content(tags_[i], place), std::memory_order_release, std::memory_order_relaxed);
+      // A loser reads the slot again in the next survey.
+      const bool won = index.fill(at_[i], index.content(tags_[i], place), alone);
       ids_[i] = place;
       unsettled_.members[lost] = i;
       place += won ? 1 : 0;
@@ -226,6 +260,7 @@ class KeyTable::Batch {
   KeyWord* const log_;
   const KeyWord* const keys_;
   StateId* const ids_;
+  const bool alone_;
   /// By key: where its probe has got to. An index of narrow slots has fewer than 2^32.
   std::array<Slot, largest_batch> at_;
   std::array<Slot, largest_batch> tags_;
@@ -329,12 +364,18 @@ bool KeyTable::reserve(std::uint64_t more) {
   close_gaps();
   const std::uint64_t keys = size() + headroom_ + more;
   const std::size_t key_bytes = words_ * sizeof(KeyWord);
-  const std::uint64_t growth = slots_ < small_index_slots ? small_index_growth : large_index_growth;
+  const std::uint64_t foreseen = std::max(keys, foreseen_keys_);
+  if (foreseen <= keys_at_load(slots_, last_key_load))
+    index_limit_ = std::max(index_limit_, keys_at_load(slots_, last_key_load));
+  const std::uint64_t growth = slots_ < small_index_slots ? small_index_growth
+                               : foreseen <= keys_at_load(last_index_growth * slots_, usual_key_load)
+                                   ? last_index_growth
+                                   : large_index_growth;
   // Each step of the log's growth stops all threads, so it takes more than it needs if it can.
   const bool fits =
       keys <= most_keys_ &&
       (log_.grow_to((keys + keys / 32) * key_bytes) || log_.grow_to(keys * key_bytes)) &&
-      (keys <= index_limit_ || grow_index(keys, std::max(growth * slots_, std::bit_ceil(2 * keys))));
+      (keys <= index_limit_ || grow_index(keys, std::max(growth * slots_, std::bit_ceil(keys + keys / 2))));
   update_limit();
   return fits;
 }
@@ -378,28 +419,44 @@ bool KeyTable::grow_index(std::uint64_t keys, std::uint64_t wanted_slots) {
 
 void KeyTable::rebuild_index() {
   const StateId keys = size();
-  const bool alone = options_.threads == 1;
   resize_lock_.share((keys + keys_per_rebuild_task - 1) / keys_per_rebuild_task, [&](std::uint64_t task) {
-    with_index([&]<class Slot>(const Index<Slot> index, auto words) {
-      const KeyHasher hasher = hasher_;
-      const KeyWord* const log = key(0);
-      const StateId begin = task * keys_per_rebuild_task;
-      const StateId end = std::min(keys, begin + keys_per_rebuild_task);
-      for (StateId id = begin; id < end; ++id) {
-        index.prefetch(index.home(hasher(log + std::min(id + fetches_ahead, end - 1) * words, words)));
-        const std::uint64_t hash = hasher(log + id * words, words);
-        const Slot content = index.content(index.tag(hash), id);
-        // Relaxed: the lock orders all of this before any use of the index.
-        for (std::uint64_t at = index.home(hash);; at = index.next(at)) {
-          at = index.skip_others(at, 0);
-          Slot held = index[at].load(std::memory_order_relaxed);
-          if (held != 0) continue;
-          if (alone) index[at].store(content, std::memory_order_relaxed);
-          if (alone || index[at].compare_exchange_strong(held, content, std::memory_order_relaxed)) break;
-        }
-      }
+    with_index([&](auto index, auto words) {
+      const StateId end = std::min(keys, (task + 1) * keys_per_rebuild_task);
+      for (StateId first = task * keys_per_rebuild_task; first < end; first += largest_batch)
+        with_best_instructions([&] {
+          enter_old_keys(index, {first, std::min(end, first + largest_batch)}, words);
+        });
     });
   });
+}
+
+/// Hashing comes first, as the shorter the loop that fetches slots, the more of its waits overlap.
+template <class Slot, class Words>
+void KeyTable::enter_old_keys(const Index<Slot> index, IdRange ids, Words words) const {
+  const KeyHasher hasher = hasher_;
+  const KeyWord* const keys = key(ids.begin);
+  const std::size_t count = ids.size();
+  const bool alone = options_.threads == 1;
+  std::array<Slot, largest_batch + fetches_ahead> homes;
+  std::array<Slot, largest_batch> contents;
+  for (std::size_t i = 0; i < count; ++i) {
+    const std::uint64_t hash = hasher(keys + i * words, words);
+    homes[i] = static_cast<Slot>(index.home(hash));
+    contents[i] = index.content(index.tag(hash), ids.begin + i);
+  }
+  std::fill_n(homes.begin() + count, fetches_ahead, homes[count - 1]);
+  for (std::size_t i = 0; i < fetches_ahead; ++i) index.prefetch(homes[i]);
+  for (std::size_t i = 0; i < count; ++i) {
+    index.prefetch(homes[i + fetches_ahead]);
+    for (std::uint64_t bucket = homes[i];;) {
+      const unsigned vacant = index.vacant_slots(bucket);
+      if (vacant == 0) [[unlikely]] {
+        bucket = index.next(bucket + bucket_slots - 1);
+      } else if (index.fill(bucket + static_cast<unsigned>(std::countr_zero(vacant)), contents[i], alone)) {
+        break;
+      }
+    }
+  }
 }
 
 bool KeyTable::reserve_words(std::size_t words) { return log_.grow_to(size() * words * sizeof(KeyWord)); }
@@ -429,6 +486,7 @@ void KeyTable::restart(std::uint64_t most_keys, std::uint64_t expected) {
   drop_from(0);
   slots_ = index_limit_ = 0;
   most_keys_ = most_keys;
+  foreseen_keys_ = no_state;
   log_.shrink_to(most_keys * words_ * sizeof(KeyWord));
   index_.shrink_to(most_keys * words_ * sizeof(KeyWord));
   // If that fails, so will the first insertion.

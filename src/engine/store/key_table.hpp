@@ -59,6 +59,8 @@ class KeyTable {
   [[nodiscard]] std::uint64_t headroom() const noexcept { return headroom_; }
   /// Insertions fail when it has this many keys, less the headroom.
   void limit_to(std::uint64_t most_keys);
+  /// A guess at how many more keys will come, which guides the growth of the index.
+  void foresee(std::uint64_t more) noexcept { foreseen_keys_ = size() + more; }
   /// Makes room for so many more keys. False without memory.
   [[nodiscard]] bool reserve(std::uint64_t more);
   /// The memory for widen(). False if there is none.
@@ -95,6 +97,8 @@ class KeyTable {
   void with_index(Body body) const;
   [[nodiscard]] bool grow_index(std::uint64_t keys, std::uint64_t wanted_slots);
   void rebuild_index();
+  template <class Slot, class Words>
+  void enter_old_keys(Index<Slot> index, IdRange ids, Words words) const;
   void update_limit();
 
   MemoryBudget& budget_;
@@ -112,6 +116,7 @@ class KeyTable {
   std::uint64_t slots_ = 0;
   std::uint64_t index_limit_ = 0;
   std::uint64_t most_keys_ = ~std::uint64_t{0};
+  std::uint64_t foreseen_keys_ = no_state;
   std::uint64_t limit_ = 0;  ///< the keys for which both the index and the log have room
 
   /// Relaxed: it only hands out places. The slots publish what is written there.

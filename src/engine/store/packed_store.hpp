@@ -61,6 +61,8 @@ class PackedStore final : public Store {
   [[nodiscard]] Learning learn(UnknownValues unknown, Exchange& exchange);
 
   [[nodiscard]] bool reserve(std::uint64_t more) { return table_.reserve(more); }
+  /// As KeyTable::foresee().
+  void foresee(std::uint64_t more) { table_.foresee(more); }
   /// While it is empty: saves growing on the way to so many keys.
   void expect(std::uint64_t keys) {
     table_.restart(table_capacity(words()), std::min(keys, table_capacity(words())));
