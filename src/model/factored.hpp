@@ -53,6 +53,11 @@ class FactoredStepper {
     partial,   ///< an ample set is an Expansion::partial
     complete,  ///< it is all that the state has
   };
+  /// The one or two bytes that say where an actor stands.
+  struct Control {
+    std::uint32_t offset;
+    std::uint32_t size;
+  };
   struct Rules {
     Ample ample = Ample::never;
     bool has_watcher = false;
@@ -67,11 +72,8 @@ class FactoredStepper {
     std::uint64_t ample_mark = 0;
     /// If there is one, it can be factored.
     Canonicaliser* symmetry = nullptr;
-  };
-  /// The one or two bytes that say where an actor stands.
-  struct Control {
-    std::uint32_t offset;
-    std::uint32_t size;
+    /// Stepper::may_recur() depends on these bytes and on the StateLayout::suffix alone.
+    Control watcher_control{0, 0};
   };
   struct Parts {
     std::uint32_t begin;

@@ -24,7 +24,8 @@ class FactoredProduct final : public FactoredStepper {
             .actor_shift = layout_.actor_shift,
             .actor_marks = layout_.actor_marks,
             .ample_mark = layout_.ample_mark,
-            .symmetry = system_.rules().symmetry};
+            .symmetry = system_.rules().symmetry,
+            .watcher_control = system_.rules().watcher_control};
   }
   bool is_native() override { return system_.is_native(); }
   std::vector<Control> controls(StateView state) override { return system_.controls(own(state)); }

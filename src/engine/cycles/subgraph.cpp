@@ -21,9 +21,8 @@ Subgraph::Subgraph(StateSpace& space, Acceptance acceptance, Start start)
   if (start == Start::all_states) {
     std::fill_n(flags(), space.size(), alive);
   } else if (!space.load_survivors([&](StateId id) { flags()[id] = alive; })) {
-    space.for_each_state(space.all(), [&](unsigned worker, StateId id, StateView state) {
-      flags()[id] = space.stepper(worker).may_recur(state) ? alive : 0;
-    });
+    static_assert(alive == 1);
+    space.mark_recurring(flags());
   }
   const auto living = [&] {
     return static_cast<std::size_t>(std::count(flags(), flags() + space.size(), alive));

@@ -84,8 +84,7 @@ KeyBuffer choose_class_mask(const EdgeSample& sample, const KeyCodec& codec, int
     // A field that tells no more keys apart now never will, so each round has fewer to try.
     std::erase_if(open, [&](FieldId field) {
       Choice with = chosen;
-      const KeyWord* const bits = codec.placed(field, (1U << codec.bits(field)) - 1);
-      for (std::size_t w = 0; w < words; ++w) with.mask[w] |= bits[w];
+      codec.add_bits_of(field, with.mask);
       with.collisions = counter.chance(sample.keys, with.mask, words);
       const double entropy = std::log2(chosen.collisions / with.collisions);
       if (entropy < least_useful_entropy) return true;

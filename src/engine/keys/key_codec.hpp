@@ -113,6 +113,11 @@ class KeyCodec {
   [[nodiscard]] const KeyWord* placed(FieldId field, std::uint32_t code) const {
     return &placed_[(first_placed_[field] + code) * words_];
   }
+  /// Sets the bits of the field, if the codec has it yet.
+  void add_bits_of(FieldId field, KeyBuffer& mask) const {
+    if (field >= fields_.size()) return;
+    for (std::size_t w = 0; w < words_; ++w) mask[w] |= placed(field, (1U << bits(field)) - 1)[w];
+  }
 
  private:
   friend class KeyUnpacker;

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "engine/bfs/explorer.hpp"
+#include "engine/passes/recurrence.hpp"
 
 namespace trawl::engine {
 namespace {
@@ -149,6 +150,10 @@ void StateSpace::for_each_state(IdRange range,
     explorer_->workers().worker(worker).read(piece,
                                              [&](StateId id, StateView state) { body(worker, id, state); });
   });
+}
+
+void StateSpace::mark_recurring(std::uint8_t* marks) {
+  engine::mark_recurring(explorer_->workers(), explorer_->visited(), marks);
 }
 
 void StateSpace::for_tasks(std::uint64_t count, const std::function<void(unsigned, std::uint64_t)>& body) {

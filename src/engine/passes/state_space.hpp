@@ -114,6 +114,8 @@ class StateSpace {
   void for_each(IdRange range, const std::function<void(unsigned worker, IdRange piece)>& body);
   /// This rank alone: calls `body` for each state of the range, on all threads. Much quicker than state().
   void for_each_state(IdRange range, const std::function<void(unsigned worker, StateId, StateView)>& body);
+  /// This rank alone: writes a byte for each state, 1 if Stepper::may_recur() holds.
+  void mark_recurring(std::uint8_t* marks);
   /// This rank alone: calls `body` once for each index below `count`, on all threads. For long tasks.
   void for_tasks(std::uint64_t count, const std::function<void(unsigned worker, std::uint64_t index)>& body);
 

@@ -38,19 +38,15 @@ KeyCanonicaliser::KeyCanonicaliser(Canonicaliser& canonicaliser, const KeyCodec&
 }
 
 void KeyCanonicaliser::follow_codec() {
-  const auto add = [&](KeyBuffer& mask, FieldId field) {
-    if (field >= codec_.field_count()) return;
-    const KeyWord* const bits = codec_.placed(field, (1U << codec_.bits(field)) - 1);
-    for (std::size_t w = 0; w < words_; ++w) mask[w] |= bits[w];
-  };
   KeyBuffer moved{};
   for (std::size_t piece = 0; piece < tables_.size(); ++piece) {
     KeyBuffer& mask = tables_[piece].mask;
-    add(mask, shape_field);
-    for (const std::uint32_t offset : symmetry_.pieces()[piece].read) add(mask, field_of(offset));
+    codec_.add_bits_of(shape_field, mask);
+    for (const std::uint32_t offset : symmetry_.pieces()[piece].read)
+      codec_.add_bits_of(field_of(offset), mask);
     for (const std::uint32_t offset : symmetry_.pieces()[piece].moved) {
-      add(mask, field_of(offset));
-      add(moved, field_of(offset));
+      codec_.add_bits_of(field_of(offset), mask);
+      codec_.add_bits_of(field_of(offset), moved);
     }
   }
   for (std::size_t w = 0; w < words_; ++w) unmoved_[w] = ~moved[w];

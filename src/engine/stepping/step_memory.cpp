@@ -76,10 +76,9 @@ void StepMemory::follow_codec() {
 }
 
 void StepMemory::update_mask(NodeId node) {
-  KeyWord* const mask = header(node) + 2;
-  std::fill_n(mask, words_, 0);
-  for (const FieldId field : nodes_[node].fields)
-    xor_keys(mask, mask, codec_.placed(field, (1U << codec_.bits(field)) - 1), words_);
+  KeyBuffer mask{};
+  for (const FieldId field : nodes_[node].fields) codec_.add_bits_of(field, mask);
+  copy_key(header(node) + 2, mask.data(), words_);
 }
 
 void StepMemory::resize_table(NodeId id, std::size_t slots) {

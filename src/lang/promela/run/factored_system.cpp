@@ -37,7 +37,9 @@ FactoredStepper::Rules FactoredSystem::rules() const {
   return {.ample = whole_.ample_ ? ample : Ample::never,
           .has_watcher = system_.claim != none,
           .keeps_order = !whole_.ample_ && system_.claim == none && !system_.request.actors,
-          .ample_mark = whole_.ample_mark_};
+          .ample_mark = whole_.ample_mark_,
+          .watcher_control = {system_.layout.claim_frame,
+                              system_.claim != none ? system_.layout.code.bytes() : 0}};
 }
 
 std::vector<FactoredStepper::Control> FactoredSystem::controls(StateView state) {
