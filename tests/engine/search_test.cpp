@@ -167,6 +167,8 @@ TEST(Search, KeepsMostEdgesOnTheirRankAndTheRanksEquallyFull) {
   const auto bytes_sent = [&] {
     const SearchResult result = search_on(4, model, options);
     EXPECT_EQ(result.states, 1 << 18);
+    EXPECT_GT(result.imbalance, 1);
+    EXPECT_LT(result.imbalance, 1.25);
     std::uint64_t bytes = 0;
     for (const RankStatistics& rank : result.ranks) {
       EXPECT_LE(rank.states * 4, result.states * 12 / 10);

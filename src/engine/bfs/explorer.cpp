@@ -130,6 +130,7 @@ void Explorer::search_levels() {
     result_.level_sums.back() += levels().width(depth);
   }
   result_.findings = totals_.findings;
+  result_.imbalance = imbalance_.ratio();
 }
 
 Explorer::Ending Explorer::resume() {
@@ -260,6 +261,7 @@ Explorer::Ending Explorer::expand_level() {
 
 Explorer::LevelTotals Explorer::expand_slices() {
   const IdRange frontier = levels().ids(levels().count() - 1);
+  imbalance_.add(frontier.size(), levels().width(levels().count() - 1));
   Tally tally;
   std::uint64_t new_states_at_overflow = no_state;
   for (StateId done = frontier.begin;;) {

@@ -73,6 +73,7 @@ class Explorer {
   SearchTotals totals_;
   Clock::time_point next_sync_;
   MemoryCensus census_{exchange_, budget_};
+  LevelImbalance imbalance_{exchange_};
   bool sync_due_ = false;
   bool flushing_ = false;  ///< on any rank
   bool save_due_ = false;

@@ -40,6 +40,26 @@ double recent_growth(const Levels& levels) {
                   1 / static_cast<double>(steps));
 }
 
+void LevelImbalance::add(std::uint64_t states_here, std::uint64_t states) {
+  constexpr std::size_t levels_per_comparison = 4096;
+  if (exchange_.size() == 1) return;
+  states_ += states;
+  widths_here_.push_back(states_here);
+  if (widths_here_.size() == levels_per_comparison) compare();
+}
+
+void LevelImbalance::compare() {
+  exchange_.all_reduce(widths_here_, Reduce::greatest);
+  for (const std::uint64_t width : std::exchange(widths_here_, {})) states_of_fullest_ += width;
+}
+
+double LevelImbalance::ratio() {
+  compare();
+  return states_ == 0
+             ? 1
+             : static_cast<double>(states_of_fullest_) * exchange_.size() / static_cast<double>(states_);
+}
+
 void MemoryCensus::take() {
   fullest_ = exchange_.reduce(census_word(budget_), Reduce::greatest);
   next_ = Clock::now() + census_period;

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <utility>
+#include <vector>
 
 #include "engine/common/options.hpp"
 #include "engine/net/exchange.hpp"
@@ -15,6 +16,26 @@ namespace trawl::engine {
 [[nodiscard]] double recent_growth(const Levels& levels);
 /// A guess from that, which is huge unless the levels shrink.
 [[nodiscard]] std::uint64_t states_to_come(const Levels& levels);
+
+/// How much longer the levels took than they would have on equally loaded ranks: the states of each level's
+/// fullest rank against the mean. The ranks compare many levels at a time.
+class LevelImbalance {
+ public:
+  explicit LevelImbalance(Exchange& exchange) : exchange_(exchange) {}
+
+  /// Collective, for a level that the ranks are about to expand.
+  void add(std::uint64_t states_here, std::uint64_t states);
+  /// Collective.
+  [[nodiscard]] double ratio();
+
+ private:
+  void compare();
+
+  Exchange& exchange_;
+  std::vector<std::uint64_t> widths_here_;
+  std::uint64_t states_ = 0;
+  std::uint64_t states_of_fullest_ = 0;
+};
 
 /// Finds the rank that has used most of its budget, since that one ends the search.
 class MemoryCensus {

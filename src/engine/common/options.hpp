@@ -197,6 +197,8 @@ struct SearchResult {
   bool saved = false;
   /// For a lossy store: the expected number of states that it took for others, not counting their successors.
   double expected_misses = 0;
+  /// The states of each level's fullest rank against the mean, over the levels that this run expanded.
+  double imbalance = 1;
   std::vector<RankStatistics> ranks;
 };
 

@@ -9,8 +9,9 @@
 namespace trawl::engine {
 namespace {
 
-/// With so many classes of equal weight, a rank's load strays from the mean by a sixteenth, as a rule.
-constexpr double classes_per_rank = 256;
+/// With so many classes of equal weight, a rank's load strays from the mean by a tenth, as a rule. More would
+/// make more edges cross.
+constexpr double classes_per_rank = 96;
 /// So many pairs of the sample should still share a class in the end, or their count would mean little.
 constexpr double pairs_for_an_estimate = 64;
 constexpr std::size_t largest_sample = 1 << 14;

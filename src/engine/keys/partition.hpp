@@ -60,6 +60,12 @@ class Partition {
   [[nodiscard, gnu::always_inline]] int owner(const KeyWord* key, Words words) const {
     return owner_of_class(classes_.hash(key, words, key_hasher_));
   }
+  /// The same for many keys.
+  template <class Words>
+  void owners(const KeyWord* __restrict keys, std::size_t count, Words words, int* __restrict found) const {
+#pragma GCC unroll 2
+    for (std::size_t i = 0; i < count; ++i) found[i] = owner(keys + i * words, words);
+  }
 
  private:
   [[nodiscard]] int owner_of_class(std::uint64_t hash) const noexcept {

@@ -120,41 +120,42 @@ void KeyExpander::write_payloads(const KeyEdges& edges, const SourceBatch& batch
 template <class Words>
 void KeyExpander::send_foreign(KeyEdges& edges, Words words) {
   const std::size_t payload = payload_words(context_.round->reduces());
-  const std::size_t record = words + payload;
-  if (owners_.size() <= edges.count) owners_.resize(edges.count + 1);
-  if (foreign_.size() < owners_.size() * record) foreign_.resize(owners_.size() * record);
-  const Partition& partition = partition_;
+  const std::size_t count = edges.count;
+  owners_.resize(std::max(owners_.size(), count));
+  foreign_.resize(owners_.size() + 1);
   const int rank = context_.rank;
   KeyWord* const targets = edges.targets.data();
   std::uint64_t* const payloads = payloads_.data();
-  std::uint64_t* const records = foreign_.data();
   int* const owners = owners_.data();
-  std::size_t own = 0;
-  std::size_t foreign = 0;
-  for (std::size_t edge = 0, count = edges.count; edge < count; ++edge) {
-    KeyBuffer key;
-    copy_key(key.data(), targets + edge * words, words);
-    const int owner = partition.owner(key.data(), words);
-    owners[foreign] = owner;
-    copy_key(records + foreign * record, key.data(), words);
-    copy_key(targets + own * words, key.data(), words);
-    for (std::size_t w = 0; w < payload; ++w)
-      records[foreign * record + words + w] = payloads[own * payload + w] = payloads[edge * payload + w];
-    // On few ranks the owner is a toss-up, so no branch depends on it.
-    own += owner == rank ? 1 : 0;
-    foreign += owner == rank ? 0 : 1;
+  std::uint32_t* const foreign = foreign_.data();
+  with_best_instructions([&] { partition_.owners(targets, count, words, owners); });
+  // On few ranks the owner is a toss-up, so no branch depends on it.
+  std::size_t foreign_count = 0;
+  for (std::uint32_t edge = 0; edge < count; ++edge) {
+    foreign[foreign_count] = edge;
+    foreign_count += owners[edge] != rank ? 1 : 0;
   }
-  edges.count = own;
+  foreign[foreign_count] = static_cast<std::uint32_t>(count);
 
   const std::size_t key_bytes = store_.codec().key_bytes();
   StateRouter& router = context_.router;
-  for (std::size_t item = 0; item < foreign; ++item) {
-    const std::uint64_t* const from = records + item * record;
+  for (const std::size_t edge : std::span(foreign, foreign_count)) {
     std::byte* const to =
-        router.place_record(owners[item], key_bytes + payload * sizeof(std::uint64_t), context_.sender);
-    std::memcpy(to, from, words * sizeof(KeyWord));
+        router.place_record(owners[edge], key_bytes + payload * sizeof(std::uint64_t), context_.sender);
+    std::memcpy(to, targets + edge * words, words * sizeof(KeyWord));
     for (std::size_t w = 0; w < payload; ++w)
-      std::memcpy(to + key_bytes + w * sizeof(std::uint64_t), from + words + w, sizeof(std::uint64_t));
+      std::memcpy(to + key_bytes + w * sizeof(std::uint64_t), &payloads[edge * payload + w],
+                  sizeof(std::uint64_t));
+  }
+
+  // The last own edges fill the places of the first foreign ones, as their order does not matter.
+  edges.count = count - foreign_count;
+  std::size_t holes = 0;
+  for (std::size_t edge = edges.count; edge < count && foreign[holes] < edges.count; ++edge) {
+    const std::size_t hole = foreign[holes];
+    copy_key(targets + hole * words, targets + edge * words, words);
+    for (std::size_t w = 0; w < payload; ++w) payloads[hole * payload + w] = payloads[edge * payload + w];
+    holes += owners[edge] == rank ? 1 : 0;
   }
 }
 

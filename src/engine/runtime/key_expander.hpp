@@ -48,7 +48,7 @@ class KeyExpander final : public Expander {
 
   std::vector<std::uint64_t> payloads_;
   std::vector<int> owners_;
-  std::vector<std::uint64_t> foreign_;
+  std::vector<std::uint32_t> foreign_;
   std::vector<KeyWord> inbound_keys_;
   std::vector<std::uint64_t> inbound_payloads_;
   std::vector<NumberedEdge> found_;

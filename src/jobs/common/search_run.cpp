@@ -157,6 +157,7 @@ SearchReport SearchRun::finish(const engine::SearchResult& found) {
   report.extra.emplace_back("symmetry", model_.traits().symmetry);
   report.extra.emplace_back("level_sums", Json::Array(found.level_sums.begin(), found.level_sums.end()));
   report.extra.emplace_back("levels_per_sum", found.levels_per_sum);
+  if (found.ranks.size() > 1) report.extra.emplace_back("imbalance", found.imbalance);
   if (found.spilled_bytes > 0) {
     report.extra.emplace_back("spilled_bytes", found.spilled_bytes);
     report.notes.push_back(
