@@ -1,7 +1,4 @@
-"""Timing whole processes, and printing tables.
-
-As a program, `measure.py FILE COMMAND...` runs the command and appends its peak memory to the file.
-"""
+"""Timing whole processes, and printing tables."""
 
 from __future__ import annotations
 
@@ -10,7 +7,6 @@ import re
 import shlex
 import statistics
 import subprocess
-import sys
 import tempfile
 import time
 from collections.abc import Sequence
@@ -104,10 +100,3 @@ class Table:
             )
             self.line("least", *[min(cells, default=None) for cells in columns[1:]])
             self.line("greatest", *[max(cells, default=None) for cells in columns[1:]])
-
-
-if __name__ == "__main__":
-    child = subprocess.Popen(sys.argv[2:], close_fds=False)
-    with open(sys.argv[1], "a", encoding="utf-8") as peaks:
-        print(reap(child), file=peaks)
-    sys.exit(child.returncode)

@@ -25,7 +25,7 @@ def seconds_per_level(corridor: Run) -> float:
 
 def check_model(corridor: Run, models: list[tuple[str, Run]]) -> None:
     level = seconds_per_level(corridor)
-    costs = ("c, ns", "x, ns", "b, bytes")
+    costs = ("c, ns", "x, ns", "b, bytes", "e, ns")
     errors = ("seconds / projected", "bytes / projected")
     title = f"Scaling, with a = {1e6 * level:.1f} µs"
     table = Table(title, "model", "ranks", *costs, "projected, s", "measured, s", *errors)
@@ -37,6 +37,7 @@ def check_model(corridor: Run, models: list[tuple[str, Run]]) -> None:
         busy = total(two, "working_seconds", "communicating_seconds") / edges
         crossing = 2 * (busy - local)
         size = 2 * total(two, "bytes_sent") / edges
+        endpoint = total(two, "communicating_seconds") / total(two, "bytes_sent")
         for ranks in CHECKED_RANKS:
             many, share = run(ranks), 1 - 1 / ranks
             cores = min(ranks, len(os.sched_getaffinity(0)))
@@ -48,6 +49,7 @@ def check_model(corridor: Run, models: list[tuple[str, Run]]) -> None:
                 1e9 * local,
                 1e9 * crossing,
                 size,
+                1e9 * endpoint,
                 projected,
                 many.search["seconds"],
                 many.search["seconds"] / projected,

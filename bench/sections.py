@@ -7,11 +7,12 @@ from collections.abc import Callable, Iterator
 from harness import ROOT
 from measure import Failure, Table
 from memory import billion, compact, cycles_memory, memory, spilling
+from network import network
 from plot import bar_chart
-from scaling import Run, check_model, total
-from suite import NO_OPTIMISATIONS, OWN_MODELS, WHOLE_SPACE, Bench, Row, best_case, unreduced_pan
+from ranks import lasso, many_ranks, partition, ranks, scaling
+from suite import NO_OPTIMISATIONS, OWN_MODELS, WHOLE_SPACE, Bench, best_case, unreduced_pan
 from symmetry import against_rumur
-from tools import Model, PanBuild, Outcome, fastest
+from tools import Model, PanBuild, fastest
 
 # On some models -DBFS_PAR visits states again and again.
 PARALLEL_PAN_SECONDS = 120
@@ -66,48 +67,6 @@ def parallel_pan(bench: Bench) -> None:
         except Failure:
             table.add(model.name, "did not finish", None, ours, None)
     table.summarise("ratio")
-
-
-def ranks(bench: Bench) -> None:
-    ratios = ("1 / 2", "1 / 2, the search alone")
-    title = "Ranks of one thread (seconds, with mpirun's start)"
-    table = Table(title, "model", "1 rank", "2 ranks", *ratios, "waiting, %")
-    for model, row in bench.standard():
-        one, two = bench.ours(model, row, 1), bench.ours(model, row, 1, ranks=2)
-        table.add(
-            model.name,
-            one.seconds,
-            two.seconds,
-            one.seconds / two.seconds,
-            one.search["seconds"] / two.search["seconds"],
-            100 * total(two, "waiting_seconds") / (2 * two.search["seconds"]),
-        )
-    table.summarise(*ratios)
-
-
-def scaling(bench: Bench) -> None:
-    def corridor(count: int) -> Outcome:
-        options = [*WHOLE_SPACE, "--no-reduce", "--threads", "1"]
-        return bench.trawl.warm(Model(OWN_MODELS / "corridor.pml"), *options, ranks=count)
-
-    def on_ranks(model: Model, row: Row) -> Run:
-        return lambda count: bench.ours(model, row, 1, ranks=count)
-
-    check_model(corridor, [(model.name, on_ranks(model, row)) for model, row in bench.standard()])
-
-
-def partition(bench: Bench) -> None:
-    columns = ("bytes sent for each edge", "fullest rank / mean", "store on 16 / on 1")
-    table = Table("On 16 ranks", "model", *columns)
-    for model, row in bench.standard():
-        one, many = bench.ours(model, row, 1), bench.ours(model, row, 1, ranks=16, weigh_ranks=True)
-        table.add(
-            model.name,
-            total(many, "bytes_sent") / many.transitions,
-            16 * max(rank["states"] for rank in many.search["per_rank"]) / many.states,
-            many.search["store_bytes"] / one.search["store_bytes"],
-        )
-    table.summarise(*columns)
 
 
 def written_by_hand(bench: Bench) -> Iterator[Model]:
@@ -405,6 +364,9 @@ SECTIONS: dict[str, Callable[[Bench], None]] = {
         ranks,
         scaling,
         partition,
+        lasso,
+        network,
+        many_ranks,
         memory,
         compact,
         handwritten,

@@ -52,15 +52,11 @@ class Bench:
     def large(self) -> Iterator[tuple[Model, Row]]:
         return self.rows("bench/expected.tsv", size="large")
 
-    def ours(
-        self, model: Model, row: Row, threads: int, *more: str, ranks: int = 1, weigh_ranks: bool = False
-    ) -> Outcome:
-        key = (model, threads, more, ranks, weigh_ranks)
+    def ours(self, model: Model, row: Row, threads: int, *more: str, ranks: int = 1, repeats: int = 0) -> Outcome:
+        key = (model, threads, more, ranks)
         if key not in self.done:
             options = [*WHOLE_SPACE, "--no-reduce", "--threads", str(threads), *more]
-            outcome = self.trawl.warm(
-                model, *options, ranks=ranks, repeats=int(weigh_ranks), weigh_ranks=weigh_ranks
-            )
+            outcome = self.trawl.warm(model, *options, ranks=ranks, repeats=repeats)
             self.done[key] = outcome.require(
                 model, states=int(row["states"]), transitions=int(row["transitions"]) - 1
             )

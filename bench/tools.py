@@ -6,7 +6,6 @@ import hashlib
 import json
 import re
 import shutil
-import sys
 import tempfile
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -62,37 +61,22 @@ class Trawl:
         measured = measure(command, self.scratch, (0, 10, 11), environment(cache))
         return measured, json.loads(result.read_text(encoding="utf-8"))
 
-    def once(
-        self, model: Model, options: Sequence[str], cache: Path, ranks: int = 1, weigh_ranks: bool = False
-    ) -> Outcome:
-        peaks = self.scratch / "peaks"
-        peaks.write_text("", encoding="utf-8")
-        weigh = (
-            [sys.executable, "-S", str(Path(__file__).with_name("measure.py")), str(peaks)]
-            if weigh_ranks
-            else []
-        )
-        measured, result = self.run(
-            ["check", str(model.path), *model.defines, *options], cache, [*launcher(ranks), *weigh]
-        )
-        peak = sum(map(int, peaks.read_text(encoding="utf-8").split())) or measured.peak_bytes
+    def once(self, model: Model, options: Sequence[str], cache: Path, ranks: int = 1) -> Outcome:
+        measured, result = self.run(["check", str(model.path), *model.defines, *options], cache, launcher(ranks))
         search = result["searches"][0]
         return Outcome(
-            measured.seconds, peak, result["verdict"], search["states"], search["transitions"], search
+            measured.seconds, measured.peak_bytes, result["verdict"], search["states"], search["transitions"], search
         )
 
-    def warm(
-        self, model: Model, *options: str, ranks: int = 1, repeats: int = 0, weigh_ranks: bool = False
-    ) -> Outcome:
+    def warm(self, model: Model, *options: str, ranks: int = 1, repeats: int = 0) -> Outcome:
         """With the model compiled beforehand."""
         cache = self.scratch / "warm"
-        self.run(
-            ["check", str(model.path), *model.defines, *options, "--backend", "native", "--max-states", "1"],
-            cache,
-        )
-        return fastest(
-            [self.once(model, options, cache, ranks, weigh_ranks) for _ in range(repeats or self.repeats)]
-        )
+        if "--backend" not in options:
+            self.run(
+                ["check", str(model.path), *model.defines, *options, "--backend", "native", "--max-states", "1"],
+                cache,
+            )
+        return fastest([self.once(model, options, cache, ranks) for _ in range(repeats or self.repeats)])
 
     def cold(self, model: Model, *options: str, repeats: int = 0) -> Outcome:
         return fastest(

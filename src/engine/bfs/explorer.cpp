@@ -18,7 +18,7 @@ constexpr auto sync_period = std::chrono::milliseconds(4);
 // A level is expanded in slices, between which the ranks can learn values, move states to disk, and so on.
 // A slice should take far longer than the ranks need to agree, and yet use only a small share of the memory.
 constexpr std::uint64_t smallest_slice = 1024;
-constexpr std::uint64_t largest_slice_per_thread = 1 << 16;
+constexpr std::uint64_t largest_slice_per_thread = 1 << 19;
 constexpr std::uint64_t budget_per_state_of_slice = 4096;
 constexpr std::uint64_t budget_per_growth_of_slice = 32;
 /// The most of a table that one slice should fill, where that is all the room there is.

@@ -54,14 +54,16 @@ void Exchange::broadcast_text(std::string& text, int root) {
 }
 
 void Backoff::wait() {
-  // A sleep takes some 60 microseconds at least, far longer than a message between ranks that are ready.
-  constexpr unsigned yields = 200;
-  constexpr unsigned longest_sleep = 1000;
-  if (++calls_ <= yields) {
-    std::this_thread::yield();
-  } else {
-    std::this_thread::sleep_for(std::chrono::microseconds(std::min(calls_ - yields, longest_sleep)));
-  }
+  // A sleep takes some 60 microseconds at least, far longer than a message between ranks that are ready. A
+  // rank is often late by a page fault or two, so that long is waited out awake.
+  constexpr auto time_awake = std::chrono::milliseconds(2);
+  constexpr auto longest_sleep = std::chrono::milliseconds(1);
+  constexpr int wait_per_sleep = 16;
+  const auto now = std::chrono::steady_clock::now();
+  if (!since_) since_ = now;
+  const auto waited = now - *since_;
+  if (waited < time_awake) return std::this_thread::yield();
+  std::this_thread::sleep_for(std::min<std::chrono::nanoseconds>(waited / wait_per_sleep, longest_sleep));
 }
 
 }  // namespace trawl::engine

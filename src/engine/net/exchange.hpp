@@ -1,5 +1,6 @@
 #pragma once
 
+#include <chrono>
 #include <cstddef>
 #include <cstdint>
 #include <cstring>
@@ -84,10 +85,10 @@ void simulate_ranks(int ranks, std::uint64_t seed, const std::function<void(Exch
 class Backoff {
  public:
   void wait();
-  void reset() noexcept { calls_ = 0; }
+  void reset() noexcept { since_.reset(); }
 
  private:
-  unsigned calls_ = 0;
+  std::optional<std::chrono::steady_clock::time_point> since_;
 };
 
 /// Appends plain values and byte strings to a message.

@@ -40,6 +40,7 @@ void Worker::attach(PartitionedStore* store) {
 
 void Worker::begin(const Round& round) {
   context_.round = &round;
+  backoff_.reset();
   // A Pass is promised bytes, and each state's edges in their order.
   const bool on_keys = key_expander_ && round.kind != Round::Kind::pass;
   expander_ = on_keys ? static_cast<Expander*>(key_expander_.get()) : &*byte_expander_;
