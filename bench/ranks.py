@@ -2,7 +2,10 @@
 
 from __future__ import annotations
 
-from measure import Table
+import json
+from pathlib import Path
+
+from measure import Failure, Table, measure
 from scaling import Run, check_model, total
 from suite import OWN_MODELS, WHOLE_SPACE, Bench, Row
 from tools import Model, Outcome
@@ -68,12 +71,15 @@ def partition(bench: Bench) -> None:
 
 
 def many_ranks(bench: Bench) -> None:
-    """The ranks share this host's cores, so only what they count means anything."""
+    """The ranks are threads of one process, so only what they count means anything."""
     columns = ("bytes sent for each edge", "imbalance")
-    table = Table("On 256 ranks", "model", *columns)
+    table = Table("On 256 simulated ranks", "model", *columns)
+    program = Path(bench.trawl.program).parent / "bin" / "simulated_search"
     for model, row in bench.standard():
-        many = bench.ours(model, row, 1, "--backend", "interpreter", ranks=256, repeats=1)
-        table.add(model.name, total(many, "bytes_sent") / many.transitions, many.search["imbalance"])
+        found = json.loads(measure([str(program), "256", str(model.path), *model.defines], bench.trawl.scratch).output)
+        if found["states"] != int(row["states"]):
+            raise Failure(f"{model.name}: it has {found['states']} states, and should have {row['states']}")
+        table.add(model.name, found["bytes_sent"] / found["transitions"], found["imbalance"])
     table.summarise(*columns)
 
 

@@ -44,7 +44,7 @@ void expect_one_suite(Options options) {
     write_file(options.model.read.paths.front(), random_aut(seed), FileWriter::Sync::no);
     const std::string alone = suite_on(1, 1, seed, options);
     EXPECT_EQ(suite_on(2, 2, seed, options), alone) << "seed " << seed;
-    EXPECT_EQ(suite_on(5, 1, seed, options), alone) << "seed " << seed;
+    EXPECT_EQ(suite_on(std::array{64, 3, 5, 5}[seed], 1, seed, options), alone) << "seed " << seed;
   }
 }
 

@@ -1,0 +1,5 @@
+add_executable(simulated_search simulated_search.cpp)
+target_link_libraries(simulated_search PRIVATE trawl_engine trawl_promela)
+set_target_properties(simulated_search PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+
+trawl_script_test(simulated.counts test_simulated.py)
