@@ -89,6 +89,18 @@ void route_each(Exchange& exchange, std::size_t count, const Produce& produce, c
   } while (exchange.any(next < count));
 }
 
+/// Like route_each(), but quicker, where `take` changes nothing that `produce` reads. An item for this rank
+/// is taken at once. `produce` is given a function `send(rank, item)`.
+template <class Item, class Produce, class Take>
+void scatter(Exchange& exchange, std::size_t count, const Produce& produce, const Take& take) {
+  const auto rank = static_cast<std::size_t>(exchange.rank());
+  const auto produce_or_take = [&](std::size_t index, Outbox<Item>& outbox) {
+    produce(index,
+            [&](std::size_t to, const Item& item) { to == rank ? take(item) : outbox.send(to, item); });
+  };
+  route_each<Item>(exchange, count, produce_or_take, take);
+}
+
 /// Sends each item to rank `owner(item)`, and returns those that have come here.
 template <class Item, class Owner>
 [[nodiscard]] std::vector<Item> route(Exchange& exchange, std::vector<Item> items, const Owner& owner) {

@@ -59,20 +59,19 @@ std::unique_ptr<EdgeTable> EdgeTable::reversed(Exchange& exchange) const {
   std::unique_ptr<EdgeTable> turned = create(budget_, nodes_, ranks_ != nullptr, sum(exchange, edges()));
   if (exchange.any(!turned)) return nullptr;
   std::uint64_t* const places = &turned->first(1);
-  route_each<Node>(
-      exchange, edges(),
-      [&](std::uint64_t edge, Outbox<Node>& outbox) { outbox.send(target_rank(edge), target(edge)); },
+  scatter<Node>(
+      exchange, edges(), [&](std::uint64_t edge, const auto& send) { send(target_rank(edge), target(edge)); },
       [&](Node node) { ++places[node + 1]; });
   std::partial_sum(places, places + nodes_ + 1, places);
   const std::uint64_t label_bits = exchange.reduce(label_bits_, Reduce::bit_or);
   if (exchange.any(!turned->reserve(places[nodes_], label_bits))) return nullptr;
 
   const auto own_rank = static_cast<std::uint32_t>(exchange.rank());
-  route_each<TurnedEdge>(
+  scatter<TurnedEdge>(
       exchange, nodes_,
-      [&](std::uint64_t node, Outbox<TurnedEdge>& outbox) {
+      [&](std::uint64_t node, const auto& send) {
         for (std::uint64_t edge = first(node), end = first(node + 1); edge < end; ++edge)
-          outbox.send(target_rank(edge), {label(edge), target(edge), static_cast<Node>(node), own_rank});
+          send(target_rank(edge), TurnedEdge{label(edge), target(edge), static_cast<Node>(node), own_rank});
       },
       [&](const TurnedEdge& edge) {
         turned->set(places[edge.target]++, edge.source_rank, edge.source, edge.label);

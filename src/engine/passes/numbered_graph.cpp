@@ -35,18 +35,19 @@ class GraphRecorder {
 
     // A counting sort keeps the ids of each round in rising order, in which any store reads them fastest.
     const auto round_of = [&](StateId id) { return slot_in_block(numbers_[id]) >> shift; };
+    const std::uint64_t states = space_.size();
     const std::uint64_t rounds = (graph_.size() >> shift) + 1;
     std::vector<std::size_t> places(rounds + 2);
-    for (StateId id = 0; id < space_.size(); ++id) ++places[round_of(id) + 2];
+    for (StateId id = 0; id < states; ++id) ++places[round_of(id) + 2];
     std::partial_sum(places.begin(), places.end(), places.begin());
-    const SideArray<StateId> sources = work_.array<StateId>(space_.size());
-    for (StateId id = 0; id < space_.size(); ++id) sources[places[round_of(id) + 1]++] = id;
+    const SideArray<StateId> sources = work_.array<StateId>(states);
+    for (StateId id = 0; id < states; ++id) sources[places[round_of(id) + 1]++] = id;
 
     for (std::uint64_t round = 0; work_.go_on(round < rounds); ++round) {
       expand(sources.values().subspan(places[round], places[round + 1] - places[round]));
       work_.require_memory(file(std::min<std::uint64_t>((round + 1) << shift, graph_.slots())));
     }
-    for (StateId id = 0; id < space_.size(); ++id)
+    for (StateId id = 0; id < states; ++id)
       if (!has_edge_[id]) graph_.without_edges.push_back(id);
     return std::move(table_);
   }
@@ -78,11 +79,11 @@ class GraphRecorder {
       const NodeNumber source = numbers_[edge.source];
       const std::size_t owner = graph_.owner(source);
       edge.source = static_cast<std::uint32_t>(source - graph_.node_on(owner, 0));
-      work_.ranks == 1 ? arrived_.push_back(edge) : on_to_block_.send(owner, edge);
+      owner == work_.rank ? arrived_.push_back(edge) : on_to_block_.send(owner, edge);
     };
     for (auto& own : found_) {
       for (const Found& edge : own.value)
-        work_.ranks == 1 ? pass_on(0, edge) : back_to_source_.send(edge.source_rank, edge);
+        edge.source_rank == work_.rank ? pass_on(0, edge) : back_to_source_.send(edge.source_rank, edge);
       own.value.clear();
     }
     back_to_source_.deliver(pass_on);

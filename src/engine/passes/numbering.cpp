@@ -105,10 +105,10 @@ class LevelSort {
       StateId id;
       NodeNumber number;
     };
-    route_each<Numbered>(
+    scatter<Numbered>(
         work_.exchange, sorted.size(),
-        [&](std::size_t i, Outbox<Numbered>& outbox) {
-          outbox.send(sorted[i].record->rank, {sorted[i].record->id, start + i});
+        [&](std::size_t i, const auto& send) {
+          send(sorted[i].record->rank, Numbered{sorted[i].record->id, start + i});
         },
         [&](const Numbered& state) { numbering.numbers[state.id] = state.number; });
   }

@@ -20,11 +20,12 @@ class GoalSet {
   template <class Next>
   std::uint64_t add(std::size_t count, Next next) {
     std::uint64_t added = 0;
-    engine::route_each<Goal>(
+    const auto rank = static_cast<std::size_t>(exchange_.rank());
+    engine::scatter<Goal>(
         exchange_, count,
-        [&](std::size_t /*index*/, engine::Outbox<Goal>& outbox) {
+        [&](std::size_t /*index*/, const auto& send) {
           const Goal goal = next();
-          outbox.send(goal / share_, goal);
+          send(goal - first_ < share_ ? rank : goal / share_, goal);
         },
         [&](Goal goal) { added += insert(goal) ? 1 : 0; });
     return engine::sum(exchange_, added);

@@ -114,14 +114,14 @@ class TrailFinder {
       TrailEdge edge;
     };
     trails.edges = work_.array<TrailEdge>(trails.ends.empty() ? 0 : trails.ends.back().place);
-    engine::route_each<Placed>(
+    engine::scatter<Placed>(
         context_.exchange, graph_.slots(),
-        [&](std::size_t slot, engine::Outbox<Placed>& outbox) {
+        [&](std::size_t slot, const auto& send) {
           for (std::size_t edge = graph_.out.first(slot), end = graph_.out.first(slot + 1); edge < end;
                ++edge) {
             const Arc arc = graph_.out.arc(edge);
             Destination& to = destinations_[segment_of_[edge]];
-            outbox.send(to.rank, {to.place++, {graph_.edge_id(graph_.node(slot), arc.choice), arc.word}});
+            send(to.rank, Placed{to.place++, {graph_.edge_id(graph_.node(slot), arc.choice), arc.word}});
           }
         },
         [&](const Placed& placed) { trails.edges[placed.place - first_place] = placed.edge; });
