@@ -56,10 +56,11 @@ def compare(model: Path) -> str:
     if findings(reduced) != findings(full):
         print(f"{model.name}: {findings(reduced)} against {findings(full)}")
         return "DIFFERENT"
-    on_keys = check(model, "--store", "packed", "--stepping", "remembered")
-    if (findings(on_keys), counts(on_keys)) != (findings(reduced), counts(reduced)):
-        print(f"{model.name}: {counts(on_keys)} on keys against {counts(reduced)}")
-        return "DIFFERENT"
+    for stepping in ("remembered", "columns"):
+        on_keys = check(model, "--store", "packed", "--stepping", stepping)
+        if (findings(on_keys), counts(on_keys)) != (findings(reduced), counts(reduced)):
+            print(f"{model.name}: {counts(on_keys)} with {stepping} against {counts(reduced)}")
+            return "DIFFERENT"
     return "with a group" if any(search["symmetry"] != "1" for search in reduced["searches"]) else "without"
 
 

@@ -162,6 +162,15 @@ class Symmetry(CommandTest):
                 text = f"byte nobody = 255, turn = 255;\n{declarations}\nactive [2] proctype P() {{ {body} }}"
                 self.assertEqual(self.check(text, code=10).json["verdict"], "violated")
 
+    def test_values_that_turn_up_late_lose_no_orbit(self):
+        turn = "x = (x + 1) % TOP; y = (y + 1) % TOP"
+        carry = f"d_step {{ c = (c + (x == TOP - 1 && y == TOP - 1)) % 7; {turn} }}"
+        body = f"byte c; do :: x = (x + 1) % TOP :: y = (y + 1) % TOP :: {carry} od"
+        text = f"byte x, y;\nactive [2] proctype P() {{ {body} }}\n"
+        for top, words in ((100, ()), (3, ("--store", "packed", "--stepping", "columns"))):
+            with self.subTest(top):
+                self.assertEqual(self.search(text, f"-DTOP={top}", *words)["states"], top**2 * math.comb(7 + 1, 2))
+
     def test_several_sets(self):
         text = """byte readers, writers;
         proctype User(bool writes) { do :: writes -> writers++; writers-- :: else -> readers++; readers-- od }

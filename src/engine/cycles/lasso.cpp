@@ -200,8 +200,10 @@ class LassoSearch {
 }  // namespace
 
 std::optional<Path> find_lasso(Subgraph& graph, const CycleOptions& how) {
-  const std::optional<Cycle> cycle = graph.total() == 0 ? std::nullopt : LassoSearch(graph, how).run();
-  if (!cycle) return std::nullopt;
+  if (graph.total() == 0) return std::nullopt;
+  const std::optional<Cycle> cycle = LassoSearch(graph, how).run();
+  // Only a model whose steps depend on something outside the state loses its cycle, and that is no proof.
+  if (!cycle) throw CutShort{Stop::gave_up};
   Path path = graph.space().path_to(cycle->start);
   path.loop = static_cast<std::uint32_t>(path.choices.size());
   path.choices.insert(path.choices.end(), cycle->choices.begin(), cycle->choices.end());

@@ -250,6 +250,12 @@ void KeyUnpacker::restart() {
   for (FieldId field = 0; field < fields; ++field) bytes_[field] = std::byte{codec_.value_of(field, 0)};
 }
 
+bool KeyUnpacker::knows_all_codes() const {
+  for (FieldId field = 0; field < codes_.size(); ++field)
+    if (codes_[field] != 0 && codes_[field] >= codec_.codes(field)) return false;
+  return true;
+}
+
 StateView KeyUnpacker::unpack(const KeyWord* key) {
   if (version_ != codec_.version()) restart();
   std::uint16_t* const codes = codes_.data();

@@ -161,6 +161,8 @@ class KeyUnpacker {
 
   /// The state lasts until the next call, and has Candidate::slack.
   [[nodiscard]] StateView unpack(const KeyWord* key);
+  /// Whether each code of the last key has been given to a value.
+  [[nodiscard]] bool knows_all_codes() const;
 
  private:
   void restart();

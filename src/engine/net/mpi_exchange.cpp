@@ -169,6 +169,7 @@ class MpiExchange final : public Exchange {
     for (Backoff backoff; !consensus || !are_done({&*consensus, 1}); backoff.wait()) {
       // One sender's pieces come in order. The one before must be in before its buffer moves.
       while (std::optional<Announced> piece = probe(piece_tag_)) {
+        backoff.reset();
         await({&receives[piece->from], 1});
         Bytes& bytes = incoming[piece->from];
         bytes.resize(bytes.size() + piece->size);

@@ -91,7 +91,10 @@ void FactoredSteps::expand(std::uint32_t shape, SourceIndex begin, SourceIndex e
   }
   const std::size_t first_out = rules_.has_watcher ? out.count : first;
   if (rules_.has_watcher) combine_with_watcher(out);
-  if (canonicaliser_) canonicaliser_->apply(out, first_out, batch);
+  // Columns write codes that mean nothing yet for an exceptional source. No canonicaliser may learn those.
+  if (batch.any_exceptional) out.drop_sources(first_out, batch.exceptional);
+  if (!canonicaliser_) return;
+  canonicaliser_->apply(out, first_out, batch);
   if (batch.any_exceptional) out.drop_sources(first_out, batch.exceptional);
 }
 

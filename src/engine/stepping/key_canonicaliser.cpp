@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <cassert>
 #include <utility>
 
 #include "engine/common/candidate.hpp"
@@ -179,6 +180,7 @@ KeyCanonicaliser::Entry KeyCanonicaliser::find_or_learn(std::size_t piece, const
   if (!memory_.charge(0) || entries_.size() > most_piece_words) return no_share;
 
   const StateView state = body_of(unpacker_.unpack(key));
+  assert(unpacker_.knows_all_codes() && "the key stands for a state");
   const std::optional<FactoredSymmetry::Share> share = symmetry_.share(state, piece);
   const std::size_t its_member = share && share->member ? *share->member : positions_in_set_.size() - 1;
   Entry entry = no_share;

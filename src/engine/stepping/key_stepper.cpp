@@ -53,7 +53,7 @@ void KeyStepper::expand(std::span<const StateId> sources, EdgeChoice choice, boo
     tally.transitions += edges_.count;
     tally.deadlock |= batch_.deadlock;
     if (batch_.overflowed) {
-      batch_size_ = std::max<std::size_t>(1, count / 2);
+      batch_size_ = std::max<std::size_t>(1, batch_size_ / 2);
     } else if (count == batch_size_ && !edges_.would_overflow(3 * edges_.count)) {
       batch_size_ = std::min(most_sources, count + count / 8 + 1);
     }
