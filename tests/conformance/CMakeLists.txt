@@ -9,6 +9,7 @@ foreach(table promela/expected probes/expected promela/properties probes/propert
   trawl_script_test(${name}.reduced run_conformance.py ${table} -- --every 3 --reduced ${prompt} "--with=--threads 1")
   trawl_script_test(${name}.ranks run_conformance.py ${table} --ranks 3 -- --every 19 "--with=--threads 1")
   trawl_script_test(${name}.reduced_ranks run_conformance.py ${table} --ranks 3 -- --every 29 --reduced ${prompt} "--with=--threads 1")
+  trawl_script_test(${name}.packed_ranks run_conformance.py ${table} --ranks 3 -- --every 31 --reduced ${prompt} "--with=--store packed --threads 1")
   trawl_script_test(${name}.remembered run_conformance.py ${table} -- --every 5 "--with=--store packed --stepping remembered --threads 1")
   trawl_script_test(${name}.columns run_conformance.py ${table} -- --every 6 "--with=--store packed --stepping columns --threads 1")
   trawl_script_test(${name}.folded run_conformance.py ${table} -- --every 8 --reduced ${prompt} "--with=--folding always --threads 2")

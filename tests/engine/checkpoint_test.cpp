@@ -6,6 +6,7 @@
 
 #include <atomic>
 #include <csignal>
+#include <filesystem>
 #include <map>
 
 #include "base/diagnostic.hpp"
@@ -120,38 +121,40 @@ TEST_F(Checkpoint, GoesOnWithMoreRanksAfterTheMemoryLimit) {
   EXPECT_EQ(last.transitions, 7 * 16384);
 }
 
-TEST_F(Checkpoint, SurvivesKillsAtRandomMoments) {
+TEST_F(Checkpoint, SurvivesAHundredKillsAtRandomMoments) {
   const FunctionModel torus = torus_model(3, 40);
   const FunctionModel model(State(3), [&](StateView state, Successors& out) {
     return std::ranges::count(state, std::byte{39}) == 3 ? Expansion::deadlock
                                                          : torus.stepper()->expand(state, out);
   });
   const SearchResult undisturbed = search_on(1, model, test_options());
-  // Saving at every level means that most kills come during a save.
-  options.checkpoint->period = {};
   std::mt19937 random(1);
   const auto saved_states = [&] {
     return read_checkpoint_summary(folder).value_or(CheckpointSummary()).states;
   };
-  for (int kills = 0; kills < 100 && saved_states() < undisturbed.states; ++kills) {
-    const std::uint64_t before = saved_states();
-    const pid_t child = fork();
-    if (child == 0) {
-      vary_store(options, kills);
-      search_on(1 + kills % 4, model, options);
-      std::_Exit(0);
+  for (int kills = 0; kills < 100; std::filesystem::remove_all(folder)) {
+    // Saving at every level means that most kills come during a save, a fold or a spill.
+    options.checkpoint->period = {};
+    for (; kills < 100 && saved_states() < undisturbed.states * 3 / 4; ++kills) {
+      const std::uint64_t before = saved_states();
+      const pid_t child = fork();
+      if (child == 0) {
+        vary_store(options, kills);
+        search_on(1 + kills % 4, model, options);
+        std::_Exit(0);
+      }
+      bool ended = false;
+      while (saved_states() == before && !(ended = waitpid(child, nullptr, WNOHANG) != 0)) usleep(500);
+      ASSERT_FALSE(ended);
+      usleep(random() % 5000);
+      kill(child, SIGKILL);
+      waitpid(child, nullptr, 0);
     }
-    bool ended = false;
-    while (saved_states() == before && !(ended = waitpid(child, nullptr, WNOHANG) != 0)) usleep(500);
-    ASSERT_FALSE(ended);
-    usleep(random() % 5000);
-    kill(child, SIGKILL);
-    waitpid(child, nullptr, 0);
+    options.checkpoint->period = std::chrono::hours(1);
+    const SearchResult result = search_on(2, model, options);
+    EXPECT_GT(result.resumed_states, 0);
+    expect_same_outcome(result, undisturbed);
   }
-  options.checkpoint->period = std::chrono::hours(1);
-  const SearchResult result = search_on(2, model, options);
-  EXPECT_GT(result.resumed_states, 0);
-  expect_same_outcome(result, undisturbed);
 }
 
 TEST_F(Checkpoint, KeepsTheLastGoodOneWhenTheDiskIsFull) {

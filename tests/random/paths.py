@@ -28,6 +28,7 @@ PATHS = (
     "--store packed --stepping remembered",
     "--store packed --stepping columns",
     "--store packed --stepping ordinary",
+    "--store packed",
     "--folding always",
     "--folding disk",
 )
