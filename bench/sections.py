@@ -29,6 +29,7 @@ def unreduced(bench: Bench) -> None:
         "pan / 1",
         "pan / 2",
         "1 / 2",
+        "peak bytes per state",
     )
     bars = []
     for model, row in bench.standard():
@@ -37,9 +38,10 @@ def unreduced(bench: Bench) -> None:
             bench.ours(model, row, 1).seconds,
             bench.ours(model, row, 2).seconds,
         )
-        table.add(model.name, int(row["states"]), pan, one, two, pan / one, pan / two, one / two)
+        room = bench.ours(model, row, 1).peak_bytes / int(row["states"])
+        table.add(model.name, int(row["states"]), pan, one, two, pan / one, pan / two, one / two, room)
         bars.append((model.name, (pan / one, pan / two)))
-    table.summarise("pan / 1", "pan / 2", "1 / 2")
+    table.summarise("pan / 1", "pan / 2", "1 / 2", "peak bytes per state")
     if bench.plot:
         title = "Times as fast as SPIN's pan, over the full state space"
         bench.plot.write_text(bar_chart(title, ("1 thread", "2 threads"), bars), encoding="utf-8")
