@@ -99,7 +99,9 @@ def network(bench: Bench) -> None:
         "with 1 ms of delay each way": lambda: delayed_link(site, 0.001),
     }
     alone = [(model, bench.ours(model, row, 1)) for model, row in bench.standard()]
-    table = Table("Two hosts against one rank, the search alone", "link", "geometric mean", "least", "greatest")
+    table = Table(
+        "Two hosts against one rank, the search alone", "link", "geometric mean", "least", "greatest"
+    )
     measure([TESTBED, "up", str(site)], bench.trawl.scratch)
     try:
         for name, link in links.items():

@@ -64,9 +64,7 @@ def partition(bench: Bench) -> None:
             / bench.ours(model, row, 1, *store, repeats=1).search["store_bytes"]
             for store in ((), ("--store", "compact"))
         ]
-        table.add(
-            model.name, total(many, "bytes_sent") / many.transitions, many.search["imbalance"], *growth
-        )
+        table.add(model.name, total(many, "bytes_sent") / many.transitions, many.search["imbalance"], *growth)
     table.summarise(*columns)
 
 
@@ -76,7 +74,9 @@ def many_ranks(bench: Bench) -> None:
     table = Table("On 256 simulated ranks", "model", *columns)
     program = Path(bench.trawl.program).parent / "bin" / "simulated_search"
     for model, row in bench.standard():
-        found = json.loads(measure([str(program), "256", str(model.path), *model.defines], bench.trawl.scratch).output)
+        found = json.loads(
+            measure([str(program), "256", str(model.path), *model.defines], bench.trawl.scratch).output
+        )
         if found["states"] != int(row["states"]):
             raise Failure(f"{model.name}: it has {found['states']} states, and should have {row['states']}")
         table.add(model.name, found["bytes_sent"] / found["transitions"], found["imbalance"])

@@ -52,7 +52,9 @@ class Bench:
     def large(self) -> Iterator[tuple[Model, Row]]:
         return self.rows("bench/expected.tsv", size="large")
 
-    def ours(self, model: Model, row: Row, threads: int, *more: str, ranks: int = 1, repeats: int = 0) -> Outcome:
+    def ours(
+        self, model: Model, row: Row, threads: int, *more: str, ranks: int = 1, repeats: int = 0
+    ) -> Outcome:
         key = (model, threads, more, ranks)
         if key not in self.done:
             options = [*WHOLE_SPACE, "--no-reduce", "--threads", str(threads), *more]

@@ -62,10 +62,17 @@ class Trawl:
         return measured, json.loads(result.read_text(encoding="utf-8"))
 
     def once(self, model: Model, options: Sequence[str], cache: Path, ranks: int = 1) -> Outcome:
-        measured, result = self.run(["check", str(model.path), *model.defines, *options], cache, launcher(ranks))
+        measured, result = self.run(
+            ["check", str(model.path), *model.defines, *options], cache, launcher(ranks)
+        )
         search = result["searches"][0]
         return Outcome(
-            measured.seconds, measured.peak_bytes, result["verdict"], search["states"], search["transitions"], search
+            measured.seconds,
+            measured.peak_bytes,
+            result["verdict"],
+            search["states"],
+            search["transitions"],
+            search,
         )
 
     def warm(self, model: Model, *options: str, ranks: int = 1, repeats: int = 0) -> Outcome:
@@ -73,7 +80,16 @@ class Trawl:
         cache = self.scratch / "warm"
         if "--backend" not in options:
             self.run(
-                ["check", str(model.path), *model.defines, *options, "--backend", "native", "--max-states", "1"],
+                [
+                    "check",
+                    str(model.path),
+                    *model.defines,
+                    *options,
+                    "--backend",
+                    "native",
+                    "--max-states",
+                    "1",
+                ],
                 cache,
             )
         return fastest([self.once(model, options, cache, ranks) for _ in range(repeats or self.repeats)])

@@ -12,7 +12,7 @@ import time
 import unittest
 
 from harness import ROOT, wait_until
-from ranks import trawl_processes
+from ranks import KILLED, trawl_processes
 from suites import SuiteTest, printers, tickers
 
 KILLS = int(os.environ.get("TRAWL_GENERATION_KILLS", "2"))
@@ -58,7 +58,7 @@ class SavedGenerations(SuiteTest):
                         os.kill(victim, signal.SIGKILL)
             run = self.finish(process, None)
             if run.code != 0:
-                self.assertIn(run.code, (-signal.SIGKILL, 128 + signal.SIGKILL), run.out + run.err)
+                self.assertIn(run.code, KILLED, run.out + run.err)
                 # One that came too late to leave a stage shows nothing.
                 kills += any(self.saved(stage) for stage in awaited)
                 continue

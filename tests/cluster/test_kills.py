@@ -13,7 +13,7 @@ import time
 import unittest
 
 from harness import PROGRAM, ROOT, CommandTest, counters, environment, wait_until
-from ranks import trawl_processes
+from ranks import KILLED, trawl_processes
 
 KILLS = int(os.environ.get("TRAWL_KILLS", "10"))
 # The assertion fails in the last level, and the formula's cycles lie in the second half of the space.
@@ -56,7 +56,7 @@ class Checkpoints(CommandTest):
             run = self.finish(process, None)
             if not (self.folder / "last.json").exists():
                 self.assertLess(kills, KILLS, run.out + run.err)
-                self.assertIn(run.code, (-signal.SIGKILL, 128 + signal.SIGKILL), run.out + run.err)
+                self.assertIn(run.code, KILLED, run.out + run.err)
                 kills += 1
                 continue
             run.json = self.read_json("last.json")

@@ -62,7 +62,9 @@ class Files(SiteTest):
             self.assertEqual(set(self.calls("mkostemp")), {"mkostemp /var/tmp/trawl-XXXXXX"})
         with tempfile.TemporaryDirectory(dir="/dev/shm") as in_memory:
             self.judge(*words, "--checkpoint", in_memory, env=self.mocked(TMPDIR="/var/tmp"))
-        self.assertFalse([call for call in self.calls("mkostemp") if "/dev/shm" in call and "/trawl-X" in call])
+        self.assertFalse(
+            [call for call in self.calls("mkostemp") if "/dev/shm" in call and "/trawl-X" in call]
+        )
 
     def test_a_missing_tmpdir_does_not_stop_the_compiler(self):
         words = ["check", self.write("m.pml", counters(2, 2)), "--backend", "native"]

@@ -47,9 +47,14 @@ active proctype consumer() {
 class Structures(CommandTest):
     def test_c_copies_and_clears_fields_that_it_does_not_name(self):
         start = "typedef Message { byte kind; byte register }\nMessage a, b;\n"
-        for code, wrong in (("now.b = now.a;", "b.register == 0"), ("memset(&now.a, 0, sizeof now.a);", "a.register")):
+        for code, wrong in (
+            ("now.b = now.a;", "b.register == 0"),
+            ("memset(&now.a, 0, sizeof now.a);", "a.register"),
+        ):
             with self.subTest(code):
-                self.write("m.pml", f"{start}init {{ a.register = 1; c_code {{ {code} }}; assert({wrong}) }}\n")
+                self.write(
+                    "m.pml", f"{start}init {{ a.register = 1; c_code {{ {code} }}; assert({wrong}) }}\n"
+                )
                 self.assertIn("assertion", self.trawl("check", "m.pml", "--allow-c", code=10).out)
 
 

@@ -14,7 +14,9 @@ class Simulated(CommandTest):
         for ranks in (1, 2, 3, 5, 64):
             with self.subTest(ranks):
                 command = [Path(PROGRAM).parent / "bin" / "simulated_search", str(ranks), model]
-                found = json.loads(subprocess.run(command, capture_output=True, check=True, timeout=200).stdout)
+                found = json.loads(
+                    subprocess.run(command, capture_output=True, check=True, timeout=200).stdout
+                )
                 self.assertEqual((found["states"], found["transitions"]), (7**6, 6 * 7**6))
                 self.assertLess(found["imbalance"], 1.6)
 

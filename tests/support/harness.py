@@ -73,8 +73,14 @@ def loopback_only() -> list[str]:
 def launcher(ranks: int) -> list[str]:
     if ranks == 1:
         return []
-    options = ["--quiet", "--oversubscribe", "--bind-to", "none", "--mca", "btl", "self,vader"]
-    return [*loopback_only(), "mpirun", *options, "-n", str(ranks)]
+    # As variables, OpenMPI's options do not disturb the launcher of another MPI.
+    settings = [
+        "OMPI_MCA_btl=self,vader",
+        "OMPI_MCA_orte_execute_quiet=1",
+        "OMPI_MCA_rmaps_base_oversubscribe=1",
+        "PRTE_MCA_rmaps_default_mapping_policy=:oversubscribe",
+    ]
+    return [*loopback_only(), "env", *settings, "mpirun", "--bind-to", "none", "-n", str(ranks)]
 
 
 def wait_until(condition: Callable[[], object], what: str, seconds: float = 120) -> None:

@@ -4,9 +4,13 @@ from __future__ import annotations
 
 import contextlib
 import os
+import signal
 from pathlib import Path
 
 from harness import PROGRAM
+
+# How a run ends when a rank is killed: alone, under MPICH's launcher, and under OpenMPI's.
+KILLED = (-signal.SIGKILL, signal.SIGKILL, 128 + signal.SIGKILL)
 
 
 def trawl_processes(parent: int) -> list[int]:

@@ -156,7 +156,10 @@ class Symmetry(CommandTest):
 
     def test_variable_of_an_absent_process_is_zero_and_so_names_a_member(self):
         first = "end0: atomic { turn == 255 -> turn = _pid }"
-        for declarations, remote in (("", "P[nobody]:me"), ("proctype S() { byte cur = 255; skip }", "S:cur")):
+        for declarations, remote in (
+            ("", "P[nobody]:me"),
+            ("proctype S() { byte cur = 255; skip }", "S:cur"),
+        ):
             with self.subTest(remote):
                 body = f"byte me = _pid; {first}; assert({remote} != _pid); end: do :: false od"
                 text = f"byte nobody = 255, turn = 255;\n{declarations}\nactive [2] proctype P() {{ {body} }}"
@@ -169,7 +172,9 @@ class Symmetry(CommandTest):
         text = f"byte x, y;\nactive [2] proctype P() {{ {body} }}\n"
         for top, words in ((100, ()), (3, ("--store", "packed", "--stepping", "columns"))):
             with self.subTest(top):
-                self.assertEqual(self.search(text, f"-DTOP={top}", *words)["states"], top**2 * math.comb(7 + 1, 2))
+                self.assertEqual(
+                    self.search(text, f"-DTOP={top}", *words)["states"], top**2 * math.comb(7 + 1, 2)
+                )
 
     def test_several_sets(self):
         text = """byte readers, writers;

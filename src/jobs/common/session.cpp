@@ -5,8 +5,8 @@
 #include <algorithm>
 #include <thread>
 
-#include "base/process.hpp"
 #include "engine/net/collectives.hpp"
+#include "engine/net/launch.hpp"
 #include "jobs/common/interrupt.hpp"
 #include "jobs/common/watchdog.hpp"
 #include "report/text.hpp"
@@ -15,7 +15,8 @@ namespace trawl {
 namespace {
 
 bool is_launched(const engine::Exchange& exchange) {
-  return exchange.size() > 1 || !environment_value("OMPI_COMM_WORLD_SIZE").empty();
+  const std::optional<engine::Launch> launch = engine::Launch::of_this_process();
+  return exchange.size() > 1 || (launch && launch->has_pmi && !launch->is_interactive);
 }
 
 }  // namespace
