@@ -11,8 +11,8 @@ import struct
 import threading
 import time
 from collections import deque
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
 
 from harness import ROOT, environment
@@ -92,7 +92,7 @@ def search_seconds(bench: Bench, site: Path, subnet: str, model: Model, states: 
 
 def network(bench: Bench) -> None:
     site = bench.trawl.scratch / "site"
-    links = {
+    links: dict[str, Callable[[], AbstractContextManager[str]]] = {
         "TCP": lambda: cable(site),
         "at 1 Gbit/s": lambda: cable(site, "1gbit"),
         "at 100 Mbit/s": lambda: cable(site, "100mbit"),

@@ -4,12 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator
 
+from distribution import lasso, many_ranks, partition, ranks, scaling
 from harness import ROOT
 from measure import Failure, Table
 from memory import billion, compact, cycles_memory, memory, spilling
 from network import network
 from plot import bar_chart
-from ranks import lasso, many_ranks, partition, ranks, scaling
 from suite import NO_OPTIMISATIONS, OWN_MODELS, WHOLE_SPACE, Bench, best_case, unreduced_pan
 from symmetry import against_rumur
 from tools import Model, PanBuild, fastest

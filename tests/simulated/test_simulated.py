@@ -13,7 +13,7 @@ class Simulated(CommandTest):
         model = self.folder / self.write("m.pml", counters(6, 7))
         for ranks in (1, 2, 3, 5, 64):
             with self.subTest(ranks):
-                command = [Path(PROGRAM).parent / "bin" / "simulated_search", str(ranks), model]
+                command = [str(Path(PROGRAM).parent / "bin" / "simulated_search"), str(ranks), str(model)]
                 found = json.loads(
                     subprocess.run(command, capture_output=True, check=True, timeout=200).stdout
                 )

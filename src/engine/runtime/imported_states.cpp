@@ -128,7 +128,7 @@ class ImportedKeys final : public ImportedStates {
         wait(depth, std::as_bytes(std::span(keys)));
         continue;
       }
-      with_key_words(words_, [&, &keys = keys, depth = depth](auto words) {
+      with_key_words(words_, [&, &keys = keys](auto words) {
         for (const KeyWord* key = keys.data(); key != keys.data() + keys.size(); key += words) {
           Keys& theirs = by_owner[target.partition.owner(key, words)];
           for_each_word(words, [&](std::size_t w) { theirs.push_back(key[w]); });
