@@ -167,7 +167,7 @@ class Symmetry(CommandTest):
 
     def test_values_that_turn_up_late_lose_no_orbit(self):
         turn = "x = (x + 1) % TOP; y = (y + 1) % TOP"
-        carry = f"d_step {{ c = (c + (x == TOP - 1 && y == TOP - 1)) % 7; {turn} }}"
+        carry = f"d_step {{ c = (c + (x == TOP - 1 && y == TOP - 1)) % 7; assert(c != 7); {turn} }}"
         body = f"byte c; do :: x = (x + 1) % TOP :: y = (y + 1) % TOP :: {carry} od"
         text = f"byte x, y;\nactive [2] proctype P() {{ {body} }}\n"
         for top, words in ((100, ()), (3, ("--store", "packed", "--stepping", "columns"))):
