@@ -100,7 +100,8 @@ VisitedStates::VisitedStates(const Model& model, const SearchOptions& options, M
                      .requested = requested_,
                      .folding = options.folding,
                      .spill = &spill_,
-                     .runner = &workers},
+                     .runner = &workers,
+                     .ranks = static_cast<unsigned>(workers.exchange().size())},
       packing_open_(requested_ != StoreKind::flat && requested_ != StoreKind::tree),
       shrinking_open_(packing_open_ && requested_ != StoreKind::packed) {
   adopt(empty_store(packing_open_ ? StoreKind::flat : requested_));

@@ -14,6 +14,9 @@ namespace {
 /// A node is refined when it has this many entries. Learning them takes some milliseconds, and their table
 /// about fills the second cache. Finer nodes would cost more lookups for every state.
 constexpr std::uint64_t entries_of_coarse_node = 8192;
+/// One whose fields have more bits than this is unlikely to settle, and is refined sooner.
+constexpr unsigned bits_of_wide_node = 32;
+constexpr std::uint64_t entries_of_wide_node = 1024;
 /// Asking the guards first costs a further lookup, so it must cut the entries by this many bits.
 constexpr unsigned bits_that_guards_must_save = 3;
 
@@ -137,8 +140,10 @@ StepMemory::Entry StepMemory::learn(NodeId id, const KeyWord* key) {
     charge((node.fields.size() - fields) * sizeof(FieldId));
     entry = entry_for(id, reply, key);
     remember(id, key, entry);
-    if (!node.is_final && node.entries >= (stepping_ == Stepping::columns ? 1 : entries_of_coarse_node))
-      refine(id, key);
+    const std::uint64_t most_entries = stepping_ == Stepping::columns             ? 1
+                                       : bits_of(node.fields) > bits_of_wide_node ? entries_of_wide_node
+                                                                                  : entries_of_coarse_node;
+    if (!node.is_final && node.entries >= most_entries) refine(id, key);
   }
   time_learning_ += Clock::now() - start;
   return entry;
@@ -183,6 +188,12 @@ StepMemory::Entry StepMemory::entry_asking(const std::vector<NodeId>& nodes) {
   return step_entry::run(step_entry::asks_bit, further_nodes_.size() - nodes.size(), nodes.size());
 }
 
+unsigned StepMemory::bits_of(const std::vector<FieldId>& fields) const {
+  unsigned bits = 0;
+  for (const FieldId field : fields) bits += codec_.bits(field);
+  return bits;
+}
+
 void StepMemory::refine(NodeId id, const KeyWord* key) {
   Node& node = nodes_[id];
   Question question = node.question;
@@ -200,11 +211,6 @@ void StepMemory::refine(NodeId id, const KeyWord* key) {
     return forget_entries(id);
   }
 
-  const auto bits_of = [&](const std::vector<FieldId>& fields) {
-    unsigned bits = 0;
-    for (const FieldId field : fields) bits += codec_.bits(field);
-    return bits;
-  };
   const unsigned bits = bits_of(node.fields);
   forget_entries(id);
   if (question.kind == Question::Kind::steps) {

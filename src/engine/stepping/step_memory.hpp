@@ -119,6 +119,7 @@ class StepMemory {
   [[nodiscard]] Entry learn(NodeId node, const KeyWord* key);
   [[nodiscard]] Entry entry_for(NodeId node, const Reply& reply, const KeyWord* key);
   [[nodiscard]] Entry entry_asking(const std::vector<NodeId>& nodes);
+  [[nodiscard]] unsigned bits_of(const std::vector<FieldId>& fields) const;
   void refine(NodeId node, const KeyWord* key);
   void forget_entries(NodeId node);
 

@@ -28,7 +28,9 @@ constexpr double highest_key_load = 0.92;
 constexpr std::uint64_t small_index_slots = std::uint64_t{1} << 20;
 constexpr std::uint64_t small_index_growth = 8;
 constexpr std::uint64_t large_index_growth = 4;
-/// If the search seems to be ending, the index grows by less, or just fills further.
+/// A larger index has few bits left for its tags, and only doubles.
+constexpr std::uint64_t huge_index_slots = std::uint64_t{1} << 27;
+/// So does any if the search seems to be ending, unless it can just fill further.
 constexpr std::uint64_t last_index_growth = 2;
 constexpr double last_key_load = 0.88;
 constexpr std::uint64_t keys_per_rebuild_task = 1 << 15;
@@ -46,7 +48,7 @@ template <class Slot>
 class KeyTable::Index {
  public:
   Index(Slot* slots, std::uint64_t count)
-      : slots_(slots), count_(count), id_mask_(static_cast<Slot>(std::bit_floor(count) * 2 - 1)) {}
+      : slots_(slots), count_(count), id_mask_(static_cast<Slot>(std::bit_ceil(count) - 1)) {}
 
   [[nodiscard]] std::uint64_t home(std::uint64_t hash) const {
     return scale(hash, count_ / bucket_slots) * bucket_slots;
@@ -367,10 +369,11 @@ bool KeyTable::reserve(std::uint64_t more) {
   const std::uint64_t foreseen = std::max(keys, foreseen_keys_);
   if (foreseen <= keys_at_load(slots_, last_key_load))
     index_limit_ = std::max(index_limit_, keys_at_load(slots_, last_key_load));
-  const std::uint64_t growth = slots_ < small_index_slots ? small_index_growth
-                               : foreseen <= keys_at_load(last_index_growth * slots_, usual_key_load)
-                                   ? last_index_growth
-                                   : large_index_growth;
+  const std::uint64_t growth =
+      slots_ < small_index_slots ? small_index_growth
+      : slots_ >= huge_index_slots || foreseen <= keys_at_load(last_index_growth * slots_, usual_key_load)
+          ? last_index_growth
+          : large_index_growth;
   // Each step of the log's growth stops all threads, so it takes more than it needs if it can.
   const bool fits =
       keys <= most_keys_ &&

@@ -16,9 +16,10 @@ constexpr double first_table_share = 0.7;
 constexpr double fullness_for_folding = 0.75;
 /// The table is also folded before less than the budget divided by this is left for other uses.
 constexpr std::uint64_t budget_per_margin_of_fold = 16;
-/// StoreKind::compact folds when the table has this many keys, and this share of all. Fewer would make folds
-/// slow.
+/// StoreKind::compact folds when all ranks' tables have this many keys, and this share of all. Fewer would
+/// make folds slow.
 constexpr std::uint64_t fewest_keys_of_early_fold = 1 << 20;
+constexpr std::uint64_t fewest_keys_of_rank_fold = 1 << 16;
 constexpr std::uint64_t states_per_key_of_early_fold = 16;
 
 static_assert(OldKeys::largest_batch >= KeyTable::largest_batch);
@@ -190,7 +191,8 @@ bool PackedStore::should_fold() const noexcept {
   if (!can_fold() || table_.size() == 0) return false;
   const bool early =
       options_.requested == StoreKind::compact && !detects_duplicates_late() &&
-      table_.size() >= std::max(fewest_keys_of_early_fold, size() / states_per_key_of_early_fold);
+      table_.size() >= std::max({fewest_keys_of_early_fold / options_.ranks, fewest_keys_of_rank_fold,
+                                 size() / states_per_key_of_early_fold});
   // The ends of millions of levels, for example, take what the table's share was counting on.
   const std::uint64_t key_bytes = table_.size() * words() * sizeof(KeyWord);
   const std::uint64_t margin = budget_.total() / budget_per_margin_of_fold;

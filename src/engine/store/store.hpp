@@ -32,6 +32,8 @@ struct StoreOptions {
   Folding folding = Folding::when_due;
   SpillSpace* spill = nullptr;
   TaskRunner* runner = nullptr;
+  /// Each has a store, with about the same share of the states.
+  unsigned ranks = 1;
 };
 
 /// The states that one rank has seen, numbered in order of arrival. It grows as far as its budget allows.
