@@ -1,6 +1,7 @@
 """What helps with a test that fails: descriptors of the protocol's own, replay, and stand-alone cases."""
 
 import json
+import shlex
 import subprocess
 import sys
 import unittest
@@ -63,6 +64,13 @@ class Debugging(SuiteTest):
         self.assertRegex(results["crash"]["message"], r"signal 6 .*, at \?crash")
         self.assertIn("working on input", results["crash"]["stderr"])
         self.assertIn("--protocol-fds --", run.out)
+
+    def test_the_command_that_repeats_a_test_waits_as_long(self):
+        waits = ["--quiet-ms=7", "--quiet-ms=a=9", "--reply-ms=60000"]
+        run = self.trawl("test", "tests.jsonl", "--protocol-fds", *waits, *self.adapter, code=10)
+        again = shlex.split(run.out.partition("again: ")[2].splitlines()[0])
+        self.assertEqual([word for word in again if "-ms" in word], waits)
+        self.assertIn("1 test: 0 passed, 1 failed", self.trawl(*again[1:], code=10).out)
 
     def test_a_debugger_gets_the_terminal(self):
         words = ["test", "tests.jsonl", "--only", "passes", "--debug"]

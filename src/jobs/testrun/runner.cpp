@@ -152,6 +152,14 @@ std::vector<suite::TestCase> read_tests(Session& session, const suite::Suite& su
 std::string command_for(const std::string& suite, const std::string& id, const AdapterOptions& adapter) {
   std::vector<std::string> words{"trawl", "test", suite, "--only", id};
   if (adapter.streams != AdapterStreams::standard) words.emplace_back("--protocol-fds");
+  const auto add_wait = [&words](const char* option, const std::string& label, Milliseconds wait) {
+    words.push_back(fmt::format("{}={}{}", option, label, wait.count()));
+  };
+  const AdapterOptions usual;
+  if (adapter.quiet != usual.quiet) add_wait("--quiet-ms", "", adapter.quiet);
+  for (const auto& [label, wait] : adapter.quiet_after) add_wait("--quiet-ms", label + '=', wait);
+  if (adapter.reply != usual.reply && adapter.streams != AdapterStreams::terminal)
+    add_wait("--reply-ms", "", adapter.reply);
   words.emplace_back("--");
   words.insert(words.end(), adapter.command.begin(), adapter.command.end());
   return shell_quoted(words);
