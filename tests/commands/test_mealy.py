@@ -57,11 +57,30 @@ class Mealy(CommandTest):
         self.trawl("monitor", "m.dot", typed='?GET /x\n!200 "OK"\np&q\nr\n')
         self.trawl("monitor", "m.dot", typed="quiet\np&q\n")
 
+    def test_an_output_may_have_slashes(self):
+        for first, second in (("hi/a / b", "hi/c"), ("hi / a / b", "hi / c")):
+            self.write("m.dot", f'digraph {{ s -> t [label="{first}"]; t -> t [label="{second}"] }}')
+            self.trawl("monitor", "m.dot", typed="?hi\n!a / b\n?hi\n!c\n")
+        self.write("m.dot", 'digraph { s -> s [label="GET / 400"]; s -> s [label="GET/x / 200"] }')
+        self.trawl("monitor", "m.dot", typed="?GET/x\n!200\n")
+
+    def test_the_initial_state_need_not_come_first(self):
+        arrows = 'a -> b [label="x/1"]; b -> a [label="x/2"]'
+        for body in (
+            f"node [shape=point]; entry; node [shape=circle]; {arrows}; entry -> b",
+            f"{{ node [style=invis] entry }} {arrows}; entry -> b",
+            f'{arrows}; b [initial="true"]',
+        ):
+            self.trawl("monitor", self.write("m.dot", f"digraph {{ {body} }}"), typed="x\n2\nx\n1\n")
+
     def test_what_is_no_mealy_machine_is_refused(self):
         for body, cause in (
             ("a -> b [label=x]", "not one input and one output"),
             ('a -> b [label="x/y/z"]', "not one input and one output"),
+            ('a -> b [label="GET / / 200"]', "not one input and one output"),
             ("a -> b", "no label"),
+            ('node [shape=none]; a -> b [label="x/y"]; b -> a', "no label"),
+            ('a [initial=true]; __start0 -> b; a -> b [label="x/y"]', "second state"),
             ('__start0 -> a; __start1 -> b; a -> b [label="x/y"]', "second state"),
             ('a -> b [label="x/y]', "not closed"),
             ("{" * 600, "limit of 500"),

@@ -143,11 +143,27 @@ class DotParser {
     if (token_.is_name()) take();
     block(0);
     if (token_.kind != DotToken::Kind::end) expected("the end of the file");
+    // What an arrow leads to is a state, however it is drawn.
+    for (const DotGraph::Arrow& arrow : graph_.arrows) looks_[arrow.to] = {};
+    for (std::size_t i = 0; i < looks_.size(); ++i)
+      graph_.nodes[i].is_invisible |= looks_[i].has_no_outline || looks_[i].is_hidden;
     return std::move(graph_);
   }
 
  private:
   using Attributes = std::map<std::string, DotToken>;
+
+  /// Whether a node can be seen. The other attributes do not count.
+  struct Looks {
+    bool has_no_outline = false, is_hidden = false;
+
+    void take(Attributes given) {
+      if (const std::string& shape = given["shape"].text; !shape.empty())
+        has_no_outline = shape == "none" || shape == "point" || shape == "plaintext" || shape == "plain";
+      if (const std::string& style = given["style"].text; !style.empty())
+        is_hidden = style.starts_with("invis");
+    }
+  };
 
   DotToken take() { return std::exchange(token_, lexer_.next()); }
   bool at(std::string_view text) const {
@@ -184,21 +200,28 @@ class DotParser {
   void block(std::size_t depth) {
     if (depth > deepest_subgraph)
       lexer_.fail(token_.line, fmt::format("subgraphs nest deeper than the limit of {}", deepest_subgraph));
+    const Looks outer = defaults_;
     for (expect("{"); !accept("}"); accept(";")) {
       if (accept("subgraph") && token_.is_name()) take();
       if (at("{"))
         block(depth + 1);
-      else if (accept("graph") || accept("node") || accept("edge"))
+      else if (accept("node"))
+        defaults_.take(attributes());
+      else if (accept("graph") || accept("edge"))
         attributes();
       else if (!at(";"))
         statement();
     }
+    defaults_ = outer;
   }
 
   std::uint32_t node(const DotToken& token) {
     while (accept(":")) name();  // a port
     const auto [entry, is_new] = numbers_.try_emplace(token.text, graph_.nodes.size());
-    if (is_new) graph_.nodes.push_back({token.text, token.text.empty() || token.text.starts_with("__start")});
+    if (is_new) {
+      graph_.nodes.push_back({token.text, token.text.empty() || token.text.starts_with("__start")});
+      looks_.push_back(defaults_);
+    }
     return entry->second;
   }
 
@@ -210,15 +233,16 @@ class DotParser {
     Attributes own = attributes();
     for (std::size_t i = 1; i < path.size(); ++i)
       graph_.arrows.push_back({path[i - 1], path[i], first.line, lines_of(own["label"])});
-    const std::string& shape = own["shape"].text;
-    if (path.size() == 1 &&
-        (shape == "none" || shape == "point" || shape == "plaintext" || own["style"].text == "invis"))
-      graph_.nodes[path.front()].is_invisible = true;
+    if (path.size() != 1) return;
+    if (lowered(own["initial"].text) == "true") graph_.nodes[path.front()].marked_initial_at = first.line;
+    looks_[path.front()].take(std::move(own));
   }
 
   DotLexer lexer_;
   DotToken token_;
   DotGraph graph_;
+  Looks defaults_;  ///< of the nodes that are yet to be named
+  std::vector<Looks> looks_;
   std::unordered_map<std::string, std::uint32_t> numbers_;
 };
 

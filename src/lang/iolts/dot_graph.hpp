@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -12,6 +13,7 @@ struct DotGraph {
   struct Node {
     std::string name;
     bool is_invisible = false;  ///< such as the tail of the arrow that marks an initial state
+    std::optional<std::uint32_t> marked_initial_at;  ///< the line of its `initial=true`
   };
   struct Arrow {
     std::uint32_t from = 0, to = 0;

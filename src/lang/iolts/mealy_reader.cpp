@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <unordered_map>
+#include <unordered_set>
 #include <utility>
 
 #include "lang/iolts/dot_graph.hpp"
@@ -20,8 +21,14 @@ class MealyReader {
   }
 
   Automaton read() && {
-    for (const DotGraph::Node& node : graph_.nodes) automaton_.state_names.push_back(node.name);
-    std::optional<std::uint32_t> initial;
+    for (const DotGraph::Node& node : graph_.nodes) {
+      line_ = node.marked_initial_at.value_or(line_);
+      if (node.marked_initial_at) mark_initial(static_cast<std::uint32_t>(automaton_.state_names.size()));
+      automaton_.state_names.push_back(node.name);
+    }
+    for (const DotGraph::Arrow& arrow : graph_.arrows)
+      for (const std::string_view line : arrow.label)
+        if (std::ranges::count(line, '/') == 1) known_starts_.insert(start_of(line));
     for (const DotGraph::Arrow& arrow : graph_.arrows) {
       line_ = arrow.line;
       const DotGraph::Node& source = graph_.nodes[arrow.from];
@@ -30,11 +37,11 @@ class MealyReader {
       else if (std::ranges::any_of(arrow.label,
                                    [](const std::string& text) { return text.find('/') != text.npos; }))
         fail("the arrow to the initial state cannot have an input or an output");
-      else if (std::exchange(initial, arrow.to).value_or(arrow.to) != arrow.to)
-        fail("a second state is marked as the initial one");
+      else
+        mark_initial(arrow.to);
     }
     if (automaton_.transitions.empty()) fail("this graph has no transitions");
-    automaton_.initial = initial ? *initial : first_state();
+    automaton_.initial = initial_ ? *initial_ : first_state();
     automaton_.sort_transitions();
     return std::move(automaton_);
   }
@@ -43,6 +50,11 @@ class MealyReader {
   [[noreturn]] void fail(std::string message, std::string hint = {}) const {
     throw InputError(Diagnostic{
         .place = {automaton_.file, line_}, .message = std::move(message), .hint = std::move(hint)});
+  }
+
+  void mark_initial(std::uint32_t state) {
+    if (std::exchange(initial_, state).value_or(state) != state)
+      fail("a second state is marked as the initial one");
   }
 
   /// Without an arrow, tools write the initial state first.
@@ -57,6 +69,21 @@ class MealyReader {
     return text.substr(0, text.find_last_not_of(" \t") + 1);
   }
 
+  /// Up to the first slash, and with it.
+  static std::string_view start_of(std::string_view line) { return line.substr(0, line.find('/') + 1); }
+
+  /// The slash between input and output. Learners join several outputs with slashes too, but they try each
+  /// input in each state, so another label mostly shows where the input ends.
+  std::size_t dividing_slash(std::string_view line) const {
+    const bool is_clear = line.find("/ /") == line.npos;
+    if (is_clear && known_starts_.contains(start_of(line))) return line.find('/');
+    const std::size_t at = line.find(" / ");
+    if (!is_clear || at == line.npos || (at + 1 != line.find('/') && at != line.rfind(" / ")))
+      fail(fmt::format("the label '{:.60}' is not one input and one output", line),
+           "write \"INPUT / OUTPUT\"; with blanks around that slash, the names may have others");
+    return at + 1;
+  }
+
   void add_arrow(const DotGraph::Arrow& arrow) {
     const std::vector<std::string>& lines = arrow.label;
     // Some tools write the output under the input.
@@ -64,13 +91,8 @@ class MealyReader {
       return add_transitions(arrow, lines[0], lines[1]);
     if (lines.empty()) fail("this arrow has no label", "a Mealy machine's label is \"INPUT / OUTPUT\"");
     for (const std::string_view line : lines) {
-      const bool is_spaced = line.find(" / ") != line.npos;
-      const std::string_view slash = is_spaced ? " / " : "/";
-      const std::size_t at = line.find(slash);
-      if (at == line.npos || at != line.rfind(slash))
-        fail(fmt::format("the label '{:.60}' is not one input and one output", line),
-             "write \"INPUT / OUTPUT\"; with blanks around that slash, the names may have others");
-      add_transitions(arrow, line.substr(0, at), line.substr(at + slash.size()));
+      const std::size_t at = dividing_slash(line);
+      add_transitions(arrow, line.substr(0, at), line.substr(at + 1));
     }
   }
 
@@ -101,6 +123,8 @@ class MealyReader {
   const DotGraph graph_;
   Automaton automaton_;
   std::unordered_map<std::string, std::uint32_t> label_numbers_;
+  std::unordered_set<std::string_view> known_starts_;  ///< of the labels with one slash
+  std::optional<std::uint32_t> initial_;
   std::uint32_t line_ = 1;
 };
 
