@@ -181,6 +181,33 @@ class Formats(LogTest):
     def test_a_file_that_is_cut_short_is_refused(self):
         for name in ("log.xes", "log.xes.gz", "spans.json", "records.jsonl"):
             self.monitor("r.msc", name, FORMATS[name](GOOD)[:-9], code=2)
+        log = as_csv(GOOD) + "c,Create F"
+        for run in self.by_all("log.csv", log, code=2):
+            self.assertIn("log.csv:6: error: the file ends within this row", run.err)
+        self.by_all(
+            "log.csv", as_csv(GOOD).replace(":00,12.5\r\na", ":00\r\na", 1)[: -len(",12.5\r\n")], code=0
+        )
+
+    def test_no_part_of_a_gzipped_file_is_passed_over(self):
+        first, second = as_csv(GOOD).encode(), as_csv([("c", "Create Fine", 0), ("c", "pay", 99)]).encode()
+        self.monitor("r.msc", "log.csv.gz", first + second, code=10)
+        self.monitor("r.msc", "log.csv.gz", gzip.compress(first) + gzip.compress(second), code=10)
+        for rest in second, gzip.compress(second)[1:], gzip.compress(second)[:1]:
+            run = self.monitor("r.msc", "log.csv.gz", gzip.compress(first) + rest, code=2)
+            self.assertIn("damaged", run.err)
+
+    def test_events_do_not_each_hold_what_they_inherit(self):
+        note, count = "x" * 200_000, 1000
+        span = {"name": "pay", "traceId": "a"}
+        attributes = [{"key": "note", "value": {"stringValue": note}}]
+        groups = (
+            {"scopeSpans": [{"spans": [span] * count}], "resource": {"attributes": attributes}},
+            {"scopeSpans": [{"spans": [span | {"attributes": attributes, "events": [span] * (count - 1)}]}]},
+        )
+        trace = xes_trace("a", [f'<string key="note" value="{note}"/>', *[xes_event("pay", 0)] * count])
+        for log in xes_log([trace]), *(json.dumps({"resourceSpans": [group]}) for group in groups):
+            run = self.monitor("r.pml", "log", log, "--field=time=", "--memory=100M", code=10)
+            self.assertEqual(run.json["summary"]["events"], count)
 
     def test_standard_input_and_several_files(self):
         self.write("r.msc", RULES["r.msc"])
@@ -239,6 +266,16 @@ class Spans(LogTest):
         for written in as_spans, as_log_records:
             self.by_all("log.json", written(events), code=0)
         self.monitor("r.pml", "log.json", as_spans([("a", "Create Fine", 0), ("A", "pay", 1)]), code=10)
+
+    def test_a_trace_id_of_zeros_is_no_key(self):
+        events = [("0" * 32, name, day) for day, name in enumerate(("Create Fine", "Create Fine", "pay"))]
+        self.assertIn("has no key", self.monitor("r.msc", "log.json", as_log_records(events), code=11).err)
+
+    def test_other_json_between_the_documents_is_refused(self):
+        log = as_log_records(GOOD)
+        self.by_all("log.json", log + '{}\n{"resourceMetrics": [{"resource": {}}]}\n', code=0)
+        for run in self.by_all("log.json", log + '{"event": "pay", "args": [1]}\n', code=2):
+            self.assertIn("log.json:5: error: this is not OTLP", run.err)
 
     def test_no_attribute_hides_that_a_span_failed(self):
         log = json.loads(
@@ -310,6 +347,48 @@ class Tables(LogTest):
             for words, code in (("", 2), ("--time-unit=s", 0), ("--time-unit=d", 10)):
                 self.monitor(rules, "log.csv", log, *words.split(), code=code)
         self.monitor("r.pml", "log.csv", log, code=0)
+
+    def test_a_date_without_separators_is_not_taken_for_seconds(self):
+        log = "event,date,amount\nCreate Fine,20300101,1\npay,20300501,\n"
+        for rules in ("r.msc", "r.erop"):
+            for words, code in (("", 2), ("--time-unit=s", 0), ("--time-format=%Y%m%d", 10)):
+                self.monitor(rules, "log.csv", log, *words.split(), code=code)
+
+    def test_a_time_of_day_is_not_left_out(self):
+        log = "event,Date,Start,amount\nCreate Fine,2030-01-01,1:00,1\npay,2030-01-31,23:00,\n"
+        for rules in ("r.msc", "r.erop"):
+            self.assertIn('"Start" may be the time of day', self.monitor(rules, "log.csv", log, code=2).err)
+            self.monitor(rules, "log.csv", log, "--field=time=Start", code=10)
+            self.monitor(rules, "log.csv", log, "--field=time=Date", code=0)
+
+    def test_an_empty_cell_is_no_key(self):
+        log = "case,event,time,amount\na,Create Fine,0,1\n,noise,1,\n,Create Fine,2,1\n"
+        for run in self.by_all("log.csv", log, "--hide=noise", code=2):
+            self.assertIn("log.csv:4: error: this row's cell for the key is empty", run.err)
+        self.by_all(
+            "log.csv", log.replace("\n,Create Fine", "\n,pay"), "--hide=noise", "--field=key=", code=0
+        )
+
+    def test_a_column_may_be_repeated(self):
+        log = "Case ID,Activity,Complete Timestamp,amount,Activity\n1,Create Fine,0,1,Create Fine\n1,pay,1,,"
+        self.by_all("log.csv", log + "pay", code=0)
+        for run in self.by_all("log.csv", log + "appeal", code=2):
+            self.assertIn('log.csv:3: error: two columns are named "Activity"', run.err)
+
+    def test_a_row_that_only_starts_an_activity_does_not_do_it(self):
+        rows = "\n0,a,Create Fine,COMPLETE,2030-01-01,1\n1,a,pay,START,2030-01-02,\n2,a,pay,COMPLETE,{},\n"
+        for header, *words in (
+            [",case:concept:name,concept:name,lifecycle:transition,time:timestamp,amount"],
+            [
+                "id,case concept:name,event concept:name,event lifecycle:transition,event time:timestamp,amount"
+            ],
+            [",case,Task,lifecycle:transition,time,amount", "--field=event=Task"],
+        ):
+            timely, late = (header + rows.format(day) for day in ("2030-01-03", "2030-03-01"))
+            for rules in ("r.msc", "r.erop"):
+                self.monitor(rules, "log.csv", timely, *words, code=0)
+                self.monitor(rules, "log.csv", late, *words, code=10)
+            self.assertIn('"pay START"', self.monitor("r.pml", "log.csv", timely, *words, code=10).out)
 
     def test_times_are_needed_only_for_timers(self):
         log = self.write("log.csv", "event,amount\nCreate Fine,1\npay,\n")
@@ -383,6 +462,8 @@ class Xes(LogTest):
             for rules in ("r.msc", "r.erop"):
                 self.monitor(rules, "log.xes", log, code=code)
         self.monitor("r.pml", "log.xes", log, "--hide= start$", code=0)
+        run = self.monitor("r.pml", "log.xes", log, "--field=event=concept:name", code=10)
+        self.assertIn('"pay" after 2 events', run.out)
 
     def test_escapes_and_encodings(self):
         log = as_xes([("é<&>", "Create Fine", 0), ("x", "Create Fine", 40)])

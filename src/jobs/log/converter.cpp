@@ -5,6 +5,9 @@
 #include <algorithm>
 #include <utility>
 
+#include "jobs/log/dates.hpp"
+#include "jobs/log/lifecycle.hpp"
+
 namespace trawl::logs {
 namespace {
 
@@ -38,18 +41,31 @@ void Converter::feed(const Block& piece) {
                : format_ == Format::xes ? xes_decoder(*file_, marks_cases)
                                         : otlp_decoder(*file_);
   }
-  // Each event gets a copy of its trace's or resource's attributes, so few are decoded at a time.
+  unread_.assign(piece.buffer, 0, piece.size);
+  next_byte_ = 0;
+}
+
+/// A row has a copy of the header and a line one of its trace's attributes, so both are made as they are
+/// needed.
+bool Converter::convert_next() {
   constexpr std::size_t slice = 4096;
-  for (std::size_t at = 0; at < piece.size; at += slice) {
-    decoder_->feed({piece.buffer.data() + at, std::min(slice, piece.size - at)}, decoded_);
-    convert_decoded();
+  while (next_record_ == decoded_.size()) {
+    decoded_.clear();
+    next_record_ = 0;
+    if (next_byte_ == unread_.size()) return false;
+    const std::string_view bytes = std::string_view(unread_).substr(next_byte_, slice);
+    next_byte_ += bytes.size();
+    decoder_->feed(bytes, decoded_);
   }
+  convert(std::move(decoded_[next_record_++]));
+  return true;
 }
 
 void Converter::finish_file() {
   if (!decoder_) return;
   std::exchange(decoder_, {})->finish(decoded_);
-  convert_decoded();
+  while (convert_next()) {
+  }
   if (const Direction seen = std::exchange(direction_, {});
       format_ == Format::csv && !seen.rises && seen.falls_within_a_case && seen.first_tie != 0)
     Line{{}, file_, seen.first_tie}.fail(
@@ -120,35 +136,55 @@ std::string Converter::missing_event(const Record& record, const Chosen& chosen)
   return says_more ? "this row names no event" : "";
 }
 
-/// A spreadsheet may write a date as the days since 1900. Taken for seconds, no deadline would ever pass.
-void Converter::refuse_serial_date(const Record& record, const Chosen& chosen) {
+/// A table may write a date as the days since 1900, or as 20300131. Taken for seconds, no deadline would
+/// pass.
+void Converter::refuse_date_as_number(const Record& record, const Chosen& chosen) {
   constexpr Nanoseconds year_1970 = 25'569 * one_second, year_2100 = 73'051 * one_second;
   const std::string* const time = text_of(chosen[number_of(Field::time)]);
   if (time == nullptr || format_ != Format::csv || std::exchange(has_seen_a_time_, true)) return;
-  if (const std::optional<Moment> first = fields_.moment(*time);
-      first && !first->is_date && first->time >= year_1970 && first->time <= year_2100)
-    Line{{}, file_, record.line}.fail(
-        fmt::format("the time {} may be seconds, or a spreadsheet's count of days", *time),
-        "give --time-unit s or --time-unit d");
+  const std::optional<Moment> first = fields_.moment(*time);
+  if (!first || first->is_date) return;
+  const Line line{{}, file_, record.line};
+  if (first->time >= year_1970 && first->time <= year_2100)
+    line.fail(fmt::format("the time {} may be seconds, or a spreadsheet's count of days", *time),
+              "give --time-unit s or --time-unit d");
+  if (time->size() == std::string_view("20300131").size() && read_date(*time, "%Y%m%d"))
+    line.fail(fmt::format("the time {} may be seconds, or a date", *time),
+              "give --time-unit s or --time-format %Y%m%d");
 }
 
-void Converter::convert_decoded() {
-  const bool is_sorted = std::ranges::count(options_.sorted, format_) != 0;
-  for (const Record& record : decoded_) {
-    const Chosen chosen = choose_fields(record);
-    if (!options_.ignores_durations && !fields_.options().stated_unit) refuse_serial_date(record, chosen);
-    Converted made{{.line = record.line, .file = file_, .form = record.form, .format = format_},
-                   record.form == Line::Form::fault ? record.fault : missing_event(record, chosen)};
-    if (made.text.empty())
-      made.text = json_for(record, chosen);
-    else
-      made.head.form = Line::Form::fault;
-    if (made.text.size() > longest_line)
-      Line{{}, file_, record.line}.fail(
-          fmt::format("this event is over the limit of {} MiB", longest_line >> 20));
-    is_sorted ? sort_in(std::move(made), chosen) : ready_.push_back(std::move(made));
-  }
-  decoded_.clear();
+/// As in "Pay start". Who names a column that would have been found anyway asks for its text alone.
+void Converter::add_step_to_name(Record& record, const Chosen& chosen) const {
+  const Record::Entry* const name = chosen[number_of(Field::event)];
+  const auto step = std::ranges::find_if(record.entries, [name](const Record::Entry& entry) {
+    return &entry != name && entry.text && is_unfinished_step(entry.name, *entry.text);
+  });
+  if (step == record.entries.end() || text_of(name) == nullptr ||
+      (fields_.is_promised(Field::event) && is_usual_name(name->name, Field::event)))
+    return;
+  for (Record::Entry& entry : record.entries)
+    if (&entry == name) entry.text = *entry.text + ' ' + *step->text;
+}
+
+void Converter::convert(Record record) {
+  for (const auto& shared : record.inherited)
+    record.entries.insert(record.entries.end(), shared->begin(), shared->end());
+  const Chosen chosen = choose_fields(record);
+  add_step_to_name(record, chosen);
+  if (!options_.ignores_durations && !fields_.options().stated_unit) refuse_date_as_number(record, chosen);
+  Converted made{{.line = record.line, .file = file_, .form = record.form, .format = format_},
+                 record.form == Line::Form::fault ? record.fault : missing_event(record, chosen)};
+  if (made.text.empty())
+    made.text = json_for(record, chosen);
+  else
+    made.head.form = Line::Form::fault;
+  if (made.text.size() > longest_line)
+    Line{{}, file_, record.line}.fail(
+        fmt::format("this event is over the limit of {} MiB", longest_line >> 20));
+  if (std::ranges::count(options_.sorted, format_) != 0)
+    sort_in(std::move(made), chosen);
+  else
+    ready_.push_back(std::move(made));
 }
 
 /// A record without a time stays behind the one before it, for the monitor to refuse if it needs one.
@@ -172,6 +208,7 @@ bool Converter::take(Block& block) {
   block.origins.clear();
   block.buffer.clear();
   while (block.buffer.size() < options_.block_size) {
+    if (ready_.empty() && convert_next()) continue;
     if (ready_.empty() && is_finished_ && sorter_) {
       std::optional<Converted> next = sorter_->take();
       next ? ready_.push_back(std::move(*next)) : sorter_.reset();

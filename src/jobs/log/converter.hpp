@@ -16,7 +16,7 @@ class Converter {
   /// The options must outlive it.
   explicit Converter(const ReaderOptions& options) : options_(options), fields_(*options.fields) {}
 
-  /// Takes a piece of a file. Both throw InputError.
+  /// Takes a piece of a file, once take() has returned false. All three throw InputError.
   void feed(const Block& piece);
   /// Ends the input, after which the sorted records can be taken.
   void finish();
@@ -30,11 +30,14 @@ class Converter {
   using Ranks = std::array<std::optional<std::size_t>, field_count>;
 
   void finish_file();
-  void convert_decoded();
+  /// False if more of the file is needed.
+  bool convert_next();
+  void convert(Record record);
   [[nodiscard]] Chosen choose_fields(const Record& record);
   [[nodiscard]] std::string json_for(const Record& record, const Chosen& chosen);
   [[nodiscard]] std::string missing_event(const Record& record, const Chosen& chosen) const;
-  void refuse_serial_date(const Record& record, const Chosen& chosen);
+  void refuse_date_as_number(const Record& record, const Chosen& chosen);
+  void add_step_to_name(Record& record, const Chosen& chosen) const;
   void sort_in(Converted converted, const Chosen& chosen);
 
   const ReaderOptions& options_;
@@ -42,7 +45,9 @@ class Converter {
   const std::string* file_ = nullptr;
   Format format_ = Format::automatic;
   std::unique_ptr<Decoder> decoder_;
+  std::string unread_;
   std::vector<Record> decoded_;
+  std::size_t next_byte_ = 0, next_record_ = 0;
   std::unordered_map<std::string, Ranks> ranks_;
   LineParser parser_;
 

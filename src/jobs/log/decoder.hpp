@@ -18,10 +18,13 @@ struct Record {
     /// The field that the format itself says it is.
     std::optional<Field> standard;
   };
-  std::vector<Entry> entries;
+  using Entries = std::vector<Entry>;
+  Entries entries;
   std::uint64_t line = 0;
   Line::Form form = Line::Form::record;
   std::string fault;  ///< with Line::Form::fault
+  /// Further entries, which it shares with the other events of its trace, span or resource.
+  std::vector<std::shared_ptr<const Entries>> inherited;
 };
 
 /// So many events wait for the attributes of their trace or resource, which may be written after them.
@@ -42,8 +45,5 @@ class Decoder {
 /// get different keys.
 [[nodiscard]] std::unique_ptr<Decoder> xes_decoder(const std::string& file, bool marks_cases);
 [[nodiscard]] std::unique_ptr<Decoder> otlp_decoder(const std::string& file);
-
-/// Whether the event is a step in the life of an XES activity, other than its completion.
-[[nodiscard]] bool is_unfinished_activity(const Value& record);
 
 }  // namespace trawl::logs

@@ -22,9 +22,10 @@ constexpr std::array<std::array<std::string_view, 2>, field_count> option_names{
 
 /// By Field, what tables call it, the likeliest first. A monitor's own name comes before all but XES's.
 const std::array<std::vector<std::string_view>, field_count> usual_names{{
-    {"time:timestamp", "timestamp", "@timestamp", "time", "ts", "datetime", "complete timestamp", "date"},
+    {"time:timestamp", "timestamp", "@timestamp", "time", "ts", "datetime", "complete timestamp",
+     "event time:timestamp", "date"},
     {"case:concept:name", "case id", "case", "key", "instance", "trace id"},
-    {"concept:name", "event", "activity", "event name", "activity name", "type"},
+    {"concept:name", "event concept:name", "event", "activity", "event name", "activity name", "type"},
     {"", "from", "originator", "sender"},
     {"", "to", "responder", "receiver", "recipient"},
     {"", "args"},
@@ -41,6 +42,11 @@ std::string_view unqualified(std::string_view path) {
 }  // namespace
 
 std::string_view name_of(Field field) { return option_names[number_of(field)][0]; }
+
+bool is_usual_name(std::string_view name, Field field) {
+  return std::ranges::any_of(usual_names[number_of(field)],
+                             [name](std::string_view usual) { return has_same_letters(name, usual); });
+}
 
 void LogOptions::add_field(const std::string& text) {
   const std::size_t equals = text.find('=');
@@ -99,6 +105,14 @@ void Fields::refuse_misplaced(const Value& object, Field field, const Line& line
       line.fail(fmt::format(R"(this line has "{}" in place of "{}")", member.name, path(field)),
                 fmt::format("--field {0}={1} reads it, and --field {0}= says that there is none",
                             name_of(field), member.name));
+}
+
+void Fields::refuse_empty_key(const Value& object, const Line& line) const {
+  const std::string& key = path(Field::key);
+  const Value* const cell = key.empty() || line.form != Line::Form::record ? nullptr : object.find(key);
+  if (cell != nullptr && cell->kind == Value::Kind::null)
+    line.fail("this row's cell for the key is empty",
+              "fill it in each row, also where cells were merged; --field key= says that there is one run");
 }
 
 bool Fields::leaves_party_open(const Value& object, Field end, const Line& line) const {

@@ -44,6 +44,8 @@ class Fields {
   [[nodiscard]] std::optional<std::size_t> rank(std::string_view name, Field field) const;
   /// For an object that lacks the field. Throws InputError if a member has another usual name for it.
   void refuse_misplaced(const Value& object, Field field, const Line& line) const;
+  /// Throws InputError for a row whose key is an empty cell, which may stand for the key of the row above.
+  void refuse_empty_key(const Value& object, const Line& line) const;
   /// Whether the event may be taken to have any party at this end, which it does not name. Throws likewise.
   [[nodiscard]] bool leaves_party_open(const Value& object, Field end, const Line& line) const;
 
@@ -69,5 +71,7 @@ class Fields {
 
 /// As in `--field`.
 [[nodiscard]] std::string_view name_of(Field field);
+/// Whether a column of this name is taken for the field without `--field`.
+[[nodiscard]] bool is_usual_name(std::string_view name, Field field);
 
 }  // namespace trawl::logs

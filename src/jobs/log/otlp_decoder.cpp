@@ -70,12 +70,15 @@ void add_text(const Value& object, const char* name, Record& record, std::option
     record.entries.push_back({name, std::string(text), standard});
 }
 
-/// Its hexadecimal digits may be in either case, and exporters of one trace need not agree.
+/// Its hexadecimal digits may be in either case, and exporters of one trace need not agree. Zeros alone stand
+/// for no trace.
 void add_trace_id(const Value& object, Record& record) {
+  constexpr std::size_t digits = 32;
   std::string id(text_at(object, "traceId"));
-  if (std::ranges::all_of(id, [](unsigned char c) { return std::isxdigit(c) != 0; }) && id.size() == 32)
+  if (std::ranges::all_of(id, [](unsigned char c) { return std::isxdigit(c) != 0; }) && id.size() == digits)
     for (char& digit : id) digit = static_cast<char>(std::tolower(digit));
-  if (!id.empty()) record.entries.push_back({"traceId", std::move(id), Field::key});
+  if (!id.empty() && id != std::string(digits, '0'))
+    record.entries.push_back({"traceId", std::move(id), Field::key});
 }
 
 void add_span(const Value& span, std::uint64_t line, std::vector<Record>& out) {
@@ -86,6 +89,7 @@ void add_span(const Value& span, std::uint64_t line, std::vector<Record>& out) {
   add_attributes(member_of(span, "attributes"), "", shared);
 
   Record& own = out.emplace_back(shared);
+  const auto inherited = std::make_shared<const Record::Entries>(std::move(shared.entries));
   add_text(span, "name", own, Field::event);
   add_time(span, "startTimeUnixNano", own, Field::time);
   add_time(span, "endTimeUnixNano", own);
@@ -97,11 +101,10 @@ void add_span(const Value& span, std::uint64_t line, std::vector<Record>& out) {
 
   if (const Value* const events = member_of(span, "events"))
     for (const Value& event : *events) {
-      Record& inner = out.emplace_back(Record{.line = line});
+      Record& inner = out.emplace_back(Record{.line = line, .inherited = {inherited}});
       add_text(event, "name", inner, Field::event);
       add_time(event, "timeUnixNano", inner, Field::time);
       add_attributes(member_of(event, "attributes"), "", inner);
-      inner.entries.insert(inner.entries.end(), shared.entries.begin(), shared.entries.end());
     }
 }
 
@@ -147,6 +150,11 @@ class OtlpDecoder final : public Decoder {
     char closer;
     Part part;
   };
+  /// What the outermost brackets have held so far.
+  struct Document {
+    std::uint64_t line = 0;
+    bool has_members = false, is_telemetry = false;
+  };
 
   [[noreturn]] void fail(std::string_view why) const {
     Line{{}, &file_, line_}.fail(fmt::format("malformed JSON: {}", why));
@@ -166,7 +174,7 @@ class OtlpDecoder final : public Decoder {
     if (open_.empty() && static_cast<unsigned char>(c) > ' ' && byte_order_mark.find(c) == std::string::npos)
       fail("expected an object");
     if (c != '"') return;
-    is_in_string_ = true;
+    is_in_string_ = document_.has_members = true;
     key_.clear();
   }
 
@@ -182,7 +190,11 @@ class OtlpDecoder final : public Decoder {
 
   void open(bool is_object) {
     if (open_.size() == deepest_line) fail(fmt::format("it nests deeper than the limit of {}", deepest_line));
+    if (open_.empty()) document_ = {.line = line_};
     const Part part = part_for(is_object);
+    if (!is_object && !document_.is_telemetry)
+      document_.is_telemetry = part == Part::group || has_same_letters(key_, "resourceMetrics") ||
+                               has_same_letters(key_, "resourceProfiles");
     open_.push_back({is_object ? '}' : ']', part});
     if (is_object && part == Part::group) is_in_group_ = true;
     if (!is_object || part < Part::resource) return;
@@ -195,6 +207,11 @@ class OtlpDecoder final : public Decoder {
     if (open_.empty() || open_.back().closer != closer) fail(fmt::format("this '{}' closes nothing", closer));
     const Part part = open_.back().part;
     open_.pop_back();
+    // Passed over in silence, it could be the one event that breaks a rule.
+    if (open_.empty() && document_.has_members && !document_.is_telemetry)
+      out.push_back({.line = document_.line,
+                     .form = Line::Form::fault,
+                     .fault = "this is not OTLP: it has neither resourceSpans nor resourceLogs"});
     if (closer != '}' || part == Part::other) return;
     if (part != Part::group) take_item();
     if (part == Part::group || resource_ || waiting_.size() >= most_waiting_records) release(out);
@@ -208,19 +225,21 @@ class OtlpDecoder final : public Decoder {
     const std::size_t size = text_.size();
     text_.append(line_padding + 1, '\n');
     const Value* const object = parser_.try_parse({text_.data(), size});
-    if (object == nullptr)
+    if (object == nullptr) {
       waiting_.push_back({.line = item_line_, .form = Line::Form::fault, .fault = parser_.fault()});
-    else if (part == Part::resource)
-      add_attributes(member_of(*object, "attributes"), "", resource_.emplace(Record{}));
-    else
+    } else if (part == Part::resource) {
+      Record resource;
+      add_attributes(member_of(*object, "attributes"), "", resource);
+      resource_ = std::make_shared<const Record::Entries>(std::move(resource.entries));
+    } else {
       (part == Part::span ? add_span : add_log_record)(*object, item_line_, waiting_);
+    }
     text_.clear();
   }
 
   void release(std::vector<Record>& out) {
     for (Record& record : waiting_) {
-      if (resource_)
-        record.entries.insert(record.entries.end(), resource_->entries.begin(), resource_->entries.end());
+      if (resource_) record.inherited.push_back(resource_);
       out.push_back(std::move(record));
     }
     waiting_.clear();
@@ -232,11 +251,12 @@ class OtlpDecoder final : public Decoder {
   std::vector<Bracket> open_;
   bool is_in_string_ = false, is_escaped_ = false, is_in_group_ = false;
   std::string key_;  ///< the start of the last string
+  Document document_;
 
   Part item_ = Part::other;  ///< what `text_` is collecting
   std::uint64_t item_line_ = 0;
   std::string text_;
-  std::optional<Record> resource_;
+  std::shared_ptr<const Record::Entries> resource_;
   std::vector<Record> waiting_;
 };
 

@@ -4,7 +4,6 @@
 #include <fmt/core.h>
 #include <poll.h>
 #include <sys/stat.h>
-#include <zlib.h>
 
 #include <algorithm>
 #include <cerrno>
@@ -12,6 +11,7 @@
 
 #include "base/descriptor.hpp"
 #include "jobs/log/files.hpp"
+#include "jobs/log/gzip_reader.hpp"
 
 namespace trawl::logs {
 namespace {
@@ -110,10 +110,9 @@ class FileStream final : public Stream {
     file_ = Descriptor(path == "-" ? ::dup(STDIN_FILENO)
                                    : ::open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK));
     if (!file_ || ::fstat(file_.get(), &status_) != 0) fail_to_read_log(name());
-    if (S_ISREG(status_.st_mode) && is_gzipped(path)) {
-      inflated_.reset(gzdopen(::dup(file_.get()), "rb"));
-      if (!inflated_) fail_to_read_log(name());
-    }
+    // A browser may unpack a download and leave its name.
+    if (char first = 0; is_gzipped(path) && ::pread(file_.get(), &first, 1, 0) == 1 && first == '\x1F')
+      inflated_.emplace(file_.get());
     next_line_ = 1;
     last_bytes_.clear();
   }
@@ -142,11 +141,9 @@ class FileStream final : public Stream {
   }
 
   std::size_t inflate_into(char* buffer, std::size_t wanted) {
-    const int count = gzread(inflated_.get(), buffer, static_cast<unsigned>(wanted));
-    int error = Z_OK;
-    gzerror(inflated_.get(), &error);
-    if (error != Z_OK) refuse_log(name(), "this gzipped file is damaged or cut short");
-    return static_cast<std::size_t>(count);
+    const std::optional<std::size_t> count = inflated_->read(buffer, wanted);
+    if (!count) refuse_log(name(), "this gzipped file is damaged or cut short");
+    return *count;
   }
 
   /// Makes a block of the lines that `count` new bytes complete. False if there are none.
@@ -236,7 +233,7 @@ class FileStream final : public Stream {
   std::vector<std::string> names_;
   std::size_t current_ = 0;
   Descriptor file_;
-  std::unique_ptr<gzFile_s, decltype(&gzclose)> inflated_{nullptr, gzclose};
+  std::optional<GzipReader> inflated_;
   Format format_ = Format::automatic;
   struct stat status_ {};
   std::uint64_t next_line_ = 1;

@@ -14,8 +14,6 @@
 namespace trawl::logs {
 namespace {
 
-constexpr std::string_view lifecycle_key = "lifecycle:transition";
-
 class XesDecoder final : public Decoder {
  public:
   XesDecoder(const std::string& file, bool marks_cases) : file_(file), marks_cases_(marks_cases) {
@@ -133,10 +131,6 @@ class XesDecoder final : public Decoder {
 
   void end_event() {
     Record event = *std::exchange(event_, {});
-    const std::optional<std::string> name = text_in(event, "concept:name");
-    // An activity that was only scheduled, started or aborted has not been done.
-    if (const auto phase = text_in(event, lifecycle_key); name && phase && !is_respelling(*phase, "complete"))
-      event.entries.push_back({"concept:name+lifecycle:transition", *name + ' ' + *phase, Field::event});
     if (levels_.back().level != Level::trace) return out_->push_back(std::move(event));
     waiting_.push_back(std::move(event));
     if (waiting_.size() == most_waiting_records) release_events();
@@ -150,10 +144,11 @@ class XesDecoder final : public Decoder {
         name += fmt::format("#{}", traces_);
       key_ = {"case:concept:name", std::move(name), Field::key};
     }
+    const auto shared = std::make_shared<Record::Entries>(1, *key_);
+    for (const Record::Entry& entry : trace_.entries)
+      if (entry.name != key_->name) shared->push_back(entry);
     for (Record& event : waiting_) {
-      event.entries.push_back(*key_);
-      for (const Record::Entry& entry : trace_.entries)
-        if (entry.name != key_->name) event.entries.push_back(entry);
+      event.inherited.push_back(shared);
       out_->push_back(std::move(event));
     }
     waiting_.clear();
@@ -181,11 +176,6 @@ class XesDecoder final : public Decoder {
 
 std::unique_ptr<Decoder> xes_decoder(const std::string& file, bool marks_cases) {
   return std::make_unique<XesDecoder>(file, marks_cases);
-}
-
-bool is_unfinished_activity(const Value& record) {
-  const Value* const phase = record.find(lifecycle_key);
-  return phase != nullptr && !phase->text.empty() && !is_respelling(phase->text, "complete");
 }
 
 }  // namespace trawl::logs

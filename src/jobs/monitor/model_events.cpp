@@ -38,8 +38,8 @@ bool ModelEventReader::is_observed(std::string_view name) const {
   return !fields_.hides(name) && (prints_.empty() || prints_.match(name) || others_.match(name));
 }
 
-void ModelEventReader::read_object(const logs::Line& line, logs::Format format, ModelEvent& event) {
-  const logs::Value& object = parser_.parse(line);
+void ModelEventReader::read_object(const logs::Value& object, const logs::Line& line, logs::Format format,
+                                   ModelEvent& event) {
   const auto scalar = [&](Field field) {
     const logs::Value* const value = fields_.find(object, field);
     if (value != nullptr && value->kind >= logs::Value::Kind::array)
@@ -89,8 +89,9 @@ ModelEvent ModelEventReader::read(const logs::Line& line, logs::Format format) {
                                       fields_.find(*object, Field::time) != nullptr));
   }
   ModelEvent event;
-  if (is_json_)
-    read_object(line, format, event);
+  const logs::Value* const object = is_json_ ? &parser_.parse(line) : nullptr;
+  if (object != nullptr)
+    read_object(*object, line, format, event);
   else
     event.name = suite::as_utf8(line.text);
   if (event.kind != ModelEvent::Kind::event) return event;
@@ -100,6 +101,8 @@ ModelEvent ModelEventReader::read(const logs::Line& line, logs::Format format) {
   if (is_hidden ||
       !(is_observed(event.name) || (!event.with_arguments.empty() && is_observed(event.with_arguments))))
     event.kind = ModelEvent::Kind::skipped;
+  else if (object != nullptr && !event.key)
+    fields_.refuse_empty_key(*object, line);
   return event;
 }
 

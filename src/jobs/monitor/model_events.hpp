@@ -31,7 +31,7 @@ class ModelEventReader {
   void start_run() { file_ = nullptr; }
 
  private:
-  void read_object(const logs::Line& line, logs::Format format, ModelEvent& event);
+  void read_object(const logs::Value& object, const logs::Line& line, logs::Format format, ModelEvent& event);
   [[nodiscard]] bool is_observed(std::string_view name) const;
 
   const logs::Fields& fields_;

@@ -7,7 +7,7 @@
 
 #include "base/files.hpp"
 #include "base/xml/document.hpp"
-#include "jobs/log/decoder.hpp"
+#include "jobs/log/lifecycle.hpp"
 #include "jobs/log/names.hpp"
 #include "lang/contract/times.hpp"
 
@@ -229,8 +229,8 @@ void EventReader::read_json(const logs::Line& line) {
   Logged logged = logged_from(contract_, source);
   if (const std::string& path = fields_.path(Field::key); !logged.instance && !path.empty()) {
     logs::refuse_respelled_member(object, path, line);
-    // In a table, an empty cell does not say that there is just one run.
-    const bool is_stated = object.find_path(path) != nullptr && line.form == logs::Line::Form::written;
+    if (logged.kind == Logged::Kind::event) fields_.refuse_empty_key(object, line);
+    const bool is_stated = object.find_path(path) != nullptr;
     logged.may_have_instance = !is_stated && (source.has_unread_member() || fields_.is_promised(Field::key));
   }
   // Without times no deadline passes, which is right only if the log really has none.

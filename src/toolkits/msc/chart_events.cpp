@@ -111,6 +111,7 @@ std::string_view Parcel::read_key(const logs::Value& object, const logs::Line& l
     ++keyed;
     return key->text;
   }
+  fields_.refuse_empty_key(object, line);
   logs::refuse_respelled_member(object, path, line);
   arrival.may_have_key = fields_.is_promised(Field::key);
   for (const logs::Value& member : object)

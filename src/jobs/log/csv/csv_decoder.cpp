@@ -5,7 +5,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <set>
+#include <map>
 #include <utility>
 
 #include "jobs/log/decoder.hpp"
@@ -19,6 +19,15 @@ constexpr std::uint64_t most_title_lines = 50;
 constexpr std::size_t most_columns = 16'384;  // as in spreadsheets
 
 using Row = std::vector<std::string>;
+
+/// Such as 9:30, which belongs to the date beside it.
+bool is_time_of_day(const std::string& cell) {
+  const auto is_digit = [&cell](std::size_t at) {
+    return at < cell.size() && cell[at] >= '0' && cell[at] <= '9';
+  };
+  const std::size_t colon = cell.find(':');
+  return colon <= 2 && is_digit(0) && is_digit(colon - 1) && is_digit(colon + 1) && is_digit(colon + 2);
+}
 
 /// libcsv, in its strict mode: otherwise a stray quote would swallow the rows up to the next one.
 class RowParser {
@@ -92,7 +101,8 @@ class CsvDecoder final : public Decoder {
   }
 
   void finish(std::vector<Record>& out) override {
-    if (!line_.empty()) take_line(out);
+    lacks_line_end_ = !line_.empty();
+    if (lacks_line_end_) take_line(out);
     if (row_bytes_ != 0) fail(row_start(), "a quote in this row is not closed");
     if (!parser_ && !widest_.empty()) refuse_header();
   }
@@ -138,9 +148,13 @@ class CsvDecoder final : public Decoder {
     if (number_ > most_title_lines) refuse_header();
   }
 
-  bool column_for(const Row& names, Field field) const {
-    return std::ranges::any_of(names,
-                               [&](const auto& name) { return fields_.rank(name, field).has_value(); });
+  std::optional<std::size_t> column_for(const Row& names, Field field) const {
+    std::optional<std::size_t> column;
+    std::size_t best = SIZE_MAX;
+    for (std::size_t i = 0; i < names.size(); ++i)
+      if (const std::size_t rank = fields_.rank(names[i], field).value_or(SIZE_MAX); rank < best)
+        std::tie(column, best) = std::pair(i, rank);
+    return column;
   }
 
   [[noreturn]] void refuse_header() const { refuse_missing(widest_, widest_line_, Field::event); }
@@ -155,37 +169,59 @@ class CsvDecoder final : public Decoder {
   void check_header() {
     if (header_.size() > most_columns)
       fail(number_, fmt::format("there are more than {} columns", most_columns));
-    for (std::set<std::string_view> seen; const std::string& name : header_)
-      if (!name.empty() && !seen.insert(name).second)
-        fail(number_, fmt::format("two columns are named \"{:.60}\"", name));
     for (const Field field : {Field::time, Field::key, Field::from, Field::to, Field::status})
       if (fields_.is_promised(field) && !column_for(header_, field)) refuse_missing(header_, number_, field);
+    time_column_ = column_for(header_, Field::time);
+    std::map<std::string_view, std::size_t> firsts;
     for (std::size_t i = 0; i < header_.size(); ++i) {
-      if (has_same_letters(header_[i], "date")) day_column_ = i;
-      if (has_same_letters(header_[i], "time")) hour_column_ = i;
+      const std::size_t first = firsts.try_emplace(header_[i], i).first->second;
+      if (first != i && !header_[i].empty()) repeated_columns_.emplace(i, first);
+      if (!day_column_ && has_same_letters(header_[i], "date")) day_column_ = i;
     }
+  }
+
+  /// Why the row can be read in two ways; else empty.
+  std::string ambiguity_in(const Row& cells) const {
+    for (const auto& [repeated, first] : repeated_columns_)
+      if (cells[repeated] != cells[first])
+        return fmt::format("two columns are named \"{:.60}\", and they differ in this row", header_[first]);
+    // At midnight, the events of a day would all be in time.
+    if (day_column_ && day_column_ == time_column_ && !fields_.is_promised(Field::time) &&
+        cells[*day_column_].find(':') == std::string::npos)
+      for (std::size_t i = 0; i < cells.size(); ++i)
+        if (is_time_of_day(cells[i]))
+          return fmt::format(
+              "\"{0:.60}\" may be the time of day; --field 'time={0:.60}' adds it to the date, and "
+              "--field time={1} takes the date alone",
+              header_[i], header_[*day_column_]);
+    return {};
   }
 
   void add_fault(std::string message, std::vector<Record>& out) const {
     out.push_back({.line = row_line_, .form = Line::Form::fault, .fault = std::move(message)});
   }
 
-  void take_row(Row cells, std::vector<Record>& out) const {
+  void take_row(Row cells, std::vector<Record>& out) {
     // Files that were joined repeat their header.
     if (cells == header_) return;
+    const bool is_short = cells.size() < header_.size();
     while (!cells.empty() && cells.back().empty()) cells.pop_back();
     if (cells.empty()) return;
+    // People leave out empty cells at the end of a row, but programs do not.
+    if (is_short && !std::exchange(has_short_rows_, true) && lacks_line_end_)
+      return add_fault("the file ends within this row, which has fewer cells than the others", out);
     if (cells.size() > header_.size())
       return add_fault(
           fmt::format("this row has {} cells, and the header has {}", cells.size(), header_.size()), out);
     cells.resize(header_.size());
-    // A time of day, such as 9:30, belongs to the date beside it.
-    if (day_column_ && hour_column_ && cells[*hour_column_].find(':') <= 2)
-      cells[*hour_column_].insert(0, cells[*day_column_] + ' ');
+    if (std::string ambiguity = ambiguity_in(cells); !ambiguity.empty())
+      return add_fault(std::move(ambiguity), out);
+    if (day_column_ && time_column_ && day_column_ != time_column_ && is_time_of_day(cells[*time_column_]))
+      cells[*time_column_].insert(0, cells[*day_column_] + ' ');
     Record& record = out.emplace_back(Record{.line = row_line_});
     record.entries.reserve(cells.size());
     for (std::size_t i = 0; i < cells.size(); ++i)
-      if (!header_[i].empty() || !cells[i].empty())
+      if ((!header_[i].empty() || !cells[i].empty()) && !repeated_columns_.contains(i))
         record.entries.push_back(
             {header_[i], cells[i].empty() ? std::nullopt : std::optional(std::move(cells[i]))});
   }
@@ -193,14 +229,16 @@ class CsvDecoder final : public Decoder {
   const std::string& file_;
   const Fields& fields_;
   std::string line_;
-  bool follows_return_ = false;
+  bool follows_return_ = false, lacks_line_end_ = false, has_short_rows_ = false;
   std::uint64_t number_ = 0;  ///< of the last whole line
   std::uint64_t row_line_ = 0;
   std::size_t row_bytes_ = 0;  ///< of a row that goes on in the next line
 
   std::optional<RowParser> parser_;  ///< once the header is known
   Row header_;
-  std::optional<std::size_t> day_column_, hour_column_;
+  std::optional<std::size_t> day_column_, time_column_;
+  /// Disco writes some columns twice. By the later one, the first.
+  std::map<std::size_t, std::size_t> repeated_columns_;
   Row widest_;  ///< the best guess at a header, for the message that there is none
   std::uint64_t widest_line_ = 1;
 };
