@@ -1,6 +1,8 @@
 // A fuzz target for each reader of users' files; $TRAWL_FUZZ_TARGET picks one. Any input may be refused with
 // an InputError. Any other failure is a fault.
 
+#include "readers.hpp"
+
 #include <cstdlib>
 #include <filesystem>
 #include <map>
@@ -139,7 +141,7 @@ Target chosen_target() {
 
 }  // namespace
 
-extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
+std::optional<std::string> refusal_of(const std::string& bytes) {
   namespace fs = std::filesystem;
   static const Target target = chosen_target();
   static const TemporaryFolder folder;
@@ -151,11 +153,17 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
       fs::copy(fs::path(TRAWL_SOURCE) / file, folder.path());
   const fs::path before = fs::current_path();
   fs::current_path(folder.path());
+  std::optional<std::string> refusal;
   try {
-    target(std::string(reinterpret_cast<const char*>(data), size));
-  } catch (const InputError&) {
-    // A refusal is a right answer.
+    target(bytes);
+  } catch (const InputError& error) {
+    refusal = error.what();
   }
   fs::current_path(before);
+  return refusal;
+}
+
+extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
+  static_cast<void>(refusal_of({reinterpret_cast<const char*>(data), size}));
   return 0;
 }

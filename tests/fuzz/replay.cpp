@@ -1,16 +1,19 @@
-// Stands in for libFuzzer: runs the named files once each.
+// Stands in for libFuzzer: runs the named files twice each. A target that keeps something from one input to
+// the next may refuse all but the first unread, and would then find nothing however long it is fuzzed.
 
-#include <cstdint>
+#include <iostream>
 #include <span>
 
 #include "base/files.hpp"
-
-extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size);
+#include "readers.hpp"
 
 int main(int count, char** words) {
   for (const char* const path : std::span(words + 1, words + count)) {
     const std::string bytes = trawl::read_file(path);
-    LLVMFuzzerTestOneInput(reinterpret_cast<const std::uint8_t*>(bytes.data()), bytes.size());
+    const std::optional<std::string> first = refusal_of(bytes), second = refusal_of(bytes);
+    if (first == second) continue;
+    std::cerr << path << ": first " << first.value_or("read") << ", then " << second.value_or("read") << '\n';
+    return 1;
   }
   return count > 1 ? 0 : 1;
 }

@@ -68,14 +68,15 @@ class MonitorCommand : public Subcommand {
                                   .message = "the first file must hold assertions, a contract or a model",
                                   .hint = "the logs come after it"});
     if (chosen_ == nullptr) chosen_ = languages_.back().get();
+    MonitorOptions options = options_;
     for (const std::string& file : files_) {
       const MonitorLanguage* const language = &file == files_.data() ? chosen_ : language_for(file);
       if (language != nullptr && language != chosen_)
         throw InputError(Diagnostic{.place = {file}, .message = "one run monitors files of one language"});
-      (language != nullptr ? options_.rules : options_.logs).push_back(file);
+      (language != nullptr ? options.rules : options.logs).push_back(file);
     }
     refuse_foreign_options();
-    return chosen_->run(session, options_);
+    return chosen_->run(session, options);
   }
 
   bool uses_ranks() const override { return false; }
