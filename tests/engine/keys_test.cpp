@@ -38,7 +38,7 @@ TEST(KeyCodec, KeepsTheMeaningOfEachKeyWhileItLearns) {
 
     const KeyCodec restored({.suffix = suffix}, codec.dictionary());
     KeyUnpacker unpacker(restored);
-    const KeyOrder order(codec.bits_by_field());
+    const KeyOrder order(codec.bits_by_field({}));
     for (auto [state, key] : keys) {
       KeyBuffer again{};
       ASSERT_TRUE(restored.pack(state, again.data()));
@@ -49,6 +49,21 @@ TEST(KeyCodec, KeepsTheMeaningOfEachKeyWhileItLearns) {
     }
     KeyBuffer key;
     EXPECT_FALSE(codec.pack(State(5, std::byte{1}), key.data()));
+  }
+}
+
+TEST(KeyCodec, OrdersKeysByTheirLeadingFieldsAndThenByTheOthers) {
+  KeyCodec codec({});
+  const auto state_of = [](int a, int b, int c) { return State{std::byte(a), std::byte(b), std::byte(c)}; };
+  for (int value = 0; value < 4; ++value) learn_state(codec, state_of(value, value, value));
+  KeyBuffer middle{};
+  codec.add_bits_of(codec.field_in_body(1), middle);
+  const KeyOrder order(codec.bits_by_field(middle));
+  for (int number = 0; number < 64; ++number) {
+    KeyBuffer key{};
+    ASSERT_TRUE(codec.pack(state_of(number / 4 % 4, number / 16, number % 4), key.data()));
+    order.apply(key.data(), 1, 1);
+    EXPECT_EQ(key[0], number);
   }
 }
 

@@ -182,6 +182,17 @@ TEST(Search, KeepsMostEdgesOnTheirRankAndTheRanksEquallyFull) {
   EXPECT_LT(by_fields, bytes_sent() * 9 / 10);
 }
 
+TEST(Search, TakesLittleMoreMemoryOnManyRanks) {
+  const FunctionModel model = torus_model(10, 4);
+  for (const StoreKind store : {StoreKind::automatic, StoreKind::compact}) {
+    SearchOptions options = test_options(1, store);
+    options.scout = false;
+    const SearchResult alone = search_on(1, model, options), together = search_on(8, model, options);
+    expect_same_outcome(together, alone);
+    EXPECT_LE(together.store_bytes, alone.store_bytes * 3 / 2);
+  }
+}
+
 TEST(StateSpace, DeliversEachEdgeToItsTarget) {
   for (std::uint64_t seed = 0; seed < 24; ++seed) {
     const GraphModel model(random_graph(seed, 500));

@@ -23,7 +23,6 @@ constexpr double cost_of_crossing = 1;
 constexpr double cost_of_moving = 0.25;
 /// A search is taken to go on for as long as it has run, and at least for this many times its first look.
 constexpr double first_looks_to_come = 64;
-constexpr std::size_t buckets_per_rank = 128;
 constexpr std::uint64_t most_keys_weighed = 1 << 16;
 constexpr std::size_t edges_per_sampled_key = 4;
 
@@ -33,7 +32,6 @@ Balancer::Balancer(WorkerPool& workers, VisitedStates& visited, const SearchOpti
     : workers_(workers),
       exchange_(workers.exchange()),
       visited_(visited),
-      hasher_(options.hash_bits),
       first_look_(options.first_balancing),
       next_look_(first_look_) {}
 
@@ -106,13 +104,13 @@ std::vector<int> Balancer::deal_by_load(const KeyBuffer& mask) {
   const Levels& levels = visited_.levels();
   const IdRange frontier = levels.ids(levels.count() - 1);
   const std::uint64_t stride = 1 + levels.width(levels.count() - 1) / (most_keys_weighed * exchange_.size());
-  std::vector<std::uint64_t> loads(buckets_per_rank * exchange_.size());
+  std::vector<std::uint64_t> loads(KeyClasses::buckets_for(exchange_.size()));
   const KeyClasses classes{mask};
   PackedStore::Reader reader(*visited_.packed());
   for (StateId id = frontier.begin; id < frontier.end; id += stride) {
     KeyBuffer key;
     reader.read_logged({id, id + 1}, key.data());
-    ++loads[scale(classes.hash(key.data(), visited_.packed()->words(), hasher_), loads.size())];
+    ++loads[scale(classes.hash(key.data(), visited_.packed()->words()), loads.size())];
   }
   exchange_.all_reduce(loads, Reduce::sum);
   return deal_buckets(loads, exchange_.size());

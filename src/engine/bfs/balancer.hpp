@@ -21,7 +21,6 @@ class Balancer {
   WorkerPool& workers_;
   Exchange& exchange_;
   VisitedStates& visited_;
-  const KeyHasher hasher_;
   // Counts of all states.
   const std::uint64_t first_look_;
   std::uint64_t next_look_;

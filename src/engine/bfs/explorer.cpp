@@ -24,6 +24,8 @@ constexpr std::uint64_t budget_per_growth_of_slice = 32;
 /// The most of a table that one slice should fill, where that is all the room there is.
 constexpr double fullness_per_slice = 0.25;
 constexpr std::uint64_t budget_per_proviso_of_slice = 32;
+/// A table outgrows the size for an early fold by the successors of one slice.
+constexpr std::uint64_t slices_per_early_fold = 4;
 
 SearchOptions with_defaults(SearchOptions options, const ModelTraits& traits, const Exchange& exchange) {
   if (options.threads == 0) options.threads = default_threads(exchange);
@@ -56,6 +58,7 @@ struct Explorer::LevelTotals {
       0;                        ///< its table could not take the last slice's successors, and has been folded
   std::uint64_t divisible = 0;  ///< its last slice had more than one state
   std::uint64_t unchecked = 0;  ///< some of its new states may yet turn out to be old
+  std::uint64_t fold_due = 0;
   PerFault<std::uint64_t> saw;
   std::array<std::uint64_t, static_cast<std::size_t>(Stop::fault) + 1> halted{};
 
@@ -306,14 +309,20 @@ Explorer::LevelTotals Explorer::expand_slice(IdRange slice, StateId stored, Tall
   const bool overflowed = may_fold && outcome.halt == Stop::memory_limit && !outcome.too_wide;
   const bool starves_levels = may_fold && outcome.halt == Stop::none && !levels().make_room();
   Stop halt = overflowed || starves_levels ? visited_.current().fold(slice) : outcome.halt;
-  if (halt == Stop::none) halt = visited_.current().relieve_memory(slice, false);
-  return add_up(tally, halt,
-                {.more_slices = slice.end < stored,
-                 .grew_much = grew_much,
-                 .too_wide = outcome.too_wide && halt == Stop::memory_limit,
-                 .overflowed = overflowed,
-                 .divisible = slice.size() > 1,
-                 .unchecked = keys != nullptr && keys->has_unchecked_keys()});
+  if (halt == Stop::none && keys == nullptr) halt = visited_.current().relieve_memory(slice, false);
+  const auto totals_with = [&](Stop stop) {
+    return add_up(tally, stop,
+                  {.more_slices = slice.end < stored,
+                   .grew_much = grew_much,
+                   .too_wide = outcome.too_wide && stop == Stop::memory_limit,
+                   .overflowed = overflowed,
+                   .divisible = slice.size() > 1,
+                   .unchecked = keys != nullptr && keys->has_unchecked_keys(),
+                   .fold_due = keys != nullptr && keys->should_fold()});
+  };
+  const LevelTotals level = totals_with(halt);
+  if (level.fold_due == 0 || level.halt() != Stop::none) return level;
+  return totals_with(keys->should_join_fold() ? visited_.current().fold(slice) : Stop::none);
 }
 
 std::uint64_t Explorer::largest_slice() {
@@ -321,8 +330,10 @@ std::uint64_t Explorer::largest_slice() {
   const PackedStore* const keys = visited_.packed();
   if (keys != nullptr && keys->detects_duplicates_late() && traits_.expands_partially)
     return budget_.total() / budget_per_proviso_of_slice;
-  return std::clamp(budget_.total() / budget_per_state_of_slice, smallest_slice,
-                    largest_slice_per_thread * workers_.size());
+  const std::optional<std::uint64_t> early_fold = keys != nullptr ? keys->keys_of_early_fold() : std::nullopt;
+  return std::clamp(std::min(budget_.total() / budget_per_state_of_slice,
+                             early_fold.value_or(no_state) / slices_per_early_fold),
+                    smallest_slice, largest_slice_per_thread * workers_.size());
 }
 
 Explorer::LevelTotals Explorer::add_up(const Tally& tally, Stop halt, LevelTotals mine) {

@@ -16,6 +16,7 @@ namespace trawl::engine {
 namespace {
 
 constexpr std::size_t huge_page = std::size_t{2} << 20;
+constexpr std::size_t vast_size = 8 * huge_page;
 
 constexpr std::size_t round_up(std::size_t value, std::size_t unit) {
   return (value + unit - 1) / unit * unit;
@@ -35,8 +36,9 @@ bool MemoryBudget::take(std::uint64_t bytes) noexcept {
   return true;
 }
 
-Region::Region(MemoryBudget& budget, std::size_t largest)
+Region::Region(MemoryBudget& budget, std::size_t largest, Pages pages)
     : budget_(budget),
+      huge_from_(pages == Pages::huge ? huge_page : vast_size),
       largest_(round_up(largest, largest < huge_page ? smallest_size : huge_page)),
       mapping_size_(largest_ + huge_page),
       mapping_(mmap(nullptr, mapping_size_, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0)) {
@@ -64,18 +66,18 @@ bool Region::grow_slowly(std::size_t bytes) {
   if (bytes > largest_) return false;
 
   // Each step stalls the other threads' page faults, so a large region takes more than it is asked for.
-  const std::size_t needed =
-      bytes < huge_page ? std::max(smallest_size, std::bit_ceil(bytes)) : round_up(bytes, huge_page);
-  std::size_t after = std::min(largest_, needed + before / 64 / huge_page * huge_page);
+  const std::size_t unit = bytes < huge_from_ ? smallest_size : huge_page;
+  const std::size_t needed = round_up(bytes, unit);
+  std::size_t after = std::min(largest_, needed + before / (bytes < huge_from_ ? 8 : 64) / unit * unit);
   if (!budget_.take(after - before)) {
-    after = std::min(largest_, bytes < huge_page ? round_up(bytes, smallest_size) : needed);
+    after = needed;
     if (!budget_.take(after - before)) return false;
   }
   if (mprotect(data() + before, after - before, PROT_READ | PROT_WRITE) != 0) {
     budget_.give_back(after - before);
     return false;
   }
-  if (before < huge_page && after >= huge_page) madvise(start_, largest_, MADV_HUGEPAGE);
+  if (before < huge_from_ && after >= huge_from_) madvise(start_, largest_, MADV_HUGEPAGE);
   size_.store(after, std::memory_order_release);
   return true;
 }
@@ -85,7 +87,7 @@ void Region::discard(std::size_t offset, std::size_t bytes) const noexcept {
 }
 
 void Region::shrink_to(std::size_t bytes) noexcept {
-  const std::size_t after = round_up(bytes, bytes < huge_page ? smallest_size : huge_page);
+  const std::size_t after = round_up(bytes, bytes < huge_from_ ? smallest_size : huge_page);
   if (after >= size()) return;
   discard(after, size() - after);
   budget_.give_back(size() - after);

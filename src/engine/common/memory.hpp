@@ -34,8 +34,11 @@ class Region {
  public:
   static constexpr std::size_t smallest_size = std::size_t{64} << 10;
 
+  /// A huge page speeds up random reads, and wastes a megabyte on average. On many ranks that adds up.
+  enum class Pages : std::uint8_t { huge, huge_if_vast };
+
   /// Reserves addresses for `largest` bytes. Throws std::system_error if there are none.
-  Region(MemoryBudget& budget, std::size_t largest);
+  Region(MemoryBudget& budget, std::size_t largest, Pages pages = Pages::huge);
   ~Region();
   Region(const Region&) = delete;
   Region& operator=(const Region&) = delete;
@@ -65,6 +68,7 @@ class Region {
   bool grow_slowly(std::size_t bytes);
 
   MemoryBudget& budget_;
+  std::size_t huge_from_;  ///< a smaller size is a multiple of `smallest_size`
   std::size_t largest_;
   std::size_t mapping_size_;
   void* mapping_;

@@ -59,7 +59,11 @@ class Subgraph {
   /// The same for all ranks together.
   [[nodiscard]] std::uint64_t total() const { return total_; }
   /// So many exchanges between ranks take about as long as one thread needs for all members.
-  [[nodiscard]] std::uint64_t exchanges_worth_gathering() const { return total_ / 256 + 64; }
+  [[nodiscard]] std::uint64_t exchanges_worth_gathering() const {
+    constexpr std::uint64_t members_per_exchange = 256;
+    constexpr std::uint64_t exchanges_to_gather = 64;
+    return total_ / members_per_exchange + exchanges_to_gather;
+  }
   /// Keeps the members that have all of these flags, and clears every flag but `alive`.
   void update(std::uint8_t required = alive);
   /// Sets the flag on the members whose edges have the mark, which all or none of a state's edges do. Returns

@@ -21,7 +21,8 @@ constexpr std::size_t fewest_shard_slots = 16;
 DiagramNodes::DiagramNodes(MemoryBudget& budget, unsigned threads)
     : budget_(budget),
       shards_per_layer_(std::min<std::size_t>(most_shards_per_layer, std::bit_ceil(8 * threads))),
-      words_(budget, std::min(budget.total(), most_node_words * sizeof(std::uint32_t))),
+      words_(budget, std::min(budget.total(), most_node_words * sizeof(std::uint32_t)),
+             Region::Pages::huge_if_vast),
       makers_(threads) {
   failed_ = !words_.grow_to(node_words_per_block * sizeof(std::uint32_t));
 }

@@ -17,7 +17,7 @@ KeyLog::KeyLog(MemoryBudget& budget, SpillSpace& spill, std::uint64_t most_resid
       coders_(threads),
       chunks_(budget, budget.total() / 4),
       file_(spill),
-      resident_(budget, most_resident) {}
+      resident_(budget, most_resident, Region::Pages::huge_if_vast) {}
 
 void KeyLog::append(const KeyWord* keys, std::uint64_t count, std::size_t words, TaskRunner& runner) {
   const std::uint64_t added = (count + keys_per_chunk - 1) / keys_per_chunk;

@@ -32,7 +32,7 @@ class CollisionCounter {
     std::uint64_t pairs = 1;
     with_key_words(words, [&](auto fixed) {
       for (std::size_t i = 0; i < count; ++i) {
-        const std::uint64_t hash = classes.hash(&keys[i * fixed], fixed, KeyHasher());
+        const std::uint64_t hash = classes.hash(&keys[i * fixed], fixed);
         std::size_t at = scale(hash, slots_.size());
         while (slots_[at].count != 0 && slots_[at].hash != hash) at = (at + 1) & (slots_.size() - 1);
         slots_[at].hash = hash;

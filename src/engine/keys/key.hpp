@@ -82,6 +82,15 @@ template <class Words>
   return sum;
 }
 
+/// The quick_hash() of `key & mask`.
+template <class Words>
+[[nodiscard, gnu::always_inline]] inline std::uint64_t masked_hash(const KeyWord* key, const KeyWord* mask,
+                                                                   Words words) {
+  std::uint64_t sum = 0;
+  for_each_word(words, [&](std::size_t w) { sum += (key[w] & mask[w]) * word_multipliers[w]; });
+  return sum;
+}
+
 /// Words that are zero add nothing, so a key keeps its hash when all keys get another word.
 class KeyHasher {
  public:

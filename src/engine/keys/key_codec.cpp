@@ -4,6 +4,7 @@
 #include <bit>
 #include <cassert>
 #include <cstring>
+#include <numeric>
 #include <utility>
 
 #include "engine/common/candidate.hpp"
@@ -91,13 +92,14 @@ KeyDictionary KeyCodec::dictionary() const {
   return learned;
 }
 
-std::vector<std::uint16_t> KeyCodec::bits_by_field() const {
-  std::vector<std::uint16_t> next_place(fields_.size());
-  std::uint16_t place = 0;
-  for (FieldId field = fields_.size(); field-- > 0;)
-    next_place[field] = std::exchange(place, place + bits(field));
-  std::vector<std::uint16_t> places;
-  for (const KeyBit bit : key_bits_) places.push_back(next_place[bit.field]++);
+std::vector<std::uint16_t> KeyCodec::bits_by_field(const KeyBuffer& leading) const {
+  std::vector<std::uint16_t> lowest_first(key_bits_.size());
+  std::iota(lowest_first.begin(), lowest_first.end(), 0);
+  std::ranges::stable_sort(lowest_first, {}, [&](std::size_t bit) {
+    return std::pair(leading[bit / 64] >> bit % 64 & 1, -int{key_bits_[bit].field});
+  });
+  std::vector<std::uint16_t> places(key_bits_.size());
+  for (std::uint16_t place = 0; const std::uint16_t bit : lowest_first) places[bit] = place++;
   return places;
 }
 

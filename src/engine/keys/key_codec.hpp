@@ -69,8 +69,9 @@ class KeyCodec {
   KeyCodec(StateLayout layout, const KeyDictionary& dictionary);
 
   [[nodiscard]] KeyDictionary dictionary() const;
-  /// For a KeyOrder that puts the fields in the order of their bytes.
-  [[nodiscard]] std::vector<std::uint16_t> bits_by_field() const;
+  /// For a KeyOrder that puts the fields in the order of their bytes, with the `leading` bits before all
+  /// others.
+  [[nodiscard]] std::vector<std::uint16_t> bits_by_field(const KeyBuffer& leading) const;
 
   [[nodiscard]] std::size_t words() const noexcept { return words_; }
   /// The bytes of a key that may be other than zero.
@@ -97,6 +98,10 @@ class KeyCodec {
   [[nodiscard]] FieldId field_at(std::size_t offset, std::size_t state_size) const noexcept {
     const std::size_t body = state_size - layout_.suffix;
     return static_cast<FieldId>(1 + (offset < body ? layout_.suffix + offset : offset - body));
+  }
+  /// For a byte that comes before the suffix.
+  [[nodiscard]] FieldId field_in_body(std::size_t offset) const noexcept {
+    return field_at(offset, offset + 1 + layout_.suffix);
   }
   [[nodiscard]] std::span<const Piece> pieces(FieldId field) const { return fields_[field].pieces; }
   [[nodiscard]] unsigned bits(FieldId field) const { return fields_[field].bits; }

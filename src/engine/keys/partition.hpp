@@ -1,5 +1,6 @@
 #pragma once
 
+#include <bit>
 #include <cstdint>
 #include <utility>
 #include <vector>
@@ -17,17 +18,21 @@ struct KeyClasses {
     all.fill(~KeyWord{0});
     return all;
   }();
-  /// The owner of each *bucket*, which is some classes with like hashes. Empty if each rank has one bucket.
+  /// The owner of each *bucket*, which is the classes whose hashes begin alike. There are buckets_for() the
+  /// ranks. If it is empty, the ranks take turns.
   std::vector<int> owners;
 
-  /// A rank's table goes by the key's hash, so this one must seem unrelated to it.
+  /// A power of two.
+  [[nodiscard]] static std::size_t buckets_for(int ranks) {
+    constexpr std::size_t buckets_per_rank = 128;
+    return std::bit_ceil(buckets_per_rank * static_cast<std::size_t>(ranks));
+  }
+
+  /// Nearly every edge needs it, so it is only a product for each word. Its highest bits are the best, and
+  /// say nothing about those of a KeyHasher, by which a rank's table goes.
   template <class Words>
-  [[nodiscard, gnu::always_inline]] std::uint64_t hash(const KeyWord* key, Words words,
-                                                       KeyHasher hasher) const {
-    KeyBuffer masked;
-    for_each_word(words, [&](std::size_t w) { masked[w] = key[w] & mask[w]; });
-    const std::uint64_t once = hasher(masked.data(), words);
-    return (once ^ once >> 32) * 0xD6E8FEB86659FD93;
+  [[nodiscard, gnu::always_inline]] std::uint64_t hash(const KeyWord* key, Words words) const {
+    return masked_hash(key, mask.data(), words);
   }
 };
 
@@ -36,13 +41,14 @@ struct KeyClasses {
 class Partition {
  public:
   Partition(int ranks, unsigned hash_bits)
-      : ranks_(static_cast<std::uint64_t>(ranks)), state_hasher_(hash_bits), key_hasher_(hash_bits) {}
+      : ranks_(static_cast<std::uint64_t>(ranks)), state_hasher_(hash_bits) {}
   Partition(int ranks, unsigned hash_bits, const KeyCodec& codec, KeyClasses classes)
       : Partition(ranks, hash_bits) {
     codec_ = &codec;
     classes_ = std::move(classes);
-    if (!classes_.owners.empty()) return;
-    for (int rank = 0; rank < ranks; ++rank) classes_.owners.push_back(rank);
+    for (std::size_t bucket = classes_.owners.size(); bucket < KeyClasses::buckets_for(ranks); ++bucket)
+      classes_.owners.push_back(static_cast<int>(bucket % ranks_));
+    shift_ = 64 - static_cast<unsigned>(std::countr_zero(classes_.owners.size()));
   }
 
   [[nodiscard]] const KeyClasses& classes() const noexcept { return classes_; }
@@ -56,33 +62,29 @@ class Partition {
   }
   [[nodiscard]] int owner(StateView state) const { return ranks_ == 1 ? 0 : owner_of_hash(hash(state)); }
 
+  /// A function from keys to their owners. It holds copies, which a loop can keep in registers.
   template <class Words>
-  [[nodiscard, gnu::always_inline]] int owner(const KeyWord* key, Words words) const {
-    return owner_of_class(classes_.hash(key, words, key_hasher_));
-  }
-  /// The same for many keys.
-  template <class Words>
-  void owners(const KeyWord* __restrict keys, std::size_t count, Words words, int* __restrict found) const {
-#pragma GCC unroll 2
-    for (std::size_t i = 0; i < count; ++i) found[i] = owner(keys + i * words, words);
+  [[nodiscard]] auto owner_of_keys(Words words) const {
+    return [mask = classes_.mask, owners = classes_.owners.data(), shift = shift_,
+            words](const KeyWord* key) { return owners[masked_hash(key, mask.data(), words) >> shift]; };
   }
 
  private:
   [[nodiscard]] int owner_of_class(std::uint64_t hash) const noexcept {
-    return classes_.owners[scale(hash, classes_.owners.size())];
+    return classes_.owners[hash >> shift_];
   }
 
   /// No rank stores a state that has no key, so any may be asked for it.
   [[nodiscard, gnu::noinline]] std::uint64_t hash_by_key(StateView state) const {
     KeyBuffer key;
-    return codec_->pack(state, key.data()) ? classes_.hash(key.data(), codec_->words(), key_hasher_) : 0;
+    return codec_->pack(state, key.data()) ? classes_.hash(key.data(), codec_->words()) : 0;
   }
 
   std::uint64_t ranks_;
   StateHasher state_hasher_;
-  KeyHasher key_hasher_;
   const KeyCodec* codec_ = nullptr;
   KeyClasses classes_;
+  unsigned shift_ = 0;  ///< from a hash to its bucket
 };
 
 }  // namespace trawl::engine

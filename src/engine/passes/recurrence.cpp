@@ -10,12 +10,10 @@ namespace {
 
 KeyBuffer bits_of_recurrence(const KeyCodec& codec, FactoredStepper::Control control) {
   KeyBuffer mask{};
-  const auto add = [&](std::size_t offset, std::size_t state_size) {
-    codec.add_bits_of(codec.field_at(offset, state_size), mask);
-  };
-  for (std::size_t byte = 0; byte < codec.suffix(); ++byte) add(byte, codec.suffix());
+  for (std::size_t byte = 0; byte < codec.suffix(); ++byte)
+    codec.add_bits_of(codec.field_at(byte, codec.suffix()), mask);
   for (std::size_t byte = 0; byte < control.size; ++byte)
-    add(control.offset + byte, control.offset + control.size + codec.suffix());
+    codec.add_bits_of(codec.field_in_body(control.offset + byte), mask);
   return mask;
 }
 

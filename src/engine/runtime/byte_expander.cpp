@@ -53,7 +53,7 @@ void ByteExpander::expand(std::span<const StateId> sources) {
 
 void ByteExpander::expand_states() {
   const bool only_rest = context_.round->kind == Round::Kind::rest;
-  Proviso* const proviso = context_.round->reduces() ? context_.round->proviso : nullptr;
+  Proviso* const proviso = context_.round->asking_proviso();
   Stepper& stepper = stepper_;
   const std::span<const StateView> states = states_;
   for (std::uint32_t i = 0; i < states.size(); ++i) {

@@ -21,7 +21,7 @@ void StoringSink::depart(const FreshEdges& expanded, TargetBatch& out) {
   context_.tally.edge_flags |= flags;
   context_.halt_at_stopping_fault();
 
-  const Proviso* const proviso = context_.round->reduces() ? context_.round->proviso : nullptr;
+  const Proviso* const proviso = context_.round->asking_proviso();
   out.payload_size = proviso != nullptr ? sizeof(StateId) : 0;
   for (std::size_t i = 0; proviso != nullptr && i < count; ++i) {
     const std::uint32_t parent = out.states[i].parent;

@@ -129,8 +129,9 @@ class ImportedKeys final : public ImportedStates {
         continue;
       }
       with_key_words(words_, [&, &keys = keys](auto words) {
+        const auto owner_of = target.partition.owner_of_keys(words);
         for (const KeyWord* key = keys.data(); key != keys.data() + keys.size(); key += words) {
-          Keys& theirs = by_owner[target.partition.owner(key, words)];
+          Keys& theirs = by_owner[owner_of(key)];
           for_each_word(words, [&](std::size_t w) { theirs.push_back(key[w]); });
         }
       });

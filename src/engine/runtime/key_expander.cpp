@@ -18,6 +18,13 @@ constexpr std::size_t recent_bytes = 512 << 10;
 /// Their places in the cache are fetched together, before any is compared.
 constexpr std::size_t edges_per_block = 128;
 
+template <class Body>
+void with_payload_words(std::size_t words, const Body& body) {
+  if (words == 0) return body(std::integral_constant<std::size_t, 0>());
+  if (words == 1) return body(std::integral_constant<std::size_t, 1>());
+  body(std::integral_constant<std::size_t, 2>());
+}
+
 }  // namespace
 
 KeyExpander::KeyExpander(WorkerContext& context, Stepper& stepper, PackedStore& store,
@@ -39,8 +46,7 @@ void KeyExpander::expand(std::span<const StateId> sources) {
                             : round.reduces()               ? EdgeChoice::ample
                                                             : EdgeChoice::all;
   for (std::size_t count = 0; !sources.empty(); sources = sources.subspan(count)) {
-    count = std::min(stepper_.batch_size(), sources.size());
-    stepper_.expand(sources.first(count), choice, !round.stores(), context_.tally, consumer_);
+    count = stepper_.expand(sources, choice, !round.stores(), context_.tally, consumer_);
     for (std::size_t i = 0; round.reduces() && i < count; ++i)
       if (stepper_.batch().partial[i] != 0) round.proviso->note_partial(stepper_.sources()[i]);
   }
@@ -53,7 +59,9 @@ void KeyExpander::consume(KeyEdges& edges, const SourceBatch& batch, const State
   with_key_words(edges.words, [&](auto words) {
     if (context_.round->stores()) drop_recent(edges, batch, words);
     write_payloads(edges, batch, sources);
-    if (context_.ranks > 1) send_foreign(edges, words);
+    if (context_.ranks == 1) return;
+    with_payload_words(payload_words(context_.round->reduces()),
+                       [&](auto payload) { send_foreign(edges, words, payload); });
   });
   arrive(edges.targets.data(), payloads_.data(), edges.count, context_.rank, context_.round->reduces());
 }
@@ -117,45 +125,40 @@ void KeyExpander::write_payloads(const KeyEdges& edges, const SourceBatch& batch
 }
 
 /// Leaves this rank's own keys in `edges`, and their payloads in payloads_.
-template <class Words>
-void KeyExpander::send_foreign(KeyEdges& edges, Words words) {
-  const std::size_t payload = payload_words(context_.round->reduces());
+template <class Words, class PayloadWords>
+[[gnu::noinline]] void KeyExpander::send_foreign(KeyEdges& edges, Words words, PayloadWords payload) {
   const std::size_t count = edges.count;
-  owners_.resize(std::max(owners_.size(), count));
-  foreign_.resize(owners_.size() + 1);
-  const int rank = context_.rank;
+  const std::size_t stride = 1 + words + payload;
+  foreign_.resize(std::max(foreign_.size(), count * stride));
   KeyWord* const targets = edges.targets.data();
   std::uint64_t* const payloads = payloads_.data();
-  int* const owners = owners_.data();
-  std::uint32_t* const foreign = foreign_.data();
-  with_best_instructions([&] { partition_.owners(targets, count, words, owners); });
-  // On few ranks the owner is a toss-up, so no branch depends on it.
-  std::size_t foreign_count = 0;
-  for (std::uint32_t edge = 0; edge < count; ++edge) {
-    foreign[foreign_count] = edge;
-    foreign_count += owners[edge] != rank ? 1 : 0;
+  KeyWord* end = foreign_.data();
+  std::size_t own = 0;
+  const int rank = context_.rank;
+  const auto owner_of = partition_.owner_of_keys(words);
+  // On few ranks the owner is a toss-up, so each edge is written to both lists, and only one of them grows.
+  for (std::size_t edge = 0; edge < count; ++edge) {
+    KeyBuffer key;
+    copy_key(key.data(), targets + edge * words, words);
+    const int owner = owner_of(key.data());
+    end[0] = static_cast<KeyWord>(owner);
+    copy_key(end + 1, key.data(), words);
+    copy_key(targets + own * words, key.data(), words);
+    for_each_word(payload, [&](std::size_t w) {
+      end[1 + words + w] = payloads[own * payload + w] = payloads[edge * payload + w];
+    });
+    const std::size_t is_own = owner == rank ? 1 : 0;
+    own += is_own;
+    end += stride & (is_own - 1);
   }
-  foreign[foreign_count] = static_cast<std::uint32_t>(count);
+  edges.count = own;
 
   const std::size_t key_bytes = store_.codec().key_bytes();
-  StateRouter& router = context_.router;
-  for (const std::size_t edge : std::span(foreign, foreign_count)) {
-    std::byte* const to =
-        router.place_record(owners[edge], key_bytes + payload * sizeof(std::uint64_t), context_.sender);
-    std::memcpy(to, targets + edge * words, words * sizeof(KeyWord));
-    for (std::size_t w = 0; w < payload; ++w)
-      std::memcpy(to + key_bytes + w * sizeof(std::uint64_t), &payloads[edge * payload + w],
-                  sizeof(std::uint64_t));
-  }
-
-  // The last own edges fill the places of the first foreign ones, as their order does not matter.
-  edges.count = count - foreign_count;
-  std::size_t holes = 0;
-  for (std::size_t edge = edges.count; edge < count && foreign[holes] < edges.count; ++edge) {
-    const std::size_t hole = foreign[holes];
-    copy_key(targets + hole * words, targets + edge * words, words);
-    for (std::size_t w = 0; w < payload; ++w) payloads[hole * payload + w] = payloads[edge * payload + w];
-    holes += owners[edge] == rank ? 1 : 0;
+  for (const KeyWord* edge = foreign_.data(); edge != end; edge += stride) {
+    std::byte* const to = context_.router.place_record(
+        static_cast<int>(edge[0]), key_bytes + payload * sizeof(std::uint64_t), context_.sender);
+    std::memcpy(to, edge + 1, words * sizeof(KeyWord));
+    std::memcpy(to + key_bytes, edge + 1 + words, payload * sizeof(std::uint64_t));
   }
 }
 

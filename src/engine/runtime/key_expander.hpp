@@ -28,8 +28,8 @@ class KeyExpander final : public Expander {
   template <class Words>
   void drop_recent(KeyEdges& edges, const SourceBatch& batch, Words words);
   void write_payloads(const KeyEdges& edges, const SourceBatch& batch, const StateId* sources);
-  template <class Words>
-  void send_foreign(KeyEdges& edges, Words words);
+  template <class Words, class PayloadWords>
+  void send_foreign(KeyEdges& edges, Words words, PayloadWords payload);
   void tell_proviso(const KeyWord* keys, const StateId* sources, std::span<const StateId> ids, int from);
   void arrive(const KeyWord* keys, const std::uint64_t* payloads, std::size_t count, int from, bool reduces);
 
@@ -47,8 +47,7 @@ class KeyExpander final : public Expander {
   unsigned recent_shift_ = 0;
 
   std::vector<std::uint64_t> payloads_;
-  std::vector<int> owners_;
-  std::vector<std::uint32_t> foreign_;
+  std::vector<KeyWord> foreign_;  ///< for each edge its owner, its key and its payload
   std::vector<KeyWord> inbound_keys_;
   std::vector<std::uint64_t> inbound_payloads_;
   std::vector<NumberedEdge> found_;

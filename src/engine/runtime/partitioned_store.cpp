@@ -23,11 +23,11 @@ PartitionedStore::PartitionedStore(StoreKind of_kind, MemoryBudget& its_budget, 
       partition(ranks, options.hash_bits),
       levels(budget) {}
 
-PartitionedStore::PartitionedStore(KeyCodec codec, KeyClasses classes, MemoryBudget& its_budget,
-                                   const StoreOptions& options, int ranks)
+PartitionedStore::PartitionedStore(std::shared_ptr<KeyCodec> codec, KeyClasses classes,
+                                   MemoryBudget& its_budget, const StoreOptions& options, int ranks)
     : kind(StoreKind::packed),
       budget(its_budget),
-      store(std::make_unique<PackedStore>(budget, options, std::move(codec))),
+      store(std::make_unique<PackedStore>(budget, options, std::move(codec), classes.mask)),
       packed(static_cast<PackedStore*>(store.get())),
       partition(ranks, options.hash_bits, packed->codec(), std::move(classes)),
       levels(budget) {}

@@ -15,8 +15,8 @@ struct PartitionedStore {
   /// For a store of bytes: StoreKind::flat, tree, fingerprint or bitstate.
   PartitionedStore(StoreKind of_kind, MemoryBudget& its_budget, const StoreOptions& options, int ranks);
   /// For StoreKind::packed.
-  PartitionedStore(KeyCodec codec, KeyClasses classes, MemoryBudget& its_budget, const StoreOptions& options,
-                   int ranks);
+  PartitionedStore(std::shared_ptr<KeyCodec> codec, KeyClasses classes, MemoryBudget& its_budget,
+                   const StoreOptions& options, int ranks);
 
   // These are for this rank alone, between rounds. The ids in `slice` stay the ids of the same set of states.
 

@@ -32,6 +32,8 @@ struct Round {
   [[nodiscard]] bool stores() const { return kind != Kind::pass && kind != Kind::edges; }
   /// Its expansions may be partial, and it asks their successors' owners for the proviso.
   [[nodiscard]] bool reduces() const { return kind == Kind::level && proviso != nullptr; }
+  /// Null unless it reduces.
+  [[nodiscard]] Proviso* asking_proviso() const { return reduces() ? proviso : nullptr; }
 };
 
 /// What all parts of one Worker share.

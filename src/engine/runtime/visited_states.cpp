@@ -118,8 +118,8 @@ std::unique_ptr<PartitionedStore> VisitedStates::empty_store(StoreKind kind) {
   const int ranks = workers_.exchange().size();
   if (kind != StoreKind::packed)
     return std::make_unique<PartitionedStore>(kind, budget_, store_options_, ranks);
-  return std::make_unique<PartitionedStore>(KeyCodec(model_.layout()), KeyClasses(), budget_, store_options_,
-                                            ranks);
+  return std::make_unique<PartitionedStore>(std::make_shared<KeyCodec>(model_.layout()), KeyClasses(),
+                                            budget_, store_options_, ranks);
 }
 
 void VisitedStates::adopt(std::unique_ptr<PartitionedStore> store) {
@@ -191,8 +191,9 @@ Stop VisitedStates::pack() {
 
 void VisitedStates::start_packed(const KeyDictionary& dictionary) {
   if (!std::exchange(packing_open_, false)) return;
-  adopt(std::make_unique<PartitionedStore>(KeyCodec(model_.layout(), dictionary), KeyClasses(), budget_,
-                                           store_options_, workers_.exchange().size()));
+  adopt(std::make_unique<PartitionedStore>(std::make_shared<KeyCodec>(model_.layout(), dictionary),
+                                           KeyClasses(), budget_, store_options_,
+                                           workers_.exchange().size()));
 }
 
 Stop VisitedStates::unpack() {
@@ -224,7 +225,7 @@ Stop VisitedStates::repartition(KeyClasses classes) {
   // room.
   const bool is_tight = budget_.used() > budget_.total() / 4 || packed()->has_folded();
   if (workers_.exchange().any(is_tight)) return stop;
-  auto empty = std::make_unique<PartitionedStore>(packed()->codec(), std::move(classes), budget_,
+  auto empty = std::make_unique<PartitionedStore>(packed()->shared_codec(), std::move(classes), budget_,
                                                   store_options_, workers_.exchange().size());
   empty->packed->expect(levels().states() / static_cast<std::uint64_t>(workers_.exchange().size()));
   if (auto copy =

@@ -24,7 +24,7 @@ Worker::Worker(unsigned index, const Model& model, const SearchOptions& options,
       scanner_(*stepper_) {}
 
 void Worker::attach(PartitionedStore* store) {
-  key_expander_.reset();
+  const std::unique_ptr<KeyExpander> before = std::move(key_expander_);
   byte_expander_.reset();
   handle_.reset();
   if (store == nullptr) return;
@@ -36,6 +36,9 @@ void Worker::attach(PartitionedStore* store) {
       .most_bytes = store->budget.total() / budget_per_step_memory / options_.threads};
   key_expander_ = std::make_unique<KeyExpander>(context_, *stepper_, *store->packed, store->partition,
                                                 store->budget, how);
+  // When states move between ranks, their keys stay as they are, and so do the steps.
+  if (before && &before->stepper().codec() == &store->packed->codec())
+    key_expander_->stepper().inherit(before->stepper());
 }
 
 void Worker::begin(const Round& round) {

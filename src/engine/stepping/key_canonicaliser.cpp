@@ -25,7 +25,7 @@ KeyCanonicaliser::KeyCanonicaliser(Canonicaliser& canonicaliser, const KeyCodec&
       words_(codec.words()),
       memory_(memory),
       set_sizes_(symmetry_.set_sizes()),
-      tables_(symmetry_.pieces().size()),
+      tables_(symmetry_.pieces().size(), {KeyMap(words_, slots_per_piece_entry, 0)}),
       entries_(no_share + images + words_),
       permuted_(portion * words_),
       unpacker_(codec) {
@@ -34,7 +34,7 @@ KeyCanonicaliser::KeyCanonicaliser(Canonicaliser& canonicaliser, const KeyCodec&
   positions_in_set_.push_back(1);
   sums_.resize(positions_in_set_.size());
   positions_.resize(positions_in_set_.size());
-  for (Table& table : tables_) resize(table, slots_per_piece_entry);
+  for (const Table& table : tables_) memory_.charge(table.entries.bytes());
   memory_.charge(tables_.size() * sizeof(Table) + 2 * sums_.size() * sizeof(Column));
 }
 
@@ -44,10 +44,10 @@ void KeyCanonicaliser::follow_codec() {
     KeyBuffer& mask = tables_[piece].mask;
     codec_.add_bits_of(shape_field, mask);
     for (const std::uint32_t offset : symmetry_.pieces()[piece].read)
-      codec_.add_bits_of(field_of(offset), mask);
+      codec_.add_bits_of(codec_.field_in_body(offset), mask);
     for (const std::uint32_t offset : symmetry_.pieces()[piece].moved) {
-      codec_.add_bits_of(field_of(offset), mask);
-      codec_.add_bits_of(field_of(offset), moved);
+      codec_.add_bits_of(codec_.field_in_body(offset), mask);
+      codec_.add_bits_of(codec_.field_in_body(offset), moved);
     }
   }
   for (std::size_t w = 0; w < words_; ++w) unmoved_[w] = ~moved[w];
@@ -80,7 +80,8 @@ void KeyCanonicaliser::look_up(std::size_t piece, const KeyWord* keys, std::size
   for (std::size_t edge = 0; edge < count; ++edge) {
     KeyBuffer masked;
     for_each_word(words, [&](std::size_t w) { masked[w] = keys[edge * words + w] & table.mask[w]; });
-    const KeyWord* const slot = &table.slots[(quick_hash(masked.data(), words) >> table.shift) * (words + 1)];
+    const KeyWord* const slot =
+        table.entries.slots() + (quick_hash(masked.data(), words) >> table.entries.shift()) * (words + 1);
     auto entry = static_cast<Entry>(slot[words]);
     if (entry == 0 || !same_key(slot, masked.data(), words)) [[unlikely]]
       entry = find_or_learn(piece, keys + edge * words);
@@ -155,28 +156,11 @@ bool KeyCanonicaliser::apply_to_bytes(KeyWord* key, std::size_t edge) {
   return codec_.pack_successor(state, key, {representative_.data(), size}, key);
 }
 
-KeyWord* KeyCanonicaliser::slot_for(Table& table, const KeyWord* masked) const {
-  const std::uint64_t last = ~std::uint64_t{0} >> table.shift;
-  for (std::uint64_t at = quick_hash(masked, words_) >> table.shift;; at = (at + 1) & last) {
-    KeyWord* const slot = &table.slots[at * (words_ + 1)];
-    if (slot[words_] == 0 || same_key(slot, masked, words_)) return slot;
-  }
-}
-
-void KeyCanonicaliser::resize(Table& table, std::size_t slots) {
-  const std::vector<KeyWord> old = std::exchange(table.slots, std::vector<KeyWord>(slots * (words_ + 1)));
-  memory_.charge((table.slots.size() - old.size()) * sizeof(KeyWord));
-  table.shift = 64 - static_cast<unsigned>(std::countr_zero(slots));
-  for (std::size_t at = 0; at < old.size(); at += words_ + 1)
-    if (old[at + words_] != 0) std::copy_n(&old[at], words_ + 1, slot_for(table, &old[at]));
-}
-
 KeyCanonicaliser::Entry KeyCanonicaliser::find_or_learn(std::size_t piece, const KeyWord* key) {
   Table& table = tables_[piece];
   KeyBuffer masked;
   for (std::size_t w = 0; w < words_; ++w) masked[w] = key[w] & table.mask[w];
-  if (const KeyWord known = slot_for(table, masked.data())[words_]; known != 0)
-    return static_cast<Entry>(known);
+  if (const KeyWord known = table.entries.find(masked.data()); known != 0) return static_cast<Entry>(known);
   if (!memory_.charge(0) || entries_.size() > most_piece_words) return no_share;
 
   const StateView state = body_of(unpacker_.unpack(key));
@@ -193,12 +177,10 @@ KeyCanonicaliser::Entry KeyCanonicaliser::find_or_learn(std::size_t piece, const
     entries_[entry + member] = its_member;
     write_images(entry, state, piece);
   }
-  if (const std::size_t slots = table.slots.size() / (words_ + 1);
-      ++table.count * slots_per_piece_entry > slots)
-    resize(table, 2 * slots);
-  KeyWord* const slot = slot_for(table, masked.data());
-  copy_key(slot, masked.data(), words_);
-  slot[words_] = entry;
+  const std::size_t bytes = table.entries.bytes();
+  table.entries.insert(masked.data(), entry,
+                       std::bit_ceil((table.entries.size() + 1) * slots_per_piece_entry));
+  memory_.charge(table.entries.bytes() - bytes);
   return entry;
 }
 
@@ -210,9 +192,10 @@ void KeyCanonicaliser::write_images(Entry entry, StateView state, std::size_t pi
     KeyBuffer image{};
     bool is_known = true;
     for (const auto [offset, value] : symmetry_.image(state, piece, position)) {
-      const std::int32_t code = codec_.code_of(field_of(offset), value);
+      const std::int32_t code = codec_.code_of(codec_.field_in_body(offset), value);
       is_known = is_known && code >= 0;
-      if (is_known) xor_keys(image.data(), image.data(), codec_.placed(field_of(offset), code), words_);
+      if (is_known)
+        xor_keys(image.data(), image.data(), codec_.placed(codec_.field_in_body(offset), code), words_);
     }
     copy_key(&entries_[entry + images + position * words_], image.data(), words_);
     entries_[entry + known_positions] |= std::uint64_t{is_known} << position;

@@ -37,10 +37,8 @@ class KeyCanonicaliser {
   static constexpr Entry no_share = 1;
 
   struct Table {
+    KeyMap entries;  ///< by masked key
     KeyBuffer mask{};
-    std::vector<KeyWord> slots;  ///< a masked key and an Entry, or 0 if it is empty
-    unsigned shift = 0;
-    std::size_t count = 0;
     std::array<Entry, portion> found{};
   };
   using Column = std::array<std::int64_t, portion>;
@@ -54,15 +52,10 @@ class KeyCanonicaliser {
   /// False if the representative has no key.
   [[nodiscard]] bool apply_to_bytes(KeyWord* key, std::size_t edge);
 
-  [[nodiscard]] KeyWord* slot_for(Table& table, const KeyWord* masked) const;
-  void resize(Table& table, std::size_t slots);
   [[nodiscard]] Entry find_or_learn(std::size_t piece, const KeyWord* key);
   void write_images(Entry entry, StateView state, std::size_t piece);
   [[nodiscard]] StateView body_of(StateView state) const {
     return state.first(state.size() - codec_.suffix());
-  }
-  [[nodiscard]] FieldId field_of(std::uint32_t offset) const {
-    return codec_.field_at(offset, offset + 1 + codec_.suffix());
   }
 
   Canonicaliser& canonicaliser_;

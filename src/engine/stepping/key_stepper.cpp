@@ -1,7 +1,6 @@
 #include "engine/stepping/key_stepper.hpp"
 
 #include <algorithm>
-#include <cassert>
 #include <numeric>
 #include <utility>
 
@@ -14,6 +13,8 @@ constexpr std::size_t fewest_timed_sources = 32;
 constexpr double time_between_trials = 128;
 /// Of each timing, this share is still counted after the next one.
 constexpr double weight_of_past = 0.875;
+/// A batch that takes longer still has probably lost its core for a while, which says nothing about the way.
+constexpr double most_sudden_slowdown = 2;
 
 }  // namespace
 
@@ -26,11 +27,19 @@ KeyStepper::KeyStepper(Stepper& stepper, PackedStore& store, MemoryBudget& budge
       unpacker_(codec_),
       successors_(256, std::size_t{64} << 10, [this](Successors&) { pack_successors(); }) {}
 
-void KeyStepper::expand(std::span<const StateId> sources, EdgeChoice choice, bool labelled, Tally& tally,
-                        const Consumer& consumer) {
-  assert(sources.size() <= most_sources);
+void KeyStepper::inherit(KeyStepper& other) {
+  factored_ = std::move(other.factored_);
+  factored_words_ = std::exchange(other.factored_words_, 0);
+  factored_cost_ = other.factored_cost_;
+  ordinary_cost_ = other.ordinary_cost_;
+  seconds_until_trial_ = other.seconds_until_trial_;
+  batch_size_ = other.batch_size_;
+}
+
+std::size_t KeyStepper::expand(std::span<const StateId> sources, EdgeChoice choice, bool labelled,
+                               Tally& tally, const Consumer& consumer) {
   consumer_ = &consumer;
-  const std::size_t count = sources.size();
+  const std::size_t count = std::min(batch_size_, sources.size());
   if (factored_words_ != codec_.words() && options_.stepping != Stepping::ordinary) {
     factored_words_ = codec_.words();
     factored_.reset();
@@ -38,7 +47,7 @@ void KeyStepper::expand(std::span<const StateId> sources, EdgeChoice choice, boo
       factored_ =
           std::make_unique<FactoredSteps>(*parts, codec_, options_.stepping, budget_, options_.most_bytes);
   }
-  load_sources(sources);
+  load_sources(sources.first(count));
   edges_.reset(codec_.words(), labelled);
   std::fill_n(batch_.partial.begin(), count, 0);
 
@@ -68,14 +77,12 @@ void KeyStepper::expand(std::span<const StateId> sources, EdgeChoice choice, boo
     note_cost(factored, count, working_time() - start);
   }
   (*consumer_)(edges_, batch_, ids_.data());
+  return count;
 }
 
 void KeyStepper::look_ahead(std::span<const StateId> sources, EdgeChoice choice, const Consumer& consumer) {
   Tally unused;
-  for (std::size_t count = 0; !sources.empty(); sources = sources.subspan(count)) {
-    count = std::min(batch_size_, sources.size());
-    expand(sources.first(count), choice, false, unused, consumer);
-  }
+  while (!sources.empty()) sources = sources.subspan(expand(sources, choice, false, unused, consumer));
   postponed.clear();
   unknown = {};
 }
@@ -97,7 +104,11 @@ void KeyStepper::note_cost(bool factored, std::size_t count, Clock::duration tim
   // Trials are far apart, so the one before says little.
   const double weight = was_trial ? 1 - weight_of_past : weight_of_past;
   Cost& cost = factored ? factored_cost_ : ordinary_cost_;
-  cost = {cost.seconds * weight + seconds, cost.states * weight + static_cast<double>(count)};
+  const double believed =
+      cost.states == 0 || was_trial
+          ? seconds
+          : std::min(seconds, most_sudden_slowdown * cost.per_state() * static_cast<double>(count));
+  cost = {cost.seconds * weight + believed, cost.states * weight + static_cast<double>(count)};
 }
 
 std::vector<StateId> KeyStepper::sources_of(const KeyWord* key, std::span<const StateId> sources) {

@@ -27,17 +27,19 @@ class KeyStepper {
 
   KeyStepper(Stepper& stepper, PackedStore& store, MemoryBudget& budget, const Options& options);
 
-  /// How many sources to expand at a time, so that their edges fit into the buffers.
-  [[nodiscard]] std::size_t batch_size() const { return batch_size_; }
-  /// At most `most_sources` of them. The consumer is called once or more. Afterwards batch() and sources()
-  /// say which expansions were partial.
-  void expand(std::span<const StateId> sources, EdgeChoice choice, bool labelled, Tally& tally,
-              const Consumer& consumer);
+  /// Takes over what another has learned, which must have the same Stepper, codec and budget.
+  void inherit(KeyStepper& other);
+
+  /// Expands as many of the first sources as suit its buffers, and returns their number. The consumer is
+  /// called once or more. Afterwards batch() and sources() say which expansions were partial.
+  [[nodiscard]] std::size_t expand(std::span<const StateId> sources, EdgeChoice choice, bool labelled,
+                                   Tally& tally, const Consumer& consumer);
   /// For any number of sources, outside a round. It counts nothing, and leaves out the edges to unknown
   /// values.
   void look_ahead(std::span<const StateId> sources, EdgeChoice choice, const Consumer& consumer);
   /// Outside a round: those of the sources that have an edge to the key, some of them more than once.
   [[nodiscard]] std::vector<StateId> sources_of(const KeyWord* key, std::span<const StateId> sources);
+  [[nodiscard]] const KeyCodec& codec() const { return codec_; }
   [[nodiscard]] const SourceBatch& batch() const { return batch_; }
   [[nodiscard]] const StateId* sources() const { return ids_.data(); }
 

@@ -264,22 +264,4 @@ template <class Words>
   }
 }
 
-KeyWord* StepMemory::slot_for(NodeId node, const KeyWord* masked) {
-  return with_key_words(words_, [&](auto words) {
-    const KeyWord* const header = this->header(node);
-    auto* const table = reinterpret_cast<KeyWord*>(header[0]);
-    const std::uint64_t last = ~std::uint64_t{0} >> header[1];
-    for (std::uint64_t at = quick_hash(masked, words) >> header[1];; at = (at + 1) & last) {
-      KeyWord* const slot = table + at * (words + 1);
-      if (step_entry::is_ask(slot[words]) || same_key(slot, masked, words)) return slot;
-    }
-  });
-}
-
-StepMemory::Entry StepMemory::find(NodeId node, const KeyWord* key) {
-  KeyBuffer masked;
-  for (std::size_t w = 0; w < words_; ++w) masked[w] = key[w] & header(node)[2 + w];
-  return slot_for(node, masked.data())[words_];
-}
-
 }  // namespace trawl::engine

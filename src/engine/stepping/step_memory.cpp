@@ -66,10 +66,10 @@ bool StepMemory::charge(std::uint64_t bytes) {
 
 StepMemory::NodeId StepMemory::add_node(const Question& question) {
   const auto id = static_cast<NodeId>(nodes_.size());
-  nodes_.push_back({.question = question});
+  nodes_.push_back({.question = question, .table = empty_table(id)});
   columns_.emplace_back();
   headers_.resize(headers_.size() + 2 + words_);
-  resize_table(id, fewest_slots);
+  follow_table(id, 0);
   charge(bytes_per_node);
   return id;
 }
@@ -84,36 +84,37 @@ void StepMemory::update_mask(NodeId node) {
   copy_key(header(node) + 2, mask.data(), words_);
 }
 
-void StepMemory::resize_table(NodeId id, std::size_t slots) {
-  Node& node = nodes_[id];
-  const std::vector<KeyWord> old = std::exchange(node.table, std::vector<KeyWord>(slots * (words_ + 1)));
-  for (std::size_t slot = 0; slot < slots; ++slot)
-    node.table[slot * (words_ + 1) + words_] = step_entry::ask(id);
-  used_bytes_ -= old.size() * sizeof(KeyWord);
-  charge(node.table.size() * sizeof(KeyWord));
-  header(id)[0] = reinterpret_cast<std::uintptr_t>(node.table.data());
-  header(id)[1] = 64 - std::countr_zero(slots);
-  for (std::size_t at = 0; node.entries > 0 && at < old.size(); at += words_ + 1)
-    if (!step_entry::is_ask(old[at + words_])) std::copy_n(&old[at], words_ + 1, slot_for(id, &old[at]));
+KeyMap StepMemory::empty_table(NodeId node) const { return {words_, fewest_slots, step_entry::ask(node)}; }
+
+void StepMemory::follow_table(NodeId node, std::size_t bytes_before) {
+  const KeyMap& table = nodes_[node].table;
+  used_bytes_ -= bytes_before;
+  charge(table.bytes());
+  header(node)[0] = reinterpret_cast<std::uintptr_t>(table.slots());
+  header(node)[1] = table.shift();
 }
 
-void StepMemory::remember(NodeId id, const KeyWord* key, Entry entry) {
-  Node& node = nodes_[id];
-  if (const std::uint64_t slots = slots_for(node.entries + 1); slots * (words_ + 1) > node.table.size())
-    resize_table(id, slots);
-  KeyBuffer masked;
-  for (std::size_t w = 0; w < words_; ++w) masked[w] = key[w] & header(id)[2 + w];
-  KeyWord* const slot = slot_for(id, masked.data());
-  copy_key(slot, masked.data(), words_);
-  slot[words_] = entry;
-  ++node.entries;
+KeyBuffer StepMemory::masked(NodeId node, const KeyWord* key) {
+  KeyBuffer bits;
+  for (std::size_t w = 0; w < words_; ++w) bits[w] = key[w] & header(node)[2 + w];
+  return bits;
 }
 
-void StepMemory::forget_entries(NodeId id) {
-  nodes_[id].entries = 0;
-  nodes_[id].fields.clear();
-  resize_table(id, fewest_slots);
-  update_mask(id);
+StepMemory::Entry StepMemory::find(NodeId node, const KeyWord* key) {
+  return nodes_[node].table.find(masked(node, key).data());
+}
+
+void StepMemory::remember(NodeId node, const KeyWord* key, Entry entry) {
+  KeyMap& table = nodes_[node].table;
+  const std::size_t bytes = table.bytes();
+  table.insert(masked(node, key).data(), entry, slots_for(table.size() + 1));
+  follow_table(node, bytes);
+}
+
+void StepMemory::forget_entries(NodeId node) {
+  nodes_[node].fields.clear();
+  follow_table(node, std::exchange(nodes_[node].table, empty_table(node)).bytes());
+  update_mask(node);
 }
 
 bool StepMemory::may_learn() {
@@ -143,7 +144,7 @@ StepMemory::Entry StepMemory::learn(NodeId id, const KeyWord* key) {
     const std::uint64_t most_entries = stepping_ == Stepping::columns             ? 1
                                        : bits_of(node.fields) > bits_of_wide_node ? entries_of_wide_node
                                                                                   : entries_of_coarse_node;
-    if (!node.is_final && node.entries >= most_entries) refine(id, key);
+    if (!node.is_final && node.table.size() >= most_entries) refine(id, key);
   }
   time_learning_ += Clock::now() - start;
   return entry;

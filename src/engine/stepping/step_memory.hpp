@@ -21,6 +21,7 @@
 #include "engine/common/memory.hpp"
 #include "engine/common/options.hpp"
 #include "engine/stepping/column_step.hpp"
+#include "engine/stepping/key_map.hpp"
 #include "engine/stepping/questioner.hpp"
 
 namespace trawl::engine {
@@ -68,10 +69,9 @@ class StepMemory {
 
   struct Node {
     Question question;
+    KeyMap table;                 ///< from masked keys to entries
     std::vector<FieldId> fields;  ///< sorted
-    std::vector<KeyWord> table;   ///< for each slot a masked key and an Entry
-    std::uint64_t entries = 0;
-    bool is_final = false;  ///< it cannot be refined
+    bool is_final = false;        ///< it cannot be refined
     /// For guards: the node for each part, or no_node.
     std::vector<NodeId> part_nodes;
   };
@@ -109,10 +109,11 @@ class StepMemory {
   void file(Entry entry, SourceIndex source, SourceBatch& batch);
 
   [[nodiscard]] KeyWord* header(NodeId node) { return &headers_[node * (2 + words_)]; }
-  [[nodiscard]] KeyWord* slot_for(NodeId node, const KeyWord* masked);
+  [[nodiscard]] KeyBuffer masked(NodeId node, const KeyWord* key);
   [[nodiscard]] Entry find(NodeId node, const KeyWord* key);
   void remember(NodeId node, const KeyWord* key, Entry entry);
-  void resize_table(NodeId node, std::size_t slots);
+  [[nodiscard]] KeyMap empty_table(NodeId node) const;
+  void follow_table(NodeId node, std::size_t bytes_before);
   void update_mask(NodeId node);
 
   [[nodiscard]] bool may_learn();

@@ -25,6 +25,7 @@ constexpr std::size_t fetches_ahead = 32;
 constexpr double usual_key_load = 0.75;
 constexpr double highest_key_load = 0.92;
 /// Each rebuild touches every key, so the index grows by much: more while it is small, and the memory cheap.
+constexpr std::uint64_t first_index_slots = Region::smallest_size / sizeof(std::uint32_t);
 constexpr std::uint64_t small_index_slots = std::uint64_t{1} << 20;
 constexpr std::uint64_t small_index_growth = 8;
 constexpr std::uint64_t large_index_growth = 4;
@@ -38,6 +39,16 @@ constexpr std::uint64_t bytes_per_clearing_task = 2 << 20;
 
 std::uint64_t keys_at_load(std::uint64_t slots, double load) {
   return static_cast<std::uint64_t>(static_cast<double>(slots) * load);
+}
+
+/// The first step in the growth of an index that has at least so many slots.
+std::uint64_t usual_slots(std::uint64_t least, unsigned ranks) {
+  std::uint64_t of_all_ranks = first_index_slots;
+  while (of_all_ranks / ranks < least)
+    of_all_ranks *= of_all_ranks < small_index_slots          ? small_index_growth
+                    : of_all_ranks / ranks < huge_index_slots ? large_index_growth
+                                                              : last_index_growth;
+  return of_all_ranks / ranks;
 }
 
 }  // namespace
@@ -277,8 +288,8 @@ KeyTable::KeyTable(MemoryBudget& budget, std::size_t words, const Options& optio
       options_(options),
       hasher_(options.hash_bits),
       headroom_(options.threads * (largest_batch + places_per_block)),
-      log_(budget, budget.total()),
-      index_(budget, budget.total()),
+      log_(budget, budget.total(), options.is_frugal ? Region::Pages::huge_if_vast : Region::Pages::huge),
+      index_(budget, budget.total(), options.is_frugal ? Region::Pages::huge_if_vast : Region::Pages::huge),
       resize_lock_(options.threads),
       blocks_(options.threads),
       words_(words) {}
@@ -369,16 +380,16 @@ bool KeyTable::reserve(std::uint64_t more) {
   const std::uint64_t foreseen = std::max(keys, foreseen_keys_);
   if (foreseen <= keys_at_load(slots_, last_key_load))
     index_limit_ = std::max(index_limit_, keys_at_load(slots_, last_key_load));
-  const std::uint64_t growth =
-      slots_ < small_index_slots ? small_index_growth
-      : slots_ >= huge_index_slots || foreseen <= keys_at_load(last_index_growth * slots_, usual_key_load)
-          ? last_index_growth
-          : large_index_growth;
+  const bool doubles = options_.is_frugal || slots_ >= huge_index_slots ||
+                       (slots_ * options_.ranks >= small_index_slots &&
+                        foreseen <= keys_at_load(last_index_growth * slots_, usual_key_load));
+  const std::uint64_t least_slots = keys + keys / 2;
+  const std::uint64_t wanted_slots =
+      doubles ? std::max(last_index_growth * slots_, least_slots) : usual_slots(least_slots, options_.ranks);
   // Each step of the log's growth stops all threads, so it takes more than it needs if it can.
-  const bool fits =
-      keys <= most_keys_ &&
-      (log_.grow_to((keys + keys / 32) * key_bytes) || log_.grow_to(keys * key_bytes)) &&
-      (keys <= index_limit_ || grow_index(keys, std::max(growth * slots_, std::bit_ceil(keys + keys / 2))));
+  const bool fits = keys <= most_keys_ &&
+                    (log_.grow_to((keys + keys / 32) * key_bytes) || log_.grow_to(keys * key_bytes)) &&
+                    (keys <= index_limit_ || grow_index(keys, wanted_slots));
   update_limit();
   return fits;
 }

@@ -33,6 +33,10 @@ class KeyTable {
   struct Options {
     unsigned threads = 1;
     unsigned hash_bits = 64;
+    /// So many tables have equal shares of the keys. Together they grow as one table would.
+    unsigned ranks = 1;
+    /// The index grows in small steps, which costs more rebuilds.
+    bool is_frugal = false;
     /// A larger index has slots of 64 bits. With 32, its tags would be too short to spare reads of the log.
     std::uint64_t most_narrow_slots = (std::uint64_t{1} << 29) - 1;
   };

@@ -14,12 +14,14 @@ constexpr std::uint64_t smallest_budget_for_folding = 4 << 20;
 constexpr double first_table_share = 0.7;
 /// What is left of the table must hold the successors of one slice.
 constexpr double fullness_for_folding = 0.75;
+/// All ranks wait while one folds, so those join in whose tables have this share of the keys for a fold.
+constexpr double share_for_joining_fold = 0.5;
 /// The table is also folded before less than the budget divided by this is left for other uses.
 constexpr std::uint64_t budget_per_margin_of_fold = 16;
 /// StoreKind::compact folds when all ranks' tables have this many keys, and this share of all. Fewer would
 /// make folds slow.
 constexpr std::uint64_t fewest_keys_of_early_fold = 1 << 20;
-constexpr std::uint64_t fewest_keys_of_rank_fold = 1 << 16;
+constexpr std::uint64_t fewest_keys_of_rank_fold = 1 << 15;
 constexpr std::uint64_t states_per_key_of_early_fold = 16;
 
 static_assert(OldKeys::largest_batch >= KeyTable::largest_batch);
@@ -27,11 +29,17 @@ using BatchKeys = std::array<KeyWord, KeyTable::largest_batch * most_key_words>;
 
 }  // namespace
 
-PackedStore::PackedStore(MemoryBudget& budget, const StoreOptions& options, KeyCodec codec)
+PackedStore::PackedStore(MemoryBudget& budget, const StoreOptions& options, std::shared_ptr<KeyCodec> codec,
+                         const KeyBuffer& class_bits)
     : budget_(budget),
       options_(options),
       codec_(std::move(codec)),
-      table_(budget, codec_.words(), {.threads = options.threads, .hash_bits = options.hash_bits}),
+      class_bits_(class_bits),
+      table_(budget, codec_->words(),
+             {.threads = options.threads,
+              .hash_bits = options.hash_bits,
+              .ranks = options.ranks,
+              .is_frugal = options.requested == StoreKind::compact}),
       table_share_(options.requested != StoreKind::packed && budget.total() >= smallest_budget_for_folding
                        ? static_cast<std::uint64_t>(first_table_share * static_cast<double>(budget.total()))
                        : unlimited) {
@@ -171,12 +179,12 @@ void PackedStore::find_logged(const KeyWord* keys, std::size_t count, StateId* i
 PackedStore::Learning PackedStore::learn(UnknownValues unknown, Exchange& exchange) {
   if (!exchange.any(!unknown.empty())) return Learning::done;
   unknown.share(exchange);
-  const std::optional<std::size_t> wider = codec_.words_with(unknown);
+  const std::optional<std::size_t> wider = codec_->words_with(unknown);
   if (!wider) return Learning::too_wide;
   if (*wider != words() &&
       exchange.any(table_.size() > table_capacity(*wider) || !table_.reserve_words(*wider)))
     return Learning::no_memory;
-  codec_.learn(unknown);
+  codec_->learn(unknown);
   table_.widen(*wider);
   table_.limit_to(table_capacity(*wider));
   return Learning::done;
@@ -187,22 +195,32 @@ double PackedStore::fullness() const noexcept {
   return static_cast<double>(table_.size()) / static_cast<double>(usable + 1);
 }
 
-bool PackedStore::should_fold() const noexcept {
+std::optional<std::uint64_t> PackedStore::keys_of_early_fold() const noexcept {
+  if (options_.requested != StoreKind::compact || !can_fold() || detects_duplicates_late())
+    return std::nullopt;
+  return std::max({fewest_keys_of_early_fold / options_.ranks, fewest_keys_of_rank_fold,
+                   size() / states_per_key_of_early_fold});
+}
+
+bool PackedStore::should_join_fold() const noexcept { return is_near_fold(share_for_joining_fold); }
+
+bool PackedStore::is_near_fold(double share) const noexcept {
   if (!can_fold() || table_.size() == 0) return false;
+  const std::optional<std::uint64_t> most_keys = keys_of_early_fold();
   const bool early =
-      options_.requested == StoreKind::compact && !detects_duplicates_late() &&
-      table_.size() >= std::max({fewest_keys_of_early_fold / options_.ranks, fewest_keys_of_rank_fold,
-                                 size() / states_per_key_of_early_fold});
+      most_keys && static_cast<double>(table_.size()) >= share * static_cast<double>(*most_keys);
   // The ends of millions of levels, for example, take what the table's share was counting on.
   const std::uint64_t key_bytes = table_.size() * words() * sizeof(KeyWord);
   const std::uint64_t margin = budget_.total() / budget_per_margin_of_fold;
   const bool squeezed = key_bytes >= margin && budget_.left() + table_.bytes() < 2 * key_bytes + 2 * margin;
-  return early || squeezed || options_.folding != Folding::when_due || fullness() >= fullness_for_folding;
+  return early || squeezed || options_.folding != Folding::when_due ||
+         fullness() >= share * fullness_for_folding;
 }
 
 Stop PackedStore::fold(const FoldPoint& point) try {
   if (is_closed_) return Stop::memory_limit;
-  if (!folded_) folded_ = std::make_unique<FoldedKeys>(budget_, options_, KeyOrder(codec_.bits_by_field()));
+  if (!folded_)
+    folded_ = std::make_unique<FoldedKeys>(budget_, options_, KeyOrder(codec_->bits_by_field(class_bits_)));
   has_folded_ = true;
   const std::uint64_t keys = table_.size();
   table_share_ = folded_->fold(table_, point);

@@ -13,14 +13,18 @@ namespace trawl::engine {
 /// codec has learned.
 class PackedStore final : public Store {
  public:
-  PackedStore(MemoryBudget& budget, const StoreOptions& options, KeyCodec codec);
+  /// `class_bits` are those that decide which keys this rank gets. A store that is to replace another may
+  /// share its codec.
+  PackedStore(MemoryBudget& budget, const StoreOptions& options, std::shared_ptr<KeyCodec> codec,
+              const KeyBuffer& class_bits);
 
   [[nodiscard]] std::unique_ptr<Handle> handle(unsigned thread) override;
   [[nodiscard]] std::uint64_t size() const override { return first_in_table() + table_.size(); }
   void close_gaps() override { table_.close_gaps(); }
   [[nodiscard]] double expected_misses() const override { return folded_ ? folded_->expected_misses() : 0; }
 
-  [[nodiscard]] const KeyCodec& codec() const noexcept { return codec_; }
+  [[nodiscard]] const KeyCodec& codec() const noexcept { return *codec_; }
+  [[nodiscard]] std::shared_ptr<KeyCodec> shared_codec() { return codec_; }
   [[nodiscard]] std::size_t words() const noexcept { return table_.words(); }
 
   /// One thread's way from ids to keys.
@@ -63,10 +67,8 @@ class PackedStore final : public Store {
   [[nodiscard]] bool reserve(std::uint64_t more) { return table_.reserve(more); }
   /// As KeyTable::foresee().
   void foresee(std::uint64_t more) { table_.foresee(more); }
-  /// While it is empty: saves growing on the way to so many keys.
-  void expect(std::uint64_t keys) {
-    table_.restart(table_capacity(words()), std::min(keys, table_capacity(words())));
-  }
+  /// While it is empty: saves growing on the way to so many keys. A lack of memory shows when they come.
+  void expect(std::uint64_t keys) { static_cast<void>(reserve(keys)); }
 
   /// Null if no key has left the table.
   [[nodiscard]] const FoldedKeys* folded() const noexcept { return folded_.get(); }
@@ -74,7 +76,11 @@ class PackedStore final : public Store {
   [[nodiscard]] bool can_fold() const noexcept { return table_share_ != unlimited; }
   /// The share of the table's room that is taken.
   [[nodiscard]] double fullness() const noexcept;
-  [[nodiscard]] bool should_fold() const noexcept;
+  [[nodiscard]] bool should_fold() const noexcept { return is_near_fold(1); }
+  /// It will soon have to, and so should use the time for which another rank folds.
+  [[nodiscard]] bool should_join_fold() const noexcept;
+  /// The keys at which the table is folded although memory is not short. Nothing if it never is.
+  [[nodiscard]] std::optional<std::uint64_t> keys_of_early_fold() const noexcept;
   /// The table may hold old keys, which count as new states until it is folded.
   [[nodiscard]] bool detects_duplicates_late() const noexcept {
     return folded_ && folded_->old_keys() == nullptr;
@@ -100,12 +106,15 @@ class PackedStore final : public Store {
  private:
   static constexpr std::uint64_t unlimited = ~std::uint64_t{0};
 
+  /// The table has this share of the keys at which it must be folded.
+  [[nodiscard]] bool is_near_fold(double share) const noexcept;
   [[nodiscard]] StateId first_in_table() const noexcept { return folded_ ? folded_->size() : 0; }
   [[nodiscard]] std::uint64_t table_capacity(std::size_t words) const noexcept;
 
   MemoryBudget& budget_;
   const StoreOptions options_;
-  KeyCodec codec_;
+  const std::shared_ptr<KeyCodec> codec_;
+  const KeyBuffer class_bits_;
   KeyTable table_;
   /// The bytes for the table's keys, and as many again to sort them.
   std::uint64_t table_share_;
