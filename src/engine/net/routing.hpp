@@ -89,18 +89,6 @@ void route_each(Exchange& exchange, std::size_t count, const Produce& produce, c
   } while (exchange.any(next < count));
 }
 
-/// Like route_each(), but quicker, where `take` changes nothing that `produce` reads. An item for this rank
-/// is taken at once. `produce` is given a function `send(rank, item)`.
-template <class Item, class Produce, class Take>
-void scatter(Exchange& exchange, std::size_t count, const Produce& produce, const Take& take) {
-  const auto rank = static_cast<std::size_t>(exchange.rank());
-  const auto produce_or_take = [&](std::size_t index, Outbox<Item>& outbox) {
-    produce(index,
-            [&](std::size_t to, const Item& item) { to == rank ? take(item) : outbox.send(to, item); });
-  };
-  route_each<Item>(exchange, count, produce_or_take, take);
-}
-
 /// Sends each item to rank `owner(item)`, and returns those that have come here.
 template <class Item, class Owner>
 [[nodiscard]] std::vector<Item> route(Exchange& exchange, std::vector<Item> items, const Owner& owner) {
@@ -116,16 +104,14 @@ template <class Item, class Owner>
   return arrived;
 }
 
-/// Has rank `owner(key)` work out `answer(key)` for each key, and returns the answers in the keys' order.
-template <class Key, class Owner, class Answer>
-[[nodiscard]] auto ask(Exchange& exchange, const std::vector<Key>& keys, const Owner& owner,
-                       const Answer& answer) {
-  using Reply = decltype(answer(keys.front()));
+/// Takes each key to rank `owner(key)`, and returns the answers in the keys' order. There `answer_all` is
+/// given many keys at a time, and returns a list of their answers.
+template <class Key, class Owner, class AnswerAll>
+[[nodiscard]] auto ask_in_bulk(Exchange& exchange, const std::vector<Key>& keys, const Owner& owner,
+                               const AnswerAll& answer_all) {
+  if (exchange.size() == 1) return answer_all(keys);
+  using Reply = typename decltype(answer_all(keys))::value_type;
   std::vector<Reply> answers(keys.size());
-  if (exchange.size() == 1) {
-    std::ranges::transform(keys, answers.begin(), answer);
-    return answers;
-  }
   Outbox<Key> questions(exchange);
   Outbox<Reply> replies(exchange);
   std::size_t next = 0;
@@ -136,12 +122,30 @@ template <class Key, class Owner, class Answer>
       questions.send(to, keys[next]);
       asked[to].push_back(next);
     }
-    questions.deliver([&](std::size_t from, const Key& key) { replies.send(from, answer(key)); });
+    std::vector<Key> arrived;
+    std::vector<std::size_t> askers;
+    questions.deliver([&](std::size_t from, Key&& key) {
+      arrived.push_back(std::move(key));
+      askers.push_back(from);
+    });
+    std::vector<Reply> own = answer_all(arrived);
+    for (std::size_t i = 0; i < own.size(); ++i) replies.send(askers[i], std::move(own[i]));
     std::vector<std::size_t> answered(asked.size());
     replies.deliver(
         [&](std::size_t from, Reply&& reply) { answers[asked[from][answered[from]++]] = std::move(reply); });
   } while (exchange.any(next < keys.size()));
   return answers;
+}
+
+/// Likewise, with `answer(key)` for each key.
+template <class Key, class Owner, class Answer>
+[[nodiscard]] auto ask(Exchange& exchange, const std::vector<Key>& keys, const Owner& owner,
+                       const Answer& answer) {
+  return ask_in_bulk(exchange, keys, owner, [&](const std::vector<Key>& arrived) {
+    std::vector<decltype(answer(keys.front()))> answers(arrived.size());
+    std::ranges::transform(arrived, answers.begin(), answer);
+    return answers;
+  });
 }
 
 /// Cuts an order of byte strings into a range for each rank, of about equal weight, as sample sort does

@@ -1,10 +1,9 @@
 #include "engine/passes/edge_table.hpp"
 
 #include <algorithm>
+#include <array>
 #include <numeric>
 #include <tuple>
-
-#include "engine/net/routing.hpp"
 
 namespace trawl::engine {
 namespace {
@@ -53,39 +52,67 @@ bool EdgeTable::reserve(std::uint64_t edges, std::uint64_t label_bits) {
          std::ranges::all_of(planes_, [&](const Plane& plane) { return plane.region->grow_to(edges); });
 }
 
+/// Calls `visit(source, edge)` in the order of the edges. Whether an edge is one of them is a toss-up, so
+/// they are listed without a branch, and then the waits of the visits for memory overlap.
+template <class Visit>
+void EdgeTable::for_edges_into(std::uint32_t own_rank, IdRange nodes, const Visit& visit) const {
+  std::array<std::pair<Node, std::uint64_t>, 256> listed;
+  std::size_t count = 0;
+  const auto flush = [&] {
+    for (const auto& [source, edge] : std::span(listed).first(std::exchange(count, 0))) visit(source, edge);
+  };
+  for (Node source = 0; source < nodes_; ++source) {
+    for (std::uint64_t edge = first(source), end = first(source + 1); edge < end; ++edge) {
+      listed[count] = {source, edge};
+      count +=
+          std::size_t{target_rank(edge) == own_rank} & std::size_t{target(edge) - nodes.begin < nodes.size()};
+      if (count == listed.size()) flush();
+    }
+  }
+  flush();
+}
+
 // A counting sort. A node's count stands two places on, so that after the sums the entry one place on is
-// where its next edge goes, and in the end where its edges stop.
-std::unique_ptr<EdgeTable> EdgeTable::reversed(Exchange& exchange) const {
+// where its next edge goes, and in the end where its edges stop. Each thread reads all edges, and takes those
+// into its share of the nodes: reading in order is far cheaper than a locked instruction at a random place.
+std::unique_ptr<EdgeTable> EdgeTable::reversed(Exchange& exchange, const Team& team) const {
   std::unique_ptr<EdgeTable> turned = create(budget_, nodes_, ranks_ != nullptr, sum(exchange, edges()));
   if (exchange.any(!turned)) return nullptr;
+  const auto own_rank = static_cast<std::uint32_t>(exchange.rank());
+  const auto for_turned_edges = [&](const auto& take) {
+    const auto turn = [&](Node source, std::uint64_t edge) {
+      return TurnedEdge{label(edge), target(edge), source, own_rank};
+    };
+    team.for_shares(nodes_, [&](std::size_t /*share*/, IdRange nodes) {
+      for_edges_into(own_rank, nodes, [&](Node source, std::uint64_t edge) { take(turn(source, edge)); });
+    });
+    route_each<TurnedEdge>(
+        exchange, exchange.size() == 1 ? 0 : nodes_,
+        [&](std::uint64_t source, Outbox<TurnedEdge>& outbox) {
+          for (std::uint64_t edge = first(source), end = first(source + 1); edge < end; ++edge)
+            if (target_rank(edge) != own_rank)
+              outbox.send(target_rank(edge), turn(static_cast<Node>(source), edge));
+        },
+        take);
+  };
   std::uint64_t* const places = &turned->first(1);
-  scatter<Node>(
-      exchange, edges(), [&](std::uint64_t edge, const auto& send) { send(target_rank(edge), target(edge)); },
-      [&](Node node) { ++places[node + 1]; });
+  for_turned_edges([&](const TurnedEdge& edge) { ++places[edge.target + 1]; });
   std::partial_sum(places, places + nodes_ + 1, places);
   const std::uint64_t label_bits = exchange.reduce(label_bits_, Reduce::bit_or);
   if (exchange.any(!turned->reserve(places[nodes_], label_bits))) return nullptr;
-
-  const auto own_rank = static_cast<std::uint32_t>(exchange.rank());
-  scatter<TurnedEdge>(
-      exchange, nodes_,
-      [&](std::uint64_t node, const auto& send) {
-        for (std::uint64_t edge = first(node), end = first(node + 1); edge < end; ++edge)
-          send(target_rank(edge), TurnedEdge{label(edge), target(edge), static_cast<Node>(node), own_rank});
-      },
-      [&](const TurnedEdge& edge) {
-        turned->set(places[edge.target]++, edge.source_rank, edge.source, edge.label);
-      });
-  turned->sort_each_node();
+  for_turned_edges([&](const TurnedEdge& edge) {
+    turned->set(places[edge.target]++, edge.source_rank, edge.source, edge.label);
+  });
+  team.for_shares(nodes_, [&](std::size_t /*share*/, IdRange nodes) { turned->sort_each_node(nodes); });
   return turned;
 }
 
-void EdgeTable::sort_each_node() const {
+void EdgeTable::sort_each_node(IdRange nodes) const {
   const auto end_of = [&](std::uint64_t edge) {
     return std::uint64_t{target_rank(edge)} << 32 | target(edge);
   };
   std::vector<std::pair<std::uint64_t, std::uint64_t>> edges;
-  for (std::uint64_t node = 0; node < nodes_; ++node) {
+  for (std::uint64_t node = nodes.begin; node < nodes.end; ++node) {
     const std::uint64_t begin = first(node), end = first(node + 1);
     std::uint64_t rising = begin + 1;
     while (rising < end && end_of(rising - 1) < end_of(rising)) ++rising;

@@ -5,8 +5,9 @@
 #include <span>
 #include <vector>
 
+#include "base/prefetch.hpp"
 #include "engine/common/memory.hpp"
-#include "engine/net/exchange.hpp"
+#include "engine/passes/team.hpp"
 
 namespace trawl::engine {
 
@@ -29,7 +30,7 @@ class EdgeTable {
 
   /// Collective. The same edges by their targets, each node's in the order of source and label. Null, on all
   /// ranks, if one of them lacks the memory.
-  [[nodiscard]] std::unique_ptr<EdgeTable> reversed(Exchange& exchange) const;
+  [[nodiscard]] std::unique_ptr<EdgeTable> reversed(Exchange& exchange, const Team& team) const;
 
   [[nodiscard]] Node nodes() const { return nodes_; }
   [[nodiscard]] std::uint64_t edges() const { return first(nodes_); }
@@ -47,6 +48,12 @@ class EdgeTable {
     std::uint64_t bits = 0;
     for (const Plane& plane : planes_) bits |= std::uint64_t{plane.bytes[edge]} << plane.shift;
     return bits;
+  }
+  /// Fetches what target() and label() read.
+  void prefetch(std::uint64_t edge) const {
+    prefetch_line(&target(edge));
+    if (ranks_) prefetch_line(&rank(edge));
+    for (const Plane& plane : planes_) prefetch_line(plane.bytes + edge);
   }
   void set_label(std::uint64_t edge, std::uint64_t bits) const {
     for (const Plane& plane : planes_) plane.bytes[edge] = static_cast<std::uint8_t>(bits >> plane.shift);
@@ -66,7 +73,9 @@ class EdgeTable {
   };
 
   EdgeTable(MemoryBudget& budget, Node nodes, bool with_ranks, std::uint64_t most_edges);
-  void sort_each_node() const;
+  template <class Visit>
+  void for_edges_into(std::uint32_t own_rank, IdRange nodes, const Visit& visit) const;
+  void sort_each_node(IdRange nodes) const;
 
   MemoryBudget& budget_;
   Node nodes_;

@@ -1,5 +1,6 @@
 // Each round fills the next stretch of every rank's block. An edge is found where its target is stored and
 // learns that number there, goes to where its source is stored to learn the other, and then to the block.
+// There the stretch is cut into *parts*, which the threads sort and write side by side.
 
 #include "engine/passes/numbered_graph.hpp"
 
@@ -12,7 +13,7 @@ namespace trawl::engine {
 namespace {
 
 /// The edges of a round should stay in the caches.
-constexpr std::uint64_t edges_per_round_and_thread = 1 << 14;
+constexpr std::uint64_t edges_per_round_and_thread = 1 << 15;
 
 class GraphRecorder {
  public:
@@ -22,7 +23,7 @@ class GraphRecorder {
         numbers_(numbering.numbers),
         graph_(graph),
         has_edge_(work.array<bool>(space.size())),
-        found_(space.threads()),
+        lists_(space.threads()),
         back_to_source_(work.exchange),
         on_to_block_(work.exchange) {}
 
@@ -32,6 +33,9 @@ class GraphRecorder {
     const std::uint64_t degree = graph_.edges / std::max<std::uint64_t>(graph_.nodes(), 1) + 1;
     const std::uint64_t threads = work_.exchange.reduce(space_.threads(), Reduce::least);
     const auto shift = static_cast<unsigned>(std::bit_width(edges_per_round_and_thread * threads / degree));
+    part_shift_ = shift - std::min(shift, static_cast<unsigned>(std::bit_width(space_.threads() - 1)));
+    parts_.resize(std::size_t{1} << (shift - part_shift_));
+    for (auto& lists : lists_) lists.value.by_part.resize(parts_.size());
 
     // A counting sort keeps the ids of each round in rising order, in which any store reads them fastest.
     const auto round_of = [&](StateId id) { return slot_in_block(numbers_[id]) >> shift; };
@@ -61,77 +65,133 @@ class GraphRecorder {
     std::uint32_t source_rank;  ///< where the source is stored, and whose words the marks speak of
   };
 
+  /// What one thread has found in this round.
+  struct Lists {
+    std::vector<Found> for_sources;
+    std::vector<std::pair<std::size_t, Found>> for_blocks;  ///< with their ranks
+    std::vector<WorkerOwn<std::vector<Found>>> by_part;
+  };
+  struct Part {
+    IdRange slots;
+    IdRange edges;
+    std::vector<Found> sorted;
+    std::vector<Link> failures;
+    std::uint64_t label_bits = 0;
+    bool word_overflow = false;
+  };
+
   [[nodiscard]] std::uint64_t slot_in_block(NodeNumber node) const {
     return node - graph_.node_on(graph_.owner(node), 0);
   }
 
   void expand(std::span<const StateId> sources) {
     const Stop stop = space_.visit_edges(sources, [&](unsigned worker, std::span<const NumberedEdge> edges) {
-      for (const NumberedEdge& edge : edges)
-        found_[worker].value.push_back({edge.marks, numbers_[edge.target],
-                                        static_cast<std::uint32_t>(edge.source),
-                                        static_cast<std::uint32_t>(edge.source_rank)});
+      Lists& lists = lists_[worker].value;
+      for (const NumberedEdge& edge : edges) prefetch_line(&numbers_[edge.target]);
+      for (const NumberedEdge& edge : edges) {
+        const Found found{edge.marks, numbers_[edge.target], static_cast<std::uint32_t>(edge.source),
+                          static_cast<std::uint32_t>(edge.source_rank)};
+        found.source_rank == work_.rank ? pass_on(found, lists) : lists.for_sources.push_back(found);
+      }
     });
     if (stop != Stop::none) throw CutShort{stop};
 
-    const auto pass_on = [&](std::size_t /*sender*/, Found edge) {
-      has_edge_[edge.source] = true;
-      const NodeNumber source = numbers_[edge.source];
-      const std::size_t owner = graph_.owner(source);
-      edge.source = static_cast<std::uint32_t>(source - graph_.node_on(owner, 0));
-      owner == work_.rank ? arrived_.push_back(edge) : on_to_block_.send(owner, edge);
-    };
-    for (auto& own : found_) {
-      for (const Found& edge : own.value)
-        edge.source_rank == work_.rank ? pass_on(0, edge) : back_to_source_.send(edge.source_rank, edge);
-      own.value.clear();
+    for (auto& lists : lists_) {
+      for (const Found& edge : lists.value.for_sources) back_to_source_.send(edge.source_rank, edge);
+      lists.value.for_sources.clear();
     }
-    back_to_source_.deliver(pass_on);
-    on_to_block_.deliver([&](std::size_t /*sender*/, const Found& edge) { arrived_.push_back(edge); });
+    Lists& own = lists_.front().value;
+    back_to_source_.deliver([&](std::size_t /*sender*/, const Found& edge) { pass_on(edge, own); });
+    for (auto& lists : lists_) {
+      for (const auto& [owner, edge] : lists.value.for_blocks) on_to_block_.send(owner, edge);
+      lists.value.for_blocks.clear();
+    }
+    on_to_block_.deliver([&](std::size_t /*sender*/, const Found& edge) { keep(edge, own); });
+  }
+
+  /// Where the source is stored.
+  [[gnu::always_inline]] void pass_on(Found edge, Lists& lists) const {
+    // Relaxed: it is read when the threads have joined.
+    std::atomic_ref(has_edge_[edge.source]).store(true, std::memory_order_relaxed);
+    const NodeNumber source = numbers_[edge.source];
+    const std::size_t owner = graph_.owner(source);
+    edge.source = static_cast<std::uint32_t>(source - graph_.node_on(owner, 0));
+    owner == work_.rank ? keep(edge, lists) : lists.for_blocks.push_back({owner, edge});
+  }
+
+  void keep(const Found& edge, Lists& lists) const {
+    lists.by_part[(edge.source - filed_) >> part_shift_].value.push_back(edge);
   }
 
   /// Puts the edges of the slots before `end` in the table. False without memory.
   bool file(std::uint64_t end) {
-    std::vector<std::size_t> places(end - filed_ + 2);
-    for (const Found& edge : arrived_) ++places[edge.source - filed_ + 2];
-    std::partial_sum(places.begin(), places.end(), places.begin());
-    if (sorted_.size() < arrived_.size()) sorted_.resize(arrived_.size());
-    for (const Found& edge : arrived_) sorted_[places[edge.source - filed_ + 1]++] = edge;
-    arrived_.clear();
-
-    const std::uint64_t first = table_->first(filed_);
+    std::uint64_t edges = table_->first(filed_);
+    for (std::size_t index = 0; index < parts_.size(); ++index) {
+      Part& part = parts_[index].value;
+      part.slots = {filed_, std::min(end, filed_ + (std::uint64_t{1} << part_shift_))};
+      filed_ = part.slots.end;
+      part.edges.begin = edges;
+      for (const auto& lists : lists_) edges += lists.value.by_part[index].value.size();
+      part.edges.end = edges;
+    }
+    space_.for_tasks(parts_.size(), [&](unsigned /*worker*/, std::uint64_t index) { sort_part(index); });
     std::uint64_t label_bits = 0;
-    for (std::size_t i = 0; filed_ < end; ++i) {
-      label_bits |= relabel(std::span(sorted_).subspan(places[i], places[i + 1] - places[i]));
-      table_->first(++filed_) = first + places[i + 1];
+    for (auto& part : parts_) {
+      if (part.value.word_overflow) return false;
+      label_bits |= part.value.label_bits;
+      graph_.failures.insert(graph_.failures.end(), part.value.failures.begin(), part.value.failures.end());
+      part.value.failures.clear();
     }
-    if (word_overflow_ || !table_->reserve(first + places.back(), label_bits)) return false;
-    for (std::size_t i = 0; i < places.back(); ++i) {
-      const Found& edge = sorted_[i];
-      const std::size_t owner = graph_.owner(edge.target);
-      table_->set(first + i, static_cast<std::uint32_t>(owner),
-                  static_cast<EdgeTable::Node>(edge.target - graph_.node_on(owner, 0)), edge.marks);
-    }
+    if (!table_->reserve(edges, label_bits)) return false;
+    space_.for_tasks(parts_.size(),
+                     [&](unsigned /*worker*/, std::uint64_t index) { write_part(parts_[index].value); });
     return true;
   }
 
-  /// Orders one node's edges, and replaces their marks by Arc::label(). Returns the bits that those have.
-  std::uint64_t relabel(std::span<Found> edges) {
+  /// A counting sort by source.
+  void sort_part(std::size_t index) {
+    Part& part = parts_[index].value;
+    std::vector<std::size_t> places(part.slots.size() + 2);
+    for (const auto& lists : lists_)
+      for (const Found& edge : lists.value.by_part[index].value) ++places[edge.source - part.slots.begin + 2];
+    std::partial_sum(places.begin(), places.end(), places.begin());
+    part.sorted.resize(std::max<std::size_t>(part.sorted.size(), part.edges.size()));
+    for (auto& lists : lists_) {
+      std::vector<Found>& found = lists.value.by_part[index].value;
+      for (const Found& edge : found) part.sorted[places[edge.source - part.slots.begin + 1]++] = edge;
+      found.clear();
+    }
+    for (std::size_t i = 0; i < part.slots.size(); ++i) {
+      relabel(std::span(part.sorted).subspan(places[i], places[i + 1] - places[i]), part);
+      table_->first(part.slots.begin + i + 1) = part.edges.begin + places[i + 1];
+    }
+  }
+
+  void write_part(const Part& part) const {
+    const NodeBlocks blocks = graph_;
+    for (std::uint64_t number = part.edges.begin;
+         const Found& edge : std::span(part.sorted).first(part.edges.size())) {
+      const std::size_t owner = blocks.owner(edge.target);
+      table_->set(number++, static_cast<std::uint32_t>(owner),
+                  static_cast<EdgeTable::Node>(edge.target - blocks.node_on(owner, 0)), edge.marks);
+    }
+  }
+
+  /// Orders one node's edges, and replaces their marks by Arc::label().
+  void relabel(std::span<Found> edges, Part& part) const {
     if (!std::ranges::is_sorted(edges, {}, &Found::marks)) std::ranges::sort(edges, {}, &Found::marks);
-    std::uint64_t bits = 0;
     bool has_failed = false;
     for (std::uint32_t index = 0; index < edges.size(); ++index) {
       Found& edge = edges[index];
       const EdgeMark mark = EdgeMark::decode(edge.marks);
       const std::uint64_t word =
           mark.word == 0 ? 0 : std::uint64_t{mark.word} * work_.ranks + edge.source_rank;
-      word_overflow_ |= word > UINT32_MAX;
+      part.word_overflow |= word > UINT32_MAX;
       const Arc arc{edge.target, static_cast<std::uint32_t>(word), mark.is_choice ? mark.order : index};
       if (mark.fails_assertion && !std::exchange(has_failed, true))
-        graph_.failures.push_back({graph_.node(edge.source), arc});
-      bits |= edge.marks = arc.label();
+        part.failures.push_back({graph_.node(edge.source), arc});
+      part.label_bits |= edge.marks = arc.label();
     }
-    return bits;
   }
 
   Workspace& work_;
@@ -139,25 +199,18 @@ class GraphRecorder {
   const SideArray<NodeNumber>& numbers_;
   NumberedGraph& graph_;
   SideArray<bool> has_edge_;
-  std::vector<WorkerOwn<std::vector<Found>>> found_;
+  std::vector<WorkerOwn<Lists>> lists_;
   Outbox<Found> back_to_source_, on_to_block_;
-  std::vector<Found> arrived_, sorted_;
+  std::vector<WorkerOwn<Part>> parts_;
+  unsigned part_shift_ = 0;  ///< from a place in the stretch to its part
   std::unique_ptr<EdgeTable> table_;
   std::uint64_t filed_ = 0;
-  bool word_overflow_ = false;
 };
 
 }  // namespace
 
-std::size_t Adjacency::find(std::size_t slot, std::uint32_t choice) const {
-  // The choice is the index, unless edges without a target come before it.
-  std::size_t number = first(slot) + std::min<std::size_t>(choice, degree(slot) - 1);
-  while (table_->label(number) >> 32 != choice) --number;
-  return number;
-}
-
 Adjacency Adjacency::reversed(Workspace& work) const {
-  std::unique_ptr<EdgeTable> turned = table_->reversed(work.exchange);
+  std::unique_ptr<EdgeTable> turned = table_->reversed(work.exchange, work.team());
   if (!turned) throw CutShort{Stop::memory_limit};
   return {std::move(turned), blocks_};
 }

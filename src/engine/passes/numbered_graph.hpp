@@ -74,7 +74,7 @@ class Adjacency {
   [[nodiscard]] std::size_t size() const { return table_->edges(); }
   [[nodiscard]] std::size_t first(std::size_t slot) const { return table_->first(slot); }
   [[nodiscard]] std::size_t degree(std::size_t slot) const { return first(slot + 1) - first(slot); }
-  [[nodiscard]] Arc arc(std::size_t number) const {
+  [[nodiscard, gnu::always_inline]] Arc arc(std::size_t number) const {
     const std::uint64_t label = table_->label(number);
     return {blocks_.node_on(table_->target_rank(number), table_->target(number)),
             static_cast<std::uint32_t>(label), static_cast<std::uint32_t>(label >> 32)};
@@ -84,7 +84,12 @@ class Adjacency {
     return Arcs{{this, first(slot)}, {this, first(slot + 1)}};
   }
   /// The number of the node's outgoing arc with this choice, which must exist.
-  [[nodiscard]] std::size_t find(std::size_t slot, std::uint32_t choice) const;
+  [[nodiscard]] std::size_t find(std::size_t slot, std::uint32_t choice) const {
+    // The choice is the index, unless edges without a target come before it.
+    std::size_t number = first(slot) + std::min<std::size_t>(choice, degree(slot) - 1);
+    while (table_->label(number) >> 32 != choice) --number;
+    return number;
+  }
 
   /// Collective. The arcs into each node, in the order of their sources and choices. Throws CutShort.
   [[nodiscard]] Adjacency reversed(Workspace& work) const;

@@ -3,6 +3,7 @@
 
 #include "engine/passes/numbering.hpp"
 
+#include <bit>
 #include <cstring>
 #include <numeric>
 
@@ -14,6 +15,8 @@ namespace {
 
 /// A narrow level is not worth a round of messages.
 constexpr std::uint64_t states_per_sort_and_thread = 1 << 16;
+/// Each byte costs a pass of the sort, and a shorter key leaves more comparisons.
+constexpr unsigned sort_key_bits = 48;
 
 /// A state to be sorted. Its bytes follow, padded to the alignment of the next record.
 struct StateRecord {
@@ -60,34 +63,79 @@ struct SortEntry {
   const StateRecord* record;
 };
 
-/// States of one level agree in most bytes, so the first eight in which they differ make a key that leaves
-/// few comparisons.
-void sort_level(std::span<SortEntry> entries) {
-  if (entries.size() < 2) return;
+/// Some neighbouring bits of one byte of a state.
+struct SortDigit {
+  std::size_t offset;
+  unsigned shift;
+  unsigned bits;
+};
+
+/// States of one level agree in most bits. These are the first in which they differ, as far as a key has
+/// room.
+std::vector<SortDigit> sort_digits(std::span<const SortEntry> entries, const Team& team) {
   const std::string_view sample = entries.front().record->bytes();
-  std::string differences(sample.size(), '\0');
-  std::size_t common = sample.size();
-  for (const SortEntry& entry : entries) {
-    const std::string_view bytes = entry.record->bytes();
-    common = std::min(common, bytes.size());
+  std::vector<std::string> by_share(team.size());
+  team.for_shares(entries.size(), [&](std::size_t share, IdRange own) {
+    std::string differences(sample.size(), '\0');
     char* const differ = differences.data();
-    for (std::size_t at = 0; at < common; ++at) differ[at] |= static_cast<char>(bytes[at] ^ sample[at]);
+    std::size_t common = sample.size();
+    for (const SortEntry& entry : entries.subspan(own.begin, own.size())) {
+      const std::string_view bytes = entry.record->bytes();
+      common = std::min(common, bytes.size());
+      for (std::size_t at = 0; at < common; ++at) differ[at] |= static_cast<char>(bytes[at] ^ sample[at]);
+    }
+    by_share[share] = differences.substr(0, common);
+  });
+  const std::size_t common = std::ranges::min(by_share, {}, &std::string::size).size();
+  std::vector<SortDigit> digits;
+  for (unsigned room = sort_key_bits, at = 0; room > 0 && at < common; ++at) {
+    unsigned differing = 0;
+    for (const std::string& differences : by_share) differing |= static_cast<unsigned char>(differences[at]);
+    if (differing == 0) continue;
+    const auto top = static_cast<unsigned>(std::bit_width(differing));
+    const unsigned bits = std::min(room, top - static_cast<unsigned>(std::countr_zero(differing)));
+    digits.push_back({at, top - bits, bits});
+    room -= bits;
   }
-  std::vector<std::size_t> offsets;
-  for (std::size_t at = 0; at < common && offsets.size() < sizeof(std::uint64_t); ++at)
-    if (differences[at] != '\0') offsets.push_back(at);
-  for (SortEntry& entry : entries) {
-    std::uint64_t key = 0;
-    for (const std::size_t at : offsets)
-      key = key << 8 | static_cast<unsigned char>(entry.record->bytes()[at]);
-    entry.key = key;
-  }
+  return digits;
+}
+
+/// A lesser key means lesser bytes, and equal keys leave few comparisons. Returns how many bits they have.
+unsigned write_sort_keys(std::span<SortEntry> entries, const Team& team) {
+  const std::vector<SortDigit> digits = sort_digits(entries, team);
+  team.for_shares(entries.size(), [&](std::size_t /*share*/, IdRange own) {
+    for (SortEntry& entry : entries.subspan(own.begin, own.size())) {
+      const std::string_view bytes = entry.record->bytes();
+      std::uint64_t key = 0;
+      for (const auto [offset, shift, bits] : digits)
+        key = key << bits | (static_cast<unsigned char>(bytes[offset]) >> shift & ((1U << bits) - 1));
+      entry.key = key;
+    }
+  });
+  return std::transform_reduce(digits.begin(), digits.end(), 0U, std::plus(), std::mem_fn(&SortDigit::bits));
+}
+
+void sort_entries(std::span<SortEntry> entries) {
   radix_sort(entries, [](const SortEntry& entry) { return entry.key; });
   for (auto run = entries.begin(), end = run; run != entries.end(); run = end) {
     end = std::find_if(run, entries.end(), [&](const SortEntry& entry) { return entry.key != run->key; });
     if (end - run > 1)
       std::ranges::sort(run, end, {}, [](const SortEntry& entry) { return entry.record->bytes(); });
   }
+}
+
+/// A counting sort by the highest bits leaves buckets, which fit into a cache and are sorted side by side.
+void sort_wide_level(std::vector<SortEntry>& entries, Workspace& work) {
+  constexpr unsigned bucket_bits = 8;
+  const unsigned shift = std::max(write_sort_keys(entries, work.team()), bucket_bits) - bucket_bits;
+  std::vector<std::size_t> places((1 << bucket_bits) + 2);
+  for (const SortEntry& entry : entries) ++places[(entry.key >> shift) + 2];
+  std::partial_sum(places.begin(), places.end(), places.begin());
+  for (const SortEntry& entry : std::exchange(entries, std::vector<SortEntry>(entries.size())))
+    entries[places[(entry.key >> shift) + 1]++] = entry;
+  work.for_tasks(1 << bucket_bits, [&](unsigned /*worker*/, std::size_t bucket) {
+    sort_entries(std::span(entries).subspan(places[bucket], places[bucket + 1] - places[bucket]));
+  });
 }
 
 /// The levels from `first` up to `last`.
@@ -106,7 +154,7 @@ class LevelSort {
       NodeNumber number;
     };
     scatter<Numbered>(
-        work_.exchange, sorted.size(),
+        work_.exchange, work_.team(), sorted.size(),
         [&](std::size_t i, const auto& send) {
           send(sorted[i].record->rank, Numbered{sorted[i].record->id, start + i});
         },
@@ -181,8 +229,15 @@ class LevelSort {
     for_each_record(lists_, [&](const StateRecord& record) {
       entries[places[record.level + 1]++] = {0, &record};
     });
+    if (last_ - first_ == 1 && !entries.empty()) {
+      sort_wide_level(entries, work_);
+      return entries;
+    }
     work_.for_tasks(last_ - first_, [&](unsigned /*worker*/, std::size_t level) {
-      sort_level(std::span(entries).subspan(places[level], places[level + 1] - places[level]));
+      const auto own = std::span(entries).subspan(places[level], places[level + 1] - places[level]);
+      if (own.size() < 2) return;
+      write_sort_keys(own, Team());
+      sort_entries(own);
     });
     return entries;
   }

@@ -71,7 +71,7 @@ Stop mark_predecessors(StateSpace& space, const SideArray<bool>& marked, std::sp
     if (!marked[id]) ids[unmarked++] = id;
   RecordedEdges recorded = record_edges(space, ids.first(unmarked), 0);
   if (recorded.stop != Stop::none) return recorded.stop;
-  if (recorded.table) recorded.table = recorded.table->reversed(space.exchange());
+  if (recorded.table) recorded.table = recorded.table->reversed(space.exchange(), Team(&space));
   return recorded.table ? mark_backwards(space, *recorded.table, marked, ids)
                         : mark_by_expanding(space, marked, ids.first(unmarked));
 }

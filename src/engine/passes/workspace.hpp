@@ -6,6 +6,7 @@
 #include "engine/common/heap_charge.hpp"
 #include "engine/net/collectives.hpp"
 #include "engine/passes/state_space.hpp"
+#include "engine/passes/team.hpp"
 #include "engine/runtime/thread_pool.hpp"
 
 namespace trawl::engine {
@@ -31,6 +32,7 @@ class Workspace {
   [[nodiscard]] unsigned threads() const noexcept { return threads_; }
   /// Calls `body` once for each index below `count`, on this rank's threads.
   void for_tasks(std::size_t count, const std::function<void(unsigned worker, std::size_t index)>& body);
+  [[nodiscard]] Team team() { return Team(this); }
 
   [[nodiscard]] MemoryBudget& budget() noexcept { return budget_; }
   /// Collective. Ends the work unless every rank had the memory that it needs.

@@ -10,7 +10,7 @@ Alphabet::Alphabet(std::vector<std::string> symbols) : symbols_(std::move(symbol
   while (symbols_.size() > std::uint64_t{1} << 8 * width_) ++width_;
   for (std::uint32_t letter = 0; letter < symbols_.size(); ++letter) {
     actors_.push_back(symbol(letter).actor);
-    identity_sizes_.push_back(iolts::Symbol::identity(symbols_[letter]).size());
+    identities_.add(iolts::Symbol::identity(symbols_[letter]));
     const bool alike = letter > 0 && identity(letter) == identity(letter - 1);
     first_alike_.push_back(alike ? first_alike_.back() : letter);
   }
@@ -23,6 +23,14 @@ std::uint32_t Alphabet::letter_of(std::string_view bytes) const {
 
 void Alphabet::append(std::string& trace, std::uint32_t letter) const {
   append_sortable(trace, letter, width_);
+}
+
+void Alphabet::spell(std::string& out, const Spelling& texts, std::string_view trace, std::size_t begin,
+                     std::size_t end) const {
+  if (width_ == 1)
+    return texts.append(out, begin, end,
+                        [trace](std::size_t step) { return static_cast<unsigned char>(trace[step]); });
+  texts.append(out, begin, end, [&](std::size_t step) { return at(trace, step); });
 }
 
 void Alphabet::insert_by_process(std::string& sorted, std::uint32_t letter) const {

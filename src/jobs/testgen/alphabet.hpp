@@ -5,6 +5,7 @@
 #include <string_view>
 #include <vector>
 
+#include "jobs/testgen/spelling.hpp"
 #include "model/lts/symbol.hpp"
 
 namespace trawl::testgen {
@@ -25,9 +26,8 @@ class Alphabet {
   [[nodiscard]] std::size_t size() const noexcept { return symbols_.size(); }
   [[nodiscard]] const std::vector<std::string>& symbols() const noexcept { return symbols_; }
   /// Symbol::identity() of the letter.
-  [[nodiscard]] std::string_view identity(std::uint32_t letter) const {
-    return {symbols_[letter].data(), identity_sizes_[letter]};
-  }
+  [[nodiscard]] std::string_view identity(std::uint32_t letter) const { return identities_[letter]; }
+  [[nodiscard]] const Spelling& identities() const noexcept { return identities_; }
   [[nodiscard]] const std::string& bytes(std::uint32_t letter) const { return symbols_[letter]; }
   [[nodiscard]] iolts::Symbol symbol(std::uint32_t letter) const {
     return iolts::Symbol::decode(symbols_[letter]);
@@ -44,6 +44,9 @@ class Alphabet {
       letter = letter << 8 | static_cast<unsigned char>(trace[step * width_ + i]);
     return letter;
   }
+  /// Appends the texts of the steps from `begin` up to `end`.
+  void spell(std::string& out, const Spelling& texts, std::string_view trace, std::size_t begin,
+             std::size_t end) const;
 
   /// Equal for traces in which each process has the same events in the same order.
   [[nodiscard]] std::string by_process(std::string_view trace) const;
@@ -56,7 +59,7 @@ class Alphabet {
 
  private:
   std::vector<std::string> symbols_;
-  std::vector<std::size_t> identity_sizes_;
+  Spelling identities_;
   std::vector<std::uint32_t> actors_;
   std::vector<std::uint32_t> first_alike_;
   std::size_t width_ = 1;

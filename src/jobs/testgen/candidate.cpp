@@ -7,11 +7,14 @@
 namespace trawl::testgen {
 namespace {
 
+/// Repeats are dropped only when the list is full, which costs a constant time for each goal.
 void credit(std::vector<Goal>& to, std::vector<Goal> goals) {
-  if (to.empty())
-    to = std::move(goals);
-  else
-    to.insert(to.end(), goals.begin(), goals.end());
+  if (to.size() < goals.size()) to.swap(goals);
+  if (to.size() + goals.size() > to.capacity()) {
+    tidy(to);
+    to.reserve(to.size() + to.size() / 2 + goals.size());
+  }
+  to.insert(to.end(), goals.begin(), goals.end());
 }
 
 /// A test's standing in the greedy choice; the least is the best.
@@ -53,12 +56,13 @@ class CoverCounts {
 }  // namespace
 
 suite::TestId Candidate::id(const Alphabet& alphabet) const {
-  constexpr std::size_t bytes_per_piece = 1 << 14;
+  constexpr std::size_t steps_per_piece = 1 << 10;
   std::string piece;
   return suite::TestId::of_pieces(
       [&, step = std::size_t{0}, length = alphabet.length(trace)]() mutable -> std::string_view {
-        for (piece.clear(); step < length && piece.size() < bytes_per_piece; ++step)
-          piece += alphabet.identity(alphabet.at(trace, step));
+        const std::size_t begin = std::exchange(step, std::min(length, step + steps_per_piece));
+        piece.clear();
+        alphabet.spell(piece, alphabet.identities(), trace, begin, step);
         return piece;
       },
       loop);
@@ -82,7 +86,6 @@ void merge_own(Candidates& tests) {
     else
       merged.push_back(std::move(*test));
   }
-  for (Candidate& test : merged) tidy(test.goals);
   tests = std::move(merged);
 }
 
@@ -96,6 +99,9 @@ void merge_all(Context& context, Candidates& tests) {
   tests = engine::route(context.exchange, std::move(tests),
                         [&](const Candidate& test) { return ranges.owner(key_of(test)); });
   merge_own(tests);
+  context.work.team().for_shares(tests.size(), [&](std::size_t /*share*/, engine::IdRange own) {
+    for (std::size_t i = own.begin; i < own.end; ++i) tidy(tests[i].goals);
+  });
 }
 
 void merge_by_process(Context& context, Candidates& tests, const Alphabet& alphabet) {

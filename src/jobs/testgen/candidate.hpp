@@ -42,9 +42,10 @@ struct Candidate {
 /// This rank's share of the tests.
 using Candidates = std::vector<Candidate>;
 
-/// Sorts this rank's tests, and makes one of those that are equal: the least, with the goals of all.
+/// Sorts this rank's tests, and makes one of those that are equal: the least, with the goals of all,
+/// which are not tidy.
 void merge_own(Candidates& tests);
-/// Collective. Likewise over all ranks, which then hold ranges of the order.
+/// Collective. Likewise over all ranks, which then hold ranges of the order. The goals are tidy.
 void merge_all(Context& context, Candidates& tests);
 
 /// Collective. Keeps the least of the tests in which each process has the same events, and forgets who they

@@ -11,6 +11,9 @@
 namespace trawl::testgen {
 namespace {
 
+/// One list of them all would need three times its room as it grows.
+constexpr std::size_t goals_per_silent_list = 1 << 14;
+
 /// The source statements as goals. Those with the same place and text, as from one `inline`, are one goal.
 class StatementGoals {
  public:
@@ -144,7 +147,7 @@ class GraphCover {
     for (std::size_t slot = 0; slot < graph_.initial_choices.size(); ++slot)
       if (graph_.out.degree(slot) == 0) lone.push_back(graph_.node(slot));
     build(each_node(lone));
-    follow_trails(split_into_trails(context_, graph_));
+    follow_all_trails();
   }
 
   void keep_tree_of_parents() {
@@ -174,13 +177,19 @@ class GraphCover {
 
   void transitions() {
     draft_.goals = {Goals::Kind::edges, graph_.edges, graph_.edge_id(graph_.nodes(), 0), graph_.choice_bits};
-    follow_trails(options_.minimize == Minimize::optimal ? fewest_paths(context_, graph_)
-                                                         : split_into_trails(context_, graph_));
+    if (options_.minimize != Minimize::optimal) return follow_all_trails();
+    const Trails paths = fewest_paths(context_, graph_);
+    graph_.in = {};
+    graph_.out = {};
+    follow_trails(paths);
+  }
+
+  void follow_all_trails() {
+    context_.progress("splitting the edges into trails");
+    split_into_trails(context_.work, graph_, [&](const Trails& trails) { follow_trails(trails); });
   }
 
   void follow_trails(const Trails& trails) {
-    graph_.in = {};
-    graph_.out = {};
     std::size_t trail = 0, first = 0;
     build([&]() -> std::optional<Sketch> {
       if (trail == trails.ends.size()) return {};
@@ -211,7 +220,11 @@ class GraphCover {
 void Draft::add(Candidate test) {
   if (test.trace.empty()) {
     ++empty_traces;
-    silent.insert(silent.end(), test.goals.begin(), test.goals.end());
+    if (silent.empty() || silent.back().size() + test.goals.size() > silent.back().capacity()) {
+      silent.emplace_back().reserve(std::max(goals_per_silent_list, test.goals.size()));
+      silent_bytes_ += silent.back().capacity() * sizeof(Goal);
+    }
+    silent.back().insert(silent.back().end(), test.goals.begin(), test.goals.end());
     return;
   }
   bytes_ += test.bytes();
@@ -226,7 +239,7 @@ void Draft::add(Candidate test) {
 
 void Draft::add_all(Context& context, Candidates batch) {
   for (Candidate& test : batch) add(std::move(test));
-  context.work.require_memory(context.tests_charge.raise_to(bytes_ + silent.size() * sizeof(Goal)));
+  context.work.require_memory(context.tests_charge.raise_to(bytes_ + silent_bytes_));
 }
 
 Draft cover_graph(Context& context, const Model& model, const Options& options, const iolts::System* system) {

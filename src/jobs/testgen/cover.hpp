@@ -15,7 +15,7 @@ struct Draft {
   Candidates tests;
   /// This rank's runs without events, and their goals.
   std::uint64_t empty_traces = 0;
-  std::vector<Goal> silent;
+  std::vector<std::vector<Goal>> silent;
 
   void add(Candidate test);
   /// Collective. Throws CutShort if some rank's tests outgrow its memory.
@@ -24,6 +24,7 @@ struct Draft {
  private:
   std::size_t merge_at_ = std::size_t{1} << 16;
   std::uint64_t bytes_ = 0;
+  std::uint64_t silent_bytes_ = 0;
 };
 
 /// Collective. Tests for the statements, states, transitions or ends of the model's graph. `system` is given

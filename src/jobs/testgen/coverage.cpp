@@ -1,5 +1,7 @@
 #include "jobs/testgen/coverage.hpp"
 
+#include <bit>
+#include <mutex>
 #include <unordered_set>
 
 namespace trawl::testgen {
@@ -10,25 +12,30 @@ class GoalSet {
  public:
   GoalSet(Context& context, const Goals& goals)
       : exchange_(context.exchange),
+        team_(context.work.team()),
         share_(goals.limit / context.work.ranks + 1),
         first_(share_ * context.work.rank),
         is_dense_(goals.limit / most_bits_per_goal <= goals.count) {
     if (is_dense_) bits_ = context.work.array<std::uint64_t>(share_ / 64 + 1);
   }
 
-  /// Collective. Adds `count` goals that `next()` gives, and returns how many of all ranks' were new.
-  template <class Next>
-  std::uint64_t add(std::size_t count, Next next) {
-    std::uint64_t added = 0;
+  /// Collective. Returns how many goals of all ranks' lists were new.
+  std::uint64_t add(const std::vector<std::span<const Goal>>& lists) {
+    // Pieces even out the threads' shares, and keep a round of messages small.
+    constexpr std::size_t goals_per_piece = 256;
+    std::vector<std::span<const Goal>> pieces;
+    for (const std::span<const Goal> list : lists)
+      for (std::size_t at = 0; at < list.size(); at += goals_per_piece)
+        pieces.push_back(list.subspan(at, std::min(goals_per_piece, list.size() - at)));
+    const std::uint64_t before = size();
     const auto rank = static_cast<std::size_t>(exchange_.rank());
     engine::scatter<Goal>(
-        exchange_, count,
-        [&](std::size_t /*index*/, const auto& send) {
-          const Goal goal = next();
-          send(goal - first_ < share_ ? rank : goal / share_, goal);
+        exchange_, team_, pieces.size(),
+        [&](std::size_t index, const auto& send) {
+          for (const Goal goal : pieces[index]) send(goal - first_ < share_ ? rank : goal / share_, goal);
         },
-        [&](Goal goal) { added += insert(goal) ? 1 : 0; });
-    return engine::sum(exchange_, added);
+        [&](Goal goal) { insert(goal); });
+    return engine::sum(exchange_, size() - before);
   }
 
   /// Collective. Those below `limit` that are not in the set, in order.
@@ -45,34 +52,43 @@ class GoalSet {
   /// An entry of a hash table takes about as many.
   static constexpr std::uint64_t most_bits_per_goal = 256;
 
+  [[nodiscard]] std::uint64_t size() const {
+    std::uint64_t count = sparse_.size();
+    for (const std::uint64_t word : bits_.values()) count += static_cast<unsigned>(std::popcount(word));
+    return count;
+  }
+
+  /// Any thread may call it.
   bool insert(Goal goal) {
-    if (!is_dense_) return sparse_.insert(goal).second;
+    if (!is_dense_) {
+      const std::scoped_lock lock(mutex_);
+      return sparse_.insert(goal).second;
+    }
     std::uint64_t& word = bits_[(goal - first_) / 64];
     const std::uint64_t bit = std::uint64_t{1} << (goal - first_) % 64;
-    return (std::exchange(word, word | bit) & bit) == 0;
+    return (team_.set_bits(word, bit) & bit) == 0;
   }
 
   engine::Exchange& exchange_;
+  engine::Team team_;
   std::uint64_t share_;
   Goal first_;
   bool is_dense_;
   engine::SideArray<std::uint64_t> bits_;
+  std::mutex mutex_;
   std::unordered_set<Goal> sparse_;
 };
 
 }  // namespace
 
 suite::Coverage measure_coverage(Context& context, const Goals& goals, const Candidates& tests,
-                                 const std::vector<Goal>& silent) {
-  std::size_t listed = 0;
-  for (const Candidate& test : tests) listed += test.goals.size();
+                                 const std::vector<std::vector<Goal>>& silent) {
+  std::vector<std::span<const Goal>> lists;
+  for (const Candidate& test : tests) lists.emplace_back(test.goals);
   GoalSet met(context, goals);
   suite::Coverage coverage{goals.count};
-  coverage.covered = met.add(listed, [test = tests.begin(), at = std::size_t{0}]() mutable {
-    for (; at == test->goals.size(); at = 0) ++test;
-    return test->goals[at++];
-  });
-  coverage.silent = met.add(silent.size(), [goal = silent.begin()]() mutable { return *goal++; });
+  coverage.covered = met.add(lists);
+  coverage.silent = met.add({silent.begin(), silent.end()});
   if (goals.kind == Goals::Kind::named)
     for (const Goal goal : met.missing(goals.count)) coverage.uncovered.push_back(goals.names[goal]);
   return coverage;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <span>
 #include <string>
 #include <tuple>
 #include <vector>
@@ -27,8 +28,8 @@ struct Goals {
   [[nodiscard]] static Goals named(std::vector<std::string> all) {
     return {Kind::named, all.size(), all.size(), 0, std::move(all)};
   }
-  /// As a JSON string.
-  void append_name(std::string& out, Goal goal) const;
+  /// Each as a comma and a JSON string.
+  void append_names(std::string& out, std::span<const Goal> goals) const;
 
   static auto fields(auto& self) {
     return std::tie(self.kind, self.count, self.limit, self.choice_bits, self.names);

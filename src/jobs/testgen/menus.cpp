@@ -25,21 +25,30 @@ bool is_deterministic(const Menu& menu, const Graph& graph) {
   });
 }
 
-/// Numbers this rank's menus. Nothing if one of them is not deterministic, or if there are too many.
-std::optional<std::vector<Menu>> own_menus(const Graph& graph, std::span<std::uint32_t> by_slot) {
-  std::map<std::string_view, std::uint32_t> first_words;
+/// By Arc::word, the first word with the same trace.
+std::vector<std::uint32_t> first_words_alike(const Graph& graph) {
+  std::map<std::string_view, std::uint32_t> by_trace;
   std::vector<std::uint32_t> first_word;
   for (const std::string& trace : graph.traces)
-    first_word.push_back(first_words.try_emplace(trace, first_word.size()).first->second);
+    first_word.push_back(by_trace.try_emplace(trace, first_word.size()).first->second);
+  return first_word;
+}
 
+/// Numbers the menus of some slots. Nothing if one of them is not deterministic, or if there are too many.
+std::optional<std::vector<Menu>> menus_of(const Graph& graph, std::span<const std::uint32_t> first_word,
+                                          engine::IdRange slots, std::span<std::uint32_t> by_slot) {
   std::vector<Menu> menus;
   std::map<Menu, std::uint32_t> numbers;
   std::size_t entries = 0;
   Menu menu;
-  for (std::size_t slot = 0; slot < by_slot.size(); ++slot) {
-    menu.clear();
-    for (const Arc arc : graph.out[slot]) menu.push_back(first_word[arc.word]);
-    if (slot > 0 && menu == menus[by_slot[slot - 1]]) {
+  for (std::size_t slot = slots.begin; slot < slots.end; ++slot) {
+    bool is_as_before = slot > slots.begin && graph.out.degree(slot) == menu.size();
+    menu.resize(graph.out.degree(slot));
+    for (std::size_t i = 0; i < menu.size(); ++i) {
+      const std::uint32_t word = first_word[graph.out.arc(slot, i).word];
+      is_as_before &= std::exchange(menu[i], word) == word;
+    }
+    if (is_as_before) {
       by_slot[slot] = by_slot[slot - 1];
       continue;
     }
@@ -50,6 +59,17 @@ std::optional<std::vector<Menu>> own_menus(const Graph& graph, std::span<std::ui
     menus.push_back(menu);
   }
   return menus;
+}
+
+/// Makes each arc's word the entry of its node's menu.
+void relabel_by_menus(const Graph& graph, engine::IdRange slots, std::span<const std::uint32_t> by_slot,
+                      std::span<const std::uint32_t> first_entries) {
+  for (std::size_t slot = slots.begin; slot < slots.end; ++slot)
+    for (std::size_t i = 0, first = graph.out.first(slot), degree = graph.out.degree(slot); i < degree; ++i) {
+      Arc arc = graph.out.arc(first + i);
+      arc.word = first_entries[by_slot[slot]] + static_cast<std::uint32_t>(i);
+      graph.out.table().set_label(first + i, arc.label());
+    }
 }
 
 /// As Configurations::steps() gives them for a state with this menu, but without targets.
@@ -84,11 +104,19 @@ std::optional<Closings> read_alternatives(Context& context, const iolts::System&
                                           bool into_symbols) {
   if (graph.levels() == 0 || graph.level_starts[1] != 1) return {};
   Closings closings{{}, context.work.array<std::uint32_t>(graph.slots())};
-  const std::optional<std::vector<Menu>> own = own_menus(graph, closings.by_slot.values());
-  if (context.exchange.any(!own)) return {};
+  const std::span<std::uint32_t> by_slot = closings.by_slot.values();
+  const engine::Team team = context.work.team();
+  const std::vector<std::uint32_t> first_word = first_words_alike(graph);
+  std::vector<std::optional<std::vector<Menu>>> by_share(team.size());
+  team.for_shares(graph.slots(), [&](std::size_t share, engine::IdRange slots) {
+    by_share[share] = menus_of(graph, first_word, slots, by_slot);
+  });
+  if (context.exchange.any(std::ranges::any_of(by_share, std::logical_not()))) return {};
+  std::set<Menu> own;
+  for (const auto& menus : by_share) own.insert(menus->begin(), menus->end());
 
   std::map<Menu, std::uint32_t> numbers;
-  for (std::vector<Menu>& theirs : engine::gather(context.exchange, *own))
+  for (std::vector<Menu>& theirs : engine::gather(context.exchange, std::vector(own.begin(), own.end())))
     for (Menu& menu : theirs) numbers[std::move(menu)];
   std::size_t entries = 0;
   for (const auto& entry : numbers) entries += entry.first.size();
@@ -105,19 +133,17 @@ std::optional<Closings> read_alternatives(Context& context, const iolts::System&
     first_words.push_back(static_cast<std::uint32_t>(words.size()));
     for (const std::uint32_t word : menu) words.push_back(with_alternatives(word, graph, symbols, steps));
   }
-  std::vector<std::uint32_t> shared_number;
-  for (const Menu& menu : *own) shared_number.push_back(numbers[menu]);
-  for (std::uint32_t& menu : closings.by_slot.values()) menu = shared_number[menu];
+  team.for_shares(graph.slots(), [&](std::size_t share, engine::IdRange slots) {
+    std::vector<std::uint32_t> shared_number;
+    for (const Menu& menu : *by_share[share]) shared_number.push_back(numbers.at(menu));
+    for (std::uint32_t& menu : by_slot.subspan(slots.begin, slots.size())) menu = shared_number[menu];
+  });
   if (!into_symbols) return closings;
 
-  engine::EdgeTable& table = graph.out.table();
-  context.work.require_memory(table.reserve(graph.out.size(), std::bit_ceil(words.size()) - 1));
-  for (std::size_t slot = 0; slot < graph.slots(); ++slot)
-    for (std::size_t i = 0, first = graph.out.first(slot), degree = graph.out.degree(slot); i < degree; ++i) {
-      Arc arc = graph.out.arc(first + i);
-      arc.word = first_words[closings.by_slot[slot]] + static_cast<std::uint32_t>(i);
-      table.set_label(first + i, arc.label());
-    }
+  context.work.require_memory(graph.out.table().reserve(graph.out.size(), std::bit_ceil(words.size()) - 1));
+  team.for_shares(graph.slots(), [&](std::size_t /*share*/, engine::IdRange slots) {
+    relabel_by_menus(graph, slots, by_slot, first_words);
+  });
   graph.spell(words);
   return closings;
 }

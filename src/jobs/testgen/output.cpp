@@ -12,6 +12,7 @@ namespace {
 constexpr std::size_t items_per_piece_of_lines = 1 << 13;
 constexpr std::size_t items_per_piece_of_files = 1 << 10;
 constexpr std::size_t pieces_per_thread = 4;
+constexpr auto time_between_agreements = std::chrono::milliseconds(50);
 
 /// Whether each test leads to a state without successors.
 bool makes_complete_runs(const Options& options) {
@@ -39,7 +40,7 @@ Output::Output(Context& context, const Options& options, suite::SuiteWriter& wri
       !init.is_null())
     init_ = init.compact();
   for (std::uint32_t letter = 0; letter < alphabet_.size(); ++letter)
-    step_texts_.push_back(suite::step_json(alphabet_.symbol(letter)) + ',');
+    step_texts_.add(suite::step_json(alphabet_.symbol(letter)) + ',');
   rendering_.pieces.resize(pieces_per_thread * tools_.size());
   rendered_.pieces.resize(rendering_.pieces.size());
 
@@ -66,9 +67,11 @@ void Output::append_items(const Candidate& test, Piece& piece, Tools& tools) {
   std::string& out = piece.lines;
   const std::size_t goals = test.goals.size();
   const std::size_t last = std::min(piece.last_item, items_of(test));
-  for (std::size_t item = piece.first_item; item < std::min(last, goals); ++item) {
-    if (item != 0) out += ',';
-    chosen_.goals.append_name(out, test.goals[item]);
+  if (piece.first_item < goals) {
+    const std::size_t comma = out.size();
+    chosen_.goals.append_names(out,
+                               std::span(test.goals).first(std::min(last, goals)).subspan(piece.first_item));
+    if (piece.first_item == 0) out.erase(comma, 1);
   }
   if (last <= goals) return;
   if (source_.concretise) {
@@ -78,8 +81,7 @@ void Output::append_items(const Candidate& test, Piece& piece, Tools& tools) {
   }
   if (piece.first_item <= goals) suite::begin_steps(out, init_, {}, test.loop);
   if (source_.track_alternatives) return suite::end_test(out, closing_of(test, &out, piece, tools));
-  for (std::size_t item = std::max(piece.first_item, goals); item < last; ++item)
-    out += step_texts_[alphabet_.at(test.trace, item - goals)];
+  alphabet_.spell(out, step_texts_, test.trace, std::max(piece.first_item, goals) - goals, last - goals);
   if (last == items_of(test)) suite::end_test(out, closing_of(test, nullptr, piece, tools));
 }
 
@@ -199,7 +201,10 @@ void Output::write(Candidates tests) {
   for (std::uint64_t turn = 0; turn < (options_.merge ? context_.work.ranks : 1); ++turn) {
     const bool my_turn = !options_.merge || turn == context_.work.rank;
     while (context_.work.go_on(my_turn && !rest_.empty())) {
-      write_batch(my_turn);
+      // Ranks with files of their own would only hold each other up by agreeing after each batch.
+      const engine::Clock::time_point until = engine::Clock::now() + time_between_agreements;
+      do write_batch(my_turn);
+      while (!options_.merge && !journal_ && !rest_.empty() && engine::Clock::now() < until);
       if (journal_ && journal_->is_due()) save();
       if (!rest_.empty())
         context_.progress(fmt::format("writing: {} left", show_count(rest_.size(), "test")));

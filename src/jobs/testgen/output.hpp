@@ -90,7 +90,7 @@ class Output {
   const ChosenTests& chosen_;
   const Alphabet& alphabet_;
   std::string init_;
-  std::vector<std::string> step_texts_;
+  Spelling step_texts_;
   std::vector<Tools> tools_;
   std::optional<Journal> journal_;
   Written written_;

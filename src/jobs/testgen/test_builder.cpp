@@ -11,6 +11,27 @@ constexpr std::size_t most_sketches_per_batch = 1 << 14;
 /// A short test is not worth a task of its own.
 constexpr std::size_t sketches_per_task = 32;
 
+void for_each_group(engine::Workspace& work, std::size_t sketches,
+                    const std::function<void(std::size_t first, std::size_t count)>& body) {
+  work.for_tasks(
+      (sketches + sketches_per_task - 1) / sketches_per_task, [&](unsigned /*worker*/, std::size_t task) {
+        body(task * sketches_per_task, std::min(sketches_per_task, sketches - task * sketches_per_task));
+      });
+}
+
+/// The walks take their steps by turns, so that their waits for memory overlap.
+void walk_in_block(const Graph& graph, const engine::SideArray<Arc>& table, std::span<const Node> starts,
+                   std::span<std::vector<Arc>> walks) {
+  for (std::size_t i = 0; i < starts.size(); ++i) walks[i].push_back(table[graph.slot(starts[i])]);
+  for (bool goes_on = true; std::exchange(goes_on, false);) {
+    for (std::vector<Arc>& walk : walks) {
+      if (!graph.is_own(walk.back().other)) continue;
+      walk.push_back(table[graph.slot(walk.back().other)]);
+      goes_on = true;
+    }
+  }
+}
+
 }  // namespace
 
 TestBuilder::TestBuilder(Context& context, const Graph& graph, const Options& options,
@@ -59,14 +80,17 @@ std::vector<std::vector<Arc>> TestBuilder::follow(const engine::SideArray<Arc>& 
   std::vector<std::vector<Arc>> walks(nodes.size());
   std::vector<std::vector<Arc>*> walking;
   for (std::vector<Arc>& walk : walks) walking.push_back(&walk);
-  std::vector<Arc> scratch;
-  const auto own_part = [&](Node node) {
-    for (scratch.clear(); graph_.is_own(node); node = scratch.back().other)
-      scratch.push_back(table[graph_.slot(node)]);
-    return scratch;
+  const auto own_parts = [&](const std::vector<Node>& starts) {
+    std::vector<std::vector<Arc>> parts(starts.size());
+    for_each_group(context_.work, starts.size(), [&](std::size_t first, std::size_t count) {
+      walk_in_block(graph_, table, std::span(starts).subspan(first, count),
+                    std::span(parts).subspan(first, count));
+    });
+    return parts;
   };
   while (context_.work.go_on(!nodes.empty())) {
-    std::vector<std::vector<Arc>> parts = engine::ask(context_.exchange, nodes, graph_.by_owner(), own_part);
+    std::vector<std::vector<Arc>> parts =
+        engine::ask_in_bulk(context_.exchange, nodes, graph_.by_owner(), own_parts);
     nodes.clear();
     for (std::size_t i = 0; i < parts.size(); ++i) {
       std::vector<Arc>& walk = *walking[i];
@@ -86,12 +110,11 @@ void TestBuilder::build(const std::function<std::optional<Sketch>()>& next,
                         const std::function<void(Candidates)>& keep) {
   const std::size_t batch_size =
       std::clamp<std::size_t>(climbs_per_batch / (graph_.levels() + 1), 1, most_sketches_per_batch);
-  std::uint64_t built = 0;
   for (std::optional<Sketch> sketch = next(); context_.work.go_on(sketch.has_value());) {
     std::vector<Sketch> batch;
     for (; sketch && batch.size() < batch_size; sketch = next()) batch.push_back(*sketch);
     keep(make_tests(batch));
-    context_.progress(fmt::format("{} traced", show_count(built += batch.size(), "run")));
+    context_.progress(fmt::format("{} traced", show_count(built_ += batch.size(), "run")));
   }
 }
 
@@ -109,12 +132,9 @@ Candidates TestBuilder::make_tests(const std::vector<Sketch>& batch) {
   }
 
   Candidates tests(batch.size());
-  context_.work.for_tasks((batch.size() + sketches_per_task - 1) / sketches_per_task,
-                          [&](unsigned /*worker*/, std::size_t task) {
-                            for (std::size_t i = task * sketches_per_task;
-                                 i < std::min(batch.size(), (task + 1) * sketches_per_task); ++i)
-                              tests[i] = assemble(batch[i], climbs[i], endings[i]);
-                          });
+  for_each_group(context_.work, batch.size(), [&](std::size_t first, std::size_t count) {
+    for (std::size_t i = first; i < first + count; ++i) tests[i] = assemble(batch[i], climbs[i], endings[i]);
+  });
   if (closings_ == nullptr) return tests;
   const std::vector<std::uint32_t> closings =
       engine::ask(context_.exchange, lasts, graph_.by_owner(),

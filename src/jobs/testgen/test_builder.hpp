@@ -45,6 +45,7 @@ class TestBuilder {
   bool keeps_runs_;
   bool credits_whole_run_;
   bool completes_;
+  std::uint64_t built_ = 0;
   engine::SideArray<Arc> parents_, ways_to_end_;
 };
 

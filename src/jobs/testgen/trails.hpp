@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <vector>
 
 #include "jobs/testgen/graph.hpp"
@@ -24,9 +25,9 @@ struct Trails {
 };
 
 /// Collective. Splits the graph's edges into trails: a node's i-th incoming arc goes on with its i-th
-/// outgoing one, and a circuit starts at its least edge. Each rank gets some of the trails, whole. Frees
-/// Graph::in.
-[[nodiscard]] Trails split_into_trails(Context& context, Graph& graph);
+/// outgoing one, and a circuit starts at its least edge. It calls `take` on all ranks together, with a
+/// portion of whole trails for each. Frees Graph::in and Graph::out.
+void split_into_trails(engine::Workspace& work, Graph& graph, const std::function<void(const Trails&)>& take);
 
 /// The fewest paths that together take every edge. Requires one rank. Throws InputError if there is a cycle.
 [[nodiscard]] Trails fewest_paths(Context& context, const Graph& graph);

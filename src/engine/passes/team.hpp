@@ -1,0 +1,91 @@
+// Loops over a rank's part of a graph, on all of its threads. Each thread has one *share* of consecutive
+// indices, which it takes in order, so it may build on what it did for the earlier ones.
+
+#pragma once
+
+#include <atomic>
+#include <functional>
+#include <vector>
+
+#include "engine/common/state_id.hpp"
+#include "engine/common/tasks.hpp"
+#include "engine/passes/mail.hpp"
+
+namespace trawl::engine {
+
+/// One rank's threads.
+class Team {
+ public:
+  /// The calling thread alone.
+  Team() = default;
+  /// `threads` has threads() and for_tasks(), and must outlive the team.
+  template <class Threads>
+  explicit Team(Threads* threads)
+      : size_(threads->threads()), for_tasks_([threads](std::uint64_t count, const TaskRunner::Task& task) {
+          threads->for_tasks(count, task);
+        }) {}
+
+  [[nodiscard]] unsigned size() const noexcept { return size_; }
+
+  /// Calls `body` for each of the size() shares of the indices below `count`. Equal counts give equal shares.
+  void for_shares(std::uint64_t count,
+                  const std::function<void(std::size_t share, IdRange indices)>& body) const {
+    const auto task = [&](unsigned /*thread*/, std::uint64_t share) {
+      body(share, {count * share / size_, count * (share + 1) / size_});
+    };
+    if (size_ > 1 && count >= fewest_in_parallel) return for_tasks_(size_, task);
+    for (std::uint64_t share = 0; share < size_; ++share) task(0, share);
+  }
+
+  /// For a word that several shares change. Returns it as it was. Relaxed is enough, as nobody reads the
+  /// outcome before the threads have joined. A lone thread spares the locked instruction.
+  [[nodiscard]] std::uint64_t set_bits(std::uint64_t& word, std::uint64_t bits) const {
+    return size_ == 1 ? std::exchange(word, word | bits)
+                      : std::atomic_ref(word).fetch_or(bits, std::memory_order_relaxed);
+  }
+
+ private:
+  /// Fewer take less time than it takes to wake another thread.
+  static constexpr std::uint64_t fewest_in_parallel = 64;
+
+  unsigned size_ = 1;
+  std::function<void(std::uint64_t, const TaskRunner::Task&)> for_tasks_;
+};
+
+/// Collective. Like route_each(), but on all threads, where `take` changes nothing that `produce` reads.
+/// `produce(index, send)` is given a function `send(rank, item)`. An item for this rank is taken at once, so
+/// several threads call `take`.
+template <class Item, class Produce, class Take>
+void scatter(Exchange& exchange, const Team& team, std::uint64_t count, const Produce& produce,
+             const Take& take) {
+  struct Cursor {
+    std::uint64_t done = 0;
+    bool has_more = false;
+    std::vector<std::pair<std::uint32_t, Item>> foreign;
+  };
+  constexpr std::size_t foreign_per_round = (std::size_t{256} << 10) / sizeof(Item);
+  const auto rank = static_cast<std::size_t>(exchange.rank());
+  std::vector<WorkerOwn<Cursor>> cursors(team.size());
+  Outbox<Item> outbox(exchange);
+  for (bool has_more = true; exchange.any(std::exchange(has_more, false));) {
+    team.for_shares(count, [&](std::size_t share, IdRange indices) {
+      Cursor& cursor = cursors[share].value;
+      const auto send = [&](std::size_t to, const Item& item) {
+        if (to == rank) return take(item);
+        cursor.foreign.emplace_back(static_cast<std::uint32_t>(to), item);
+      };
+      std::uint64_t index = indices.begin + cursor.done;
+      for (; index < indices.end && cursor.foreign.size() < foreign_per_round; ++index) produce(index, send);
+      cursor.done = index - indices.begin;
+      cursor.has_more = index < indices.end;
+    });
+    for (auto& cursor : cursors) {
+      for (const auto& [to, item] : cursor.value.foreign) outbox.send(to, item);
+      cursor.value.foreign.clear();
+      has_more |= cursor.value.has_more;
+    }
+    outbox.deliver([&](std::size_t /*sender*/, const Item& item) { take(item); });
+  }
+}
+
+}  // namespace trawl::engine
