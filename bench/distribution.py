@@ -7,7 +7,7 @@ from pathlib import Path
 
 from measure import Failure, Table, measure
 from scaling import Run, check_model, total
-from suite import OWN_MODELS, WHOLE_SPACE, Bench, Row
+from suite import OWN_MODELS, WHOLE_SPACE, Bench, Row, formula_options
 from tools import Model, Outcome
 
 
@@ -33,8 +33,7 @@ def ranks(bench: Bench) -> None:
 
     table = Table("Formulas that hold (seconds of the search)", "model", "1 rank", "2 ranks", "1 / 2")
     for model, row in bench.rows("bench/liveness.tsv", verdict="holds"):
-        options = ["--ltl", row["formula"], "--no-reduce", "--threads", "1"]
-        options += ["--fair"] if row["fairness"] == "weak" else []
+        options = formula_options(row, threads=1)
         alone, together = (
             bench.trawl.warm(model, *options, ranks=count).require(model, verdict="holds").search["seconds"]
             for count in (1, 2)
@@ -55,16 +54,28 @@ def scaling(bench: Bench) -> None:
 
 
 def partition(bench: Bench) -> None:
-    columns = ("bytes sent for each edge", "imbalance", "store on 16 / on 1", "the same, compact")
+    columns = (
+        "bytes sent for each edge",
+        "imbalance",
+        "store on 16 / on 1",
+        "the same, compact",
+        "imbalance, compact",
+    )
     table = Table("On 16 ranks", "model", *columns)
     for model, row in bench.standard():
-        many = bench.ours(model, row, 1, ranks=16, repeats=1)
-        growth = [
-            bench.ours(model, row, 1, *store, ranks=16, repeats=1).search["store_bytes"]
-            / bench.ours(model, row, 1, *store, repeats=1).search["store_bytes"]
+        one, many, one_compact, many_compact = (
+            bench.ours(model, row, 1, *store, ranks=count, repeats=1)
             for store in ((), ("--store", "compact"))
-        ]
-        table.add(model.name, total(many, "bytes_sent") / many.transitions, many.search["imbalance"], *growth)
+            for count in (1, 16)
+        )
+        table.add(
+            model.name,
+            total(many, "bytes_sent") / many.transitions,
+            many.search["imbalance"],
+            many.search["store_bytes"] / one.search["store_bytes"],
+            many_compact.search["store_bytes"] / one_compact.search["store_bytes"],
+            many_compact.search["imbalance"],
+        )
     table.summarise(*columns)
 
 

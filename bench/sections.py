@@ -10,7 +10,7 @@ from measure import Failure, Table
 from memory import billion, compact, cycles_memory, memory, spilling
 from network import network
 from plot import bar_chart
-from suite import NO_OPTIMISATIONS, OWN_MODELS, WHOLE_SPACE, Bench, best_case, unreduced_pan
+from suite import NO_OPTIMISATIONS, OWN_MODELS, WHOLE_SPACE, Bench, best_case, formula_options, unreduced_pan
 from symmetry import against_rumur
 from tools import Model, PanBuild, fastest
 
@@ -253,14 +253,7 @@ def liveness(bench: Bench) -> None:
         )
         for model, row in bench.rows("bench/liveness.tsv", verdict=verdict):
             fair = row["fairness"] == "weak"
-            options = [
-                "--ltl",
-                row["formula"],
-                "--no-reduce",
-                "--threads",
-                "2",
-                *(["--fair"] if fair else []),
-            ]
+            options = formula_options(row, threads=2)
             ours = (
                 bench.trawl.warm(model, *options) if verdict == "holds" else bench.trawl.cold(model, *options)
             )

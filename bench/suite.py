@@ -28,6 +28,11 @@ def best_case(states: int, depth: int) -> list[str]:
     return [f"-w{max((states - 1).bit_length(), 10)}", f"-m{depth + 1000}"]
 
 
+def formula_options(row: Row, threads: int) -> list[str]:
+    fairness = ["--fair"] if row["fairness"] == "weak" else []
+    return ["--ltl", row["formula"], "--no-reduce", "--threads", str(threads), *fairness]
+
+
 @dataclass
 class Bench:
     trawl: Trawl

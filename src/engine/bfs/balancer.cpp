@@ -32,6 +32,7 @@ Balancer::Balancer(WorkerPool& workers, VisitedStates& visited, const SearchOpti
     : workers_(workers),
       exchange_(workers.exchange()),
       visited_(visited),
+      is_frugal_(options.store == StoreKind::compact),
       first_look_(options.first_balancing),
       next_look_(first_look_) {}
 
@@ -59,7 +60,7 @@ Stop Balancer::review() {
       const double crossing = share_of_crossing_edges(sample, bits, codec.words()) * (ranks - 1) / ranks;
       return its_imbalance * (1 + cost_of_crossing * crossing);
     };
-    mask = choose_class_mask(sample, codec, ranks);
+    mask = choose_class_mask(sample, codec, ranks, is_frugal_);
     const double gain = 1 - cost(*mask, 1 + fresh_imbalance_per_doubling * std::log2(ranks)) /
                                 cost(visited_.current().partition.classes().mask, imbalance);
     const double to_come = std::max(states, first_looks_to_come * static_cast<double>(first_look_));

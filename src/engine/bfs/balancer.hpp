@@ -21,6 +21,7 @@ class Balancer {
   WorkerPool& workers_;
   Exchange& exchange_;
   VisitedStates& visited_;
+  const bool is_frugal_;
   // Counts of all states.
   const std::uint64_t first_look_;
   std::uint64_t next_look_;

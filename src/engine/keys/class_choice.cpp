@@ -12,6 +12,7 @@ namespace {
 /// With so many classes of equal weight, a rank's load strays from the mean by a tenth, as a rule. More would
 /// make more edges cross.
 constexpr double classes_per_rank = 96;
+constexpr double frugal_classes_per_rank = 20;
 /// So many pairs of the sample should still share a class in the end, or their count would mean little.
 constexpr double pairs_for_an_estimate = 64;
 constexpr std::size_t largest_sample = 1 << 14;
@@ -67,7 +68,7 @@ double share_of_crossing_edges(const EdgeSample& sample, const KeyBuffer& mask, 
   return static_cast<double>(crossing * words) / static_cast<double>(sample.flips.size() + 1);
 }
 
-KeyBuffer choose_class_mask(const EdgeSample& sample, const KeyCodec& codec, int ranks) {
+KeyBuffer choose_class_mask(const EdgeSample& sample, const KeyCodec& codec, int ranks, bool is_frugal) {
   const std::size_t words = codec.words();
   std::vector<FieldId> open;
   for (FieldId field = 0; field < codec.field_count(); ++field)
@@ -79,7 +80,8 @@ KeyBuffer choose_class_mask(const EdgeSample& sample, const KeyCodec& codec, int
     double crossing = 0;
   };
   Choice chosen;
-  while (chosen.collisions * classes_per_rank * ranks > 1) {
+  const double classes = (is_frugal ? frugal_classes_per_rank : classes_per_rank) * ranks;
+  while (chosen.collisions * classes > 1) {
     Choice best;
     double best_merit = 0;
     // A field that tells no more keys apart now never will, so each round has fewer to try.

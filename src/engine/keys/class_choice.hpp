@@ -24,8 +24,10 @@ struct EdgeSample {
 /// The keys that a sample needs for choose_class_mask().
 [[nodiscard]] std::size_t sample_size_for(int ranks);
 
-/// All bits, if no fewer will do.
-[[nodiscard]] KeyBuffer choose_class_mask(const EdgeSample& sample, const KeyCodec& codec, int ranks);
+/// All bits, if no fewer will do. A frugal choice has fewer and larger classes, which fold into less memory,
+/// and load the ranks less evenly.
+[[nodiscard]] KeyBuffer choose_class_mask(const EdgeSample& sample, const KeyCodec& codec, int ranks,
+                                          bool is_frugal);
 
 /// The share of the edges whose ends lie in different classes.
 [[nodiscard]] double share_of_crossing_edges(const EdgeSample& sample, const KeyBuffer& mask,

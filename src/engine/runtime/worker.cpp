@@ -33,7 +33,8 @@ void Worker::attach(PartitionedStore* store) {
   if (store->packed == nullptr) return;
   const KeyStepper::Options how{
       .stepping = options_.stepping,
-      .most_bytes = store->budget.total() / budget_per_step_memory / options_.threads};
+      .most_bytes = store->budget.total() / budget_per_step_memory / options_.threads,
+      .is_frugal = options_.store == StoreKind::compact};
   key_expander_ = std::make_unique<KeyExpander>(context_, *stepper_, *store->packed, store->partition,
                                                 store->budget, how);
   // When states move between ranks, their keys stay as they are, and so do the steps.

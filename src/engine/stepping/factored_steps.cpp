@@ -17,12 +17,12 @@ constexpr std::array<std::uint32_t, most_sources> same_point{};
 
 }  // namespace
 
-FactoredSteps::FactoredSteps(FactoredStepper& stepper, const KeyCodec& codec, Stepping stepping,
-                             MemoryBudget& budget, std::uint64_t most_bytes)
+FactoredSteps::FactoredSteps(FactoredStepper& stepper, const KeyCodec& codec, MemoryBudget& budget,
+                             const StepMemory::Options& options)
     : codec_(codec),
       rules_(stepper.rules()),
       questioner_(stepper, codec),
-      memory_(questioner_, stepping, budget, most_bytes),
+      memory_(questioner_, budget, options),
       codec_version_(codec.version()) {
   if (rules_.symmetry != nullptr) canonicaliser_.emplace(*rules_.symmetry, codec, memory_);
 }

@@ -15,8 +15,8 @@ namespace trawl::engine {
 class FactoredSteps {
  public:
   /// It must not outlive a change in the number of the codec's words.
-  FactoredSteps(FactoredStepper& stepper, const KeyCodec& codec, Stepping stepping, MemoryBudget& budget,
-                std::uint64_t most_bytes);
+  FactoredSteps(FactoredStepper& stepper, const KeyCodec& codec, MemoryBudget& budget,
+                const StepMemory::Options& options);
 
   [[nodiscard]] StepMemory& memory() { return memory_; }
   /// As Questioner::unknown.

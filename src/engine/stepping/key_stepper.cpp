@@ -44,8 +44,7 @@ std::size_t KeyStepper::expand(std::span<const StateId> sources, EdgeChoice choi
     factored_words_ = codec_.words();
     factored_.reset();
     if (FactoredStepper* const parts = stepper_.factored())
-      factored_ =
-          std::make_unique<FactoredSteps>(*parts, codec_, options_.stepping, budget_, options_.most_bytes);
+      factored_ = std::make_unique<FactoredSteps>(*parts, codec_, budget_, options_);
   }
   load_sources(sources.first(count));
   edges_.reset(codec_.words(), labelled);

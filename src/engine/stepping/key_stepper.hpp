@@ -20,10 +20,7 @@ class KeyStepper {
   /// Takes edges. `sources` has the id for each SourceIndex.
   using Consumer = std::function<void(KeyEdges& edges, const SourceBatch& batch, const StateId* sources)>;
 
-  struct Options {
-    Stepping stepping = Stepping::automatic;
-    std::uint64_t most_bytes = 0;  ///< for remembered steps
-  };
+  using Options = StepMemory::Options;
 
   KeyStepper(Stepper& stepper, PackedStore& store, MemoryBudget& budget, const Options& options);
 

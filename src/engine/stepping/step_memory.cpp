@@ -31,20 +31,19 @@ constexpr std::uint64_t bytes_per_charge = 16 << 10;
 constexpr std::uint64_t bytes_per_node = 512;
 
 /// An entry that is not in its first slot takes the slow way, so tables are sparse while that is cheap.
-std::uint64_t slots_for(std::uint64_t entries) {
+std::uint64_t slots_for(std::uint64_t entries, bool is_frugal) {
+  if (is_frugal) return std::bit_ceil(entries + entries / 2 + 1);
   return std::bit_ceil(entries * (entries < 1024 ? 8 : entries < 16384 ? 4 : 2));
 }
 
 }  // namespace
 
-StepMemory::StepMemory(Questioner& questioner, Stepping stepping, MemoryBudget& budget,
-                       std::uint64_t most_bytes)
+StepMemory::StepMemory(Questioner& questioner, MemoryBudget& budget, const Options& options)
     : questioner_(questioner),
       codec_(questioner.codec()),
       words_(codec_.words()),
-      stepping_(stepping),
-      budget_(budget),
-      most_bytes_(most_bytes) {
+      options_(options),
+      budget_(budget) {
   // A lookup without an edge still reads a flip and a label.
   flips_.resize(words_);
   label_of_flip_.push_back(0);
@@ -58,7 +57,8 @@ StepMemory::~StepMemory() { budget_.give_back(charged_bytes_); }
 bool StepMemory::charge(std::uint64_t bytes) {
   used_bytes_ += bytes;
   while (charged_bytes_ < used_bytes_) {
-    if (charged_bytes_ + bytes_per_charge > most_bytes_ || !budget_.take(bytes_per_charge)) return false;
+    if (charged_bytes_ + bytes_per_charge > options_.most_bytes || !budget_.take(bytes_per_charge))
+      return false;
     charged_bytes_ += bytes_per_charge;
   }
   return true;
@@ -107,7 +107,7 @@ StepMemory::Entry StepMemory::find(NodeId node, const KeyWord* key) {
 void StepMemory::remember(NodeId node, const KeyWord* key, Entry entry) {
   KeyMap& table = nodes_[node].table;
   const std::size_t bytes = table.bytes();
-  table.insert(masked(node, key).data(), entry, slots_for(table.size() + 1));
+  table.insert(masked(node, key).data(), entry, slots_for(table.size() + 1, options_.is_frugal));
   follow_table(node, bytes);
 }
 
@@ -119,7 +119,7 @@ void StepMemory::forget_entries(NodeId node) {
 
 bool StepMemory::may_learn() {
   if (!charge(0)) return false;
-  if (stepping_ != Stepping::automatic || replies_learned_ < replies_for_free) return true;
+  if (options_.stepping != Stepping::automatic || replies_learned_ < replies_for_free) return true;
   const std::uint64_t price =
       questioner_.stepper().is_native() ? states_per_reply_if_native : states_per_reply_if_interpreted;
   return replies_learned_ < replies_for_free + states_ / price;
@@ -141,9 +141,10 @@ StepMemory::Entry StepMemory::learn(NodeId id, const KeyWord* key) {
     charge((node.fields.size() - fields) * sizeof(FieldId));
     entry = entry_for(id, reply, key);
     remember(id, key, entry);
-    const std::uint64_t most_entries = stepping_ == Stepping::columns             ? 1
-                                       : bits_of(node.fields) > bits_of_wide_node ? entries_of_wide_node
-                                                                                  : entries_of_coarse_node;
+    const std::uint64_t most_entries = options_.stepping == Stepping::columns ? 1
+                                       : options_.is_frugal || bits_of(node.fields) > bits_of_wide_node
+                                           ? entries_of_wide_node
+                                           : entries_of_coarse_node;
     if (!node.is_final && node.table.size() >= most_entries) refine(id, key);
   }
   time_learning_ += Clock::now() - start;
@@ -200,13 +201,13 @@ void StepMemory::refine(NodeId id, const KeyWord* key) {
   Question question = node.question;
   if (question.width() == 1) {
     node.is_final = true;
-    if (question.kind != Question::Kind::steps || stepping_ == Stepping::remembered) return;
+    if (question.kind != Question::Kind::steps || options_.stepping == Stepping::remembered) return;
     const StateView state = questioner_.state_of(key);
     std::optional<ColumnProgram> program =
         questioner_.stepper().as_columns(state, question.actor, question.range.begin);
     if (!program) return;
     ColumnStep columns(std::move(*program), question.actor, state.size(), codec_);
-    if (stepping_ == Stepping::automatic && !columns.is_quick()) return;
+    if (options_.stepping == Stepping::automatic && !columns.is_quick()) return;
     charge(columns.bytes());
     columns_[id] = std::make_unique<ColumnNode>(ColumnNode{std::move(columns)});
     return forget_entries(id);

@@ -44,8 +44,14 @@ class StepMemory {
     std::function<NodeId(SourceIndex)> find_node;
   };
 
-  /// It takes at most `most_bytes` from the budget.
-  StepMemory(Questioner& questioner, Stepping stepping, MemoryBudget& budget, std::uint64_t most_bytes);
+  struct Options {
+    Stepping stepping = Stepping::automatic;
+    std::uint64_t most_bytes = 0;  ///< of the budget
+    /// Its tables are dense and are refined early, which costs a little time.
+    bool is_frugal = false;
+  };
+
+  StepMemory(Questioner& questioner, MemoryBudget& budget, const Options& options);
   ~StepMemory();
 
   /// All states that it is asked about must have one shape, and its actor at one point.
@@ -127,9 +133,8 @@ class StepMemory {
   Questioner& questioner_;
   const KeyCodec& codec_;
   const std::size_t words_;
-  const Stepping stepping_;
+  const Options options_;
   MemoryBudget& budget_;
-  const std::uint64_t most_bytes_;
   std::uint64_t used_bytes_ = 0;
   std::uint64_t charged_bytes_ = 0;
 
