@@ -7,6 +7,7 @@ from services import (
     IMPORT,
     REPLY,
     START,
+    THROW,
     WSDL,
     XSD,
     ServiceTest,
@@ -163,6 +164,7 @@ BODIES = [
     (58, messaging("reply", "go", 'variable="out" faultName="t:no"')),
     (59, messaging("reply", "swap", 'variable="pair"', TO_PARTS)),
     (60, ASK * 2 + ANSWER * 2),
+    (60, ASK + ANSWER + ASK * 2 + ANSWER * 2),
     (60, scope(group("messageExchange", 'name="x"'), f"<sequence>{PAIRS}</sequence>")),
     (61, messaging("reply", "go", 'variable="out" messageExchange="x"')),
     (63, "<pick>" + messaging("onMessage", "swap", 'variable="pair"', FROM_PARTS + EMPTY) + "</pick>"),
@@ -260,6 +262,37 @@ PROCESSES = [
         ),
     ),
 ]
+
+
+def counting(first, last, branches=""):
+    completion = branches and f"<completionCondition><branches>{branches}</branches></completionCondition>"
+    values = f"<startCounterValue>{first}</startCounterValue><finalCounterValue>{last}</finalCounterValue>"
+    return f'<forEach counterName="i" parallel="no">{values}{completion}{scope("")}</forEach>'
+
+
+def renaming(element, variable):
+    return assign(
+        f"<from><literal><t:{element}/></literal></from>",
+        f'<to variable="{variable}"/>',
+        'keepSrcElementName="yes"',
+    )
+
+
+REASONS = '<variable name="why" element="t:why"/><variable name="excuse" element="t:excuse"/>'
+# The rules that the standard lets wait until the process runs, with the fault, and their borders without one.
+FAULTS = [
+    (74, counting("-1", "1"), "invalidExpressionValue"),
+    (74, counting("1", "1.5"), "invalidExpressionValue"),
+    (74, counting("''", "1"), "invalidExpressionValue"),
+    (74, counting("1", "4294967296"), "invalidExpressionValue"),
+    (74, counting("4294967295", "4294967295"), ""),
+    (75, counting("0", "2", "4"), "invalidBranchCondition"),
+    (75, counting("0", "2", "-1"), "invalidExpressionValue"),
+    (75, counting("0", "2", "3"), ""),
+    (94, renaming("order", "why"), "mismatchedAssignmentFailure"),
+    (94, renaming("why", "excuse"), "mismatchedAssignmentFailure"),
+    (94, renaming("excuse", "why"), ""),
+]
 # Near a rule, and allowed.
 ALLOWED = [
     scope(catches('faultName="b:joinFailure"'), attributes='exitOnStandardFault="yes"'),
@@ -268,6 +301,8 @@ ALLOWED = [
     messaging("invoke", "ping"),
     scope(group("variable", 'name="v" element="t:order"'), messaging("receive", "tell", 'variable="v"')),
     (ASK + ANSWER) * 2,
+    scope(catch_all(ANSWER), f"<sequence>{ASK}{THROW}</sequence>") + ASK + ANSWER,
+    ASK + flow(f"<sequence>{target('l')}{ASK}{ANSWER}</sequence><sequence>{ANSWER}{source('l')}</sequence>"),
     flow(scope(catch_all(source("l"))) + target("l")),
     flow(
         scope("", f"<sequence>{source('l')}{target('m')}</sequence>")
@@ -315,10 +350,21 @@ class Rules(ServiceTest):
                     "check", self.write("p.bpel", executable(answering(body), VARIABLES)), "--syntax-only"
                 )
 
+    def test_a_link_from_a_handler_comes_after_the_start(self):
+        starting = scope(catch_all(source("l")), f"<sequence>{START.format('')}{THROW}</sequence>")
+        text = executable(flow(f"{starting}<sequence>{target('l')}{copy('5', '$log')}{REPLY}</sequence>"))
+        self.assertEqual(self.outcomes(text), {"5"})
+
+    def test_rules_that_wait_for_the_run(self):
+        for rule, body, fault in FAULTS:
+            with self.subTest(rule=rule, body=body):
+                text = executable(answering(body), REASONS)
+                self.assertEqual(self.outcomes(text), {fault})
+                self.check(text, code=10 if fault else 0)
+
     def test_each_rule_has_a_case(self):
-        # There is no rule 49. The standard leaves 74, 75 and 94 to the run if it likes, where they are faults.
-        tested = {1} | {case[0] for case in BODIES + DEFINITIONS + PROCESSES}
-        self.assertEqual(set(range(1, 96)) - tested, {49, 74, 75, 94})
+        tested = {1} | {case[0] for case in BODIES + DEFINITIONS + PROCESSES + FAULTS}
+        self.assertEqual(tested, set(range(1, 96)) - {49})  # the standard skips that number
 
 
 if __name__ == "__main__":

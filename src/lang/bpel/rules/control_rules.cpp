@@ -21,6 +21,13 @@ std::vector<bool> reached_from(const Graph& graph, std::vector<std::uint32_t> wa
   return reached;
 }
 
+Graph reversed(const Graph& graph) {
+  Graph result(graph.size());
+  for (std::uint32_t node = 0; node < graph.size(); ++node)
+    for (const std::uint32_t target : graph[node]) result[target].push_back(node);
+  return result;
+}
+
 /// Those that lie on a cycle or behind one, which a topological sort leaves over.
 std::vector<bool> unsorted_nodes(const Graph& graph) {
   std::vector<std::size_t> entering(graph.size());
@@ -55,6 +62,7 @@ class ControlRules {
       }
     }
     for (const Link& link : process.links) order_[end_of(link.source)].push_back(start_of(link.target));
+    reverse_order_ = reversed(order_);
   }
 
   void check_links() const {
@@ -81,6 +89,11 @@ class ControlRules {
       if (!at(id).takes_request() || !at(id).creates_instance) continue;
       starts.push_back(id);
       afterwards.push_back(at(id).kind == ActivityKind::receive ? end_of(id) : start_of(id + 1));
+      // The handlers of a scope around it wait for the instance, and so does what their links lead to.
+      for (ActivityId scope = process_.scope_around(id); scope != nothing;
+           scope = process_.scope_around(scope))
+        for (const ActivityId child : at(scope).children)
+          if (is_handler(child)) afterwards.push_back(start_of(child));
     }
     if (starts.empty() && dialect.is_strict)
       refuse(at(0).place, 15, "no <receive> or <pick> creates an instance",
@@ -116,12 +129,15 @@ class ControlRules {
       while (earlier != last) {
         const Activity& first = at(earlier->second);
         const bool is_same = first.request_key == one.request_key;
-        if (one.takes_request() && (first.exchange.empty() || one.exchange.empty()) &&
+        const bool overlaps =
+            one.takes_request() && (first.exchange.empty() || one.exchange.empty()) &&
             !has_own_default(one) && follows(earlier->second, id) &&
-            std::min(replies_left[first.request_key], replies_left[one.request_key]) > (is_same ? 1U : 0U))
+            std::min(replies_left[first.request_key], replies_left[one.request_key]) > (is_same ? 1U : 0U);
+        if (overlaps && !is_answered_between(earlier->second, id))
           refuse(one.place, 60, fmt::format("an earlier request for {} is still open here", one.operation),
                  "pair each with its reply by a messageExchange");
-        earlier = one.kind == ActivityKind::reply && is_same ? open.erase(earlier) : std::next(earlier);
+        const bool is_closed = overlaps || (one.kind == ActivityKind::reply && is_same);
+        earlier = is_closed ? open.erase(earlier) : std::next(earlier);
       }
       if (one.takes_request()) open.emplace(std::pair(one.partner_link, one.operation), id);
       if (one.kind == ActivityKind::reply) --replies_left[one.request_key];
@@ -137,6 +153,17 @@ class ControlRules {
   bool follows(ActivityId first, ActivityId second) const {
     while (!process_.contains(first, second)) first = at(first).parent;
     return at(first).kind == ActivityKind::sequence || at(first).kind == ActivityKind::on_message;
+  }
+
+  /// By a reply that stands elsewhere in the text: in a handler, or where a link puts it first.
+  bool is_answered_between(ActivityId request, ActivityId next) const {
+    const std::vector<bool> before_request = reached_from(reverse_order_, {start_of(request)}),
+                            before_next = reached_from(reverse_order_, {start_of(next)});
+    for (ActivityId id = 0; id < process_.activities.size(); ++id)
+      if (before_next[end_of(id)] && !before_request[end_of(id)] && at(id).kind == ActivityKind::reply &&
+          at(id).request_key == at(request).request_key)
+        return true;
+    return false;
   }
 
   /// Each branch of a parallel loop has a default exchange of its own.
@@ -206,6 +233,7 @@ class ControlRules {
 
   const Process& process_;
   Graph order_;
+  Graph reverse_order_;
 };
 
 void check_compensation_target(const Process& process, const Activity& compensate) {
