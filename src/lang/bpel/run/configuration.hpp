@@ -69,6 +69,9 @@ struct Running {
     stopping,  ///< it runs its termination handler then
     terminating,
     failing,  ///< it passes its fault on then
+    // Steps of their own, for expressions that race with another branch.
+    entering,
+    leaving,
   };
   static constexpr std::int64_t cut_short = 1;     ///< as `next` of a scope: what is around it has ended
   static constexpr std::uint32_t after_fault = 1;  ///< as `operand` of a scope that has finished
@@ -123,6 +126,7 @@ struct Effects {
   std::string cause;   ///< of a standard fault whose name says little
   std::vector<std::uint32_t> remarks;
   std::optional<Diagnostic> uncaught;
+  bool runs_activity = true;  ///< else it only enters or leaves it
   bool met_full_queue = false;
   /// The ways in which it was taken are not known to stand for all.
   bool is_sample = false;

@@ -28,6 +28,12 @@ bool Execution::step(ActivityId id) {
 
 bool Execution::perform(ActivityId id) {
   const Activity& activity = at(id);
+  if (const Phase phase = running(id).phase; phase == Phase::entering || phase == Phase::leaving) {
+    effects_.runs_activity = false;
+    effects_.detail = phase == Phase::entering ? "begins" : "sets its links";
+    phase == Phase::entering ? enter(id) : set_links_and_leave(id);
+    return true;
+  }
   switch (activity.kind) {
     case Kind::invoke:
       return running(id).phase == Phase::ready ? invoke(id) : take_answer(id);
@@ -180,18 +186,18 @@ void Execution::advance(ActivityId id) {
   if (phase == Phase::stopping) return run_termination_handler(id);
   if (phase == Phase::failing) return pass_fault_on(id);
   if (phase == Phase::finished) {
-    for (const LinkId link : activity.outgoing) {
-      const Expression& condition = process_.links[link].condition;
-      const bool status = !condition.is_given() || store_.holds(condition);
-      own_.links[link] = status;
-    }
-    return leave(id);
+    if (!activity.races_on_exit) return set_links_and_leave(id);
+    running(id).phase = Phase::leaving;
+    return;
   }
   if (activity.join.is_given()
           ? store_.holds(activity.join)
           : activity.incoming.empty() ||
-                std::ranges::any_of(activity.incoming, [this](LinkId link) { return own_.links.at(link); }))
-    return enter(id);
+                std::ranges::any_of(activity.incoming, [this](LinkId link) { return own_.links.at(link); })) {
+    if (!activity.races_on_entry || awaits_first_message_) return enter(id);
+    running(id).phase = Phase::entering;
+    return;
+  }
   if (!activity.suppresses_join_failure) throw standard_fault("joinFailure");
   skip(id);
   leave(id);
@@ -217,6 +223,15 @@ void Execution::enter(ActivityId id) {
     default:
       own_.active[id] = {.phase = Phase::ready, .next = store_.delay(activity.timer)};
   }
+}
+
+void Execution::set_links_and_leave(ActivityId id) {
+  for (const LinkId link : at(id).outgoing) {
+    const Expression& condition = process_.links[link].condition;
+    const bool status = !condition.is_given() || store_.holds(condition);
+    own_.links[link] = status;
+  }
+  leave(id);
 }
 
 void Execution::leave(ActivityId id) {

@@ -40,6 +40,7 @@ class Execution {
   [[nodiscard]] bool is_due(ActivityId id, const Running& state) const;
   void advance(ActivityId id);
   void enter(ActivityId id);
+  void set_links_and_leave(ActivityId id);
   void leave(ActivityId id);
   void skip(ActivityId id);
   void forget_links(ActivityId flow);

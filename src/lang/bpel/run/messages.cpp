@@ -39,7 +39,8 @@ const char* Execution::clash_of(ActivityId id, const Value* message) {
   const char* fault = nullptr;
   for (const auto& [rival, state] : own_.active) {
     if (rival == id || state.phase != Phase::ready || !at(rival).takes_request() ||
-        at(rival).operation != at(id).operation || at(rival).partner_link != at(id).partner_link)
+        at(rival).operation != at(id).operation || at(rival).partner_link != at(id).partner_link ||
+        at(rival).link_scope != at(id).link_scope)
       continue;
     if (sets_of(rival) == sets_of(id)) return "conflictingReceive";
     if (message != nullptr && store_.correlates(at(rival).received, *message).value_or(true))

@@ -13,8 +13,9 @@ using Status = Instance::Status;
 constexpr std::size_t most_ways_of_a_step = 100'000;
 
 bool takes_step(const Running& state) {
-  return state.phase == Running::Phase::ready || state.phase == Running::Phase::awaiting ||
-         state.phase == Running::Phase::answered;
+  using enum Running::Phase;
+  return state.phase == ready || state.phase == awaiting || state.phase == answered ||
+         state.phase == entering || state.phase == leaving;
 }
 
 struct Transition {
@@ -239,7 +240,8 @@ class ProcessStepper : public Stepper, public Describer {
           free = slot;
         for (const auto& [id, running] : instance.active) {
           if (!takes_step(running)) continue;
-          if (system_.is_scripted() && system_.process_in(slot).activities[id].is_timer())
+          if (system_.is_scripted() && running.phase == Running::Phase::ready &&
+              system_.process_in(slot).activities[id].is_timer())
             timers.emplace(running.next, std::pair(slot, id));
           else
             any = try_step(source, slot, id, visit) || any;
@@ -310,7 +312,8 @@ class ProcessStepper : public Stepper, public Describer {
     const std::uint32_t actor = model_.first_actors[step.slot] + activity.branch;
     edge.initiator = static_cast<std::uint16_t>(actor);
     edge.actors = actor_bit(actor) | model_.optional_actors;
-    coverage_[model_.first_statements[step.slot / system_.bound] + activity.original] = 1;
+    if (step.effects.runs_activity)
+      coverage_[model_.first_statements[step.slot / system_.bound] + activity.original] = 1;
     if (step.effects.transfer && edge.has_target())
       out.add_event(
           {system_.name_of(step.slot) + (step.effects.transfer->is_sent ? '!' : '?') + activity.operation,

@@ -13,8 +13,9 @@ constexpr std::size_t most_installed = 1'000, most_orphans = 100;
 
 bool Execution::has_begun(ActivityId scope) const {
   const auto found = own_.active.find(scope);
-  return found != own_.active.end() && found->second.phase != Phase::joining &&
-         found->second.phase != Phase::ready && found->second.phase != Phase::finished;
+  constexpr std::array outside{Phase::joining, Phase::entering, Phase::ready, Phase::finished,
+                               Phase::leaving};
+  return found != own_.active.end() && std::ranges::count(outside, found->second.phase) == 0;
 }
 
 bool Execution::is_empty_within(ActivityId id) const {

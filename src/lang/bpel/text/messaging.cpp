@@ -60,7 +60,7 @@ class MessagingReader {
         process_.partner_links.empty())
       return;
     const PartnerLink& link = data_.partner_link(element_, activity_.partner_link);
-    activity_.request_scope = link.scope;
+    activity_.request_scope = activity_.link_scope = link.scope;
     if (is_invoke_) activity_.endpoint = link.endpoint;
     if (is_strict_ && !(is_invoke_ ? link.has_partner_role : link.has_own_role))
       refuse(element_, is_event_ ? 84 : 5,

@@ -122,9 +122,69 @@ void note_handlers(Process& process, const Activity& scope) {
   for (const ActivityId handler : scope.events) process.activities[handler].needs_few_lanes = true;
 }
 
+/// Expressions that are evaluated on the way into or out of an activity are part of the step that leads
+/// there, unless another branch could change their values meanwhile (WS-BPEL 2.0, 11.6.2).
+class Races {
+ public:
+  explicit Races(const Process& process) : process_(process), writers_(process.variables.size()) {
+    for (ActivityId id = 0; id < process.activities.size(); ++id) {
+      const Activity& activity = process.activities[id];
+      if (activity.received.variable != nothing) writers_[activity.received.variable].push_back(id);
+      for (const std::vector<Copy>* const copies : {&activity.copies, &activity.received.copies})
+        for (const Copy& copy : *copies) writers_[copy.target.variable].push_back(id);
+    }
+  }
+
+  [[nodiscard]] bool on_entry(ActivityId id) const {
+    const Activity& activity = process_.activities[id];
+    const auto races = [&](const Copy& copy) {
+      return affects(id, copy.source) || affects(id, copy.expression);
+    };
+    return (activity.kind == Activity::Kind::scope && std::ranges::any_of(activity.copies, races)) ||
+           affects(id, activity.timer.duration) || affects(id, activity.timer.deadline) ||
+           affects(id, activity.timer.period);
+  }
+
+  [[nodiscard]] bool on_exit(ActivityId id) const {
+    return std::ranges::any_of(process_.activities[id].outgoing,
+                               [&](LinkId link) { return affects(id, process_.links[link].condition); });
+  }
+
+ private:
+  bool affects(ActivityId id, const Expression& expression) const {
+    return std::ranges::any_of(expression.reads, [&](const Selection& read) { return affects(id, read); });
+  }
+
+  bool affects(ActivityId id, const Selection& read) const {
+    return read.variable != nothing && (is_written_beside(id, read.variable) || affects(id, read.query));
+  }
+
+  bool is_written_beside(ActivityId id, VariableId variable) const {
+    const std::vector<ActivityId>& writers = writers_[variable];
+    const auto is_written_in = [&writers](ActivityId first, ActivityId end) {
+      return std::ranges::lower_bound(writers, first) != std::ranges::lower_bound(writers, end);
+    };
+    for (; id != 0; id = process_.activities[id].parent) {
+      const Activity& own = process_.activities[id];
+      const Activity& parent = process_.activities[own.parent];
+      if (parent.is_concurrent && (is_written_in(own.parent + 1, id) || is_written_in(own.end, parent.end)))
+        return true;
+    }
+    return false;
+  }
+
+  const Process& process_;
+  std::vector<std::vector<ActivityId>> writers_;  ///< by variable, in ascending order
+};
+
 }  // namespace
 
 void note_sharing(Process& process) {
+  const Races races(process);
+  for (ActivityId id = 0; id < process.activities.size(); ++id) {
+    process.activities[id].races_on_entry = races.on_entry(id);
+    process.activities[id].races_on_exit = races.on_exit(id);
+  }
   note_isolation(process);
   for (const Activity& activity : process.activities) note_handlers(process, activity);
 }

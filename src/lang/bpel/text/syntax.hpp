@@ -205,6 +205,9 @@ struct Activity {
   std::vector<LinkId> outgoing;
   Expression join;
   bool suppresses_join_failure = false;
+  /// A concurrent activity writes what its initial values or its timer read, or its transition conditions.
+  bool races_on_entry = false;
+  bool races_on_exit = false;
 
   /// Of a choice, one for each child but an `else`. Of `for_each`, the first and the last value, and
   /// maybe how many branches complete it. Its children are its lanes, whose first variable is the counter.
@@ -219,6 +222,7 @@ struct Activity {
   bool repeats = false;
 
   std::string partner_link;
+  ActivityId link_scope = 0;  ///< which declares that link
   std::string operation;
   std::string exchange;
   std::string request_key;       ///< the same for a request and its reply
