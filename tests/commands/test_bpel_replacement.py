@@ -3,7 +3,7 @@
 import unittest
 
 from processes import copy
-from services import ServiceTest, answering, definitions, executable, order, when
+from services import IMPORT, ServiceTest, answering, definitions, executable, order, when
 
 PRICE = (
     '<xs:element name="price"><xs:complexType><xs:simpleContent><xs:extension base="xs:int">'
@@ -54,6 +54,55 @@ class Replacement(ServiceTest):
                 self.assertEqual(self.outcomes(text, NIL), {"selectionFailure" if fails else ""})
                 self.check(text, code=10 if fails else 0)
         self.check(process(copy("$in.p/b", "$n")))
+
+    def test_nor_has_it_an_initial_value_or_a_part_to_give(self):
+        own = '<variables><variable name="v" type="xs:int"><from>$in.p/a</from></variable></variables>'
+        text = process(f"<scope>{own}<empty/></scope>")
+        self.assertEqual(self.outcomes(text, NIL), {"scopeInitializationFailure"})
+        self.check(text, code=10)
+        parts = '<fromParts><fromPart part="p" toVariable="log"/></fromParts>'
+        text = process(f'<receive partnerLink="client" operation="tell">{parts}</receive>')
+        self.check(text)
+        self.write(
+            "w.wsdl", definitions(FIELDS, PRICE).replace('name="order"', 'name="order" nillable="true"')
+        )
+        self.check(text, code=10)
+
+    def test_only_a_string_takes_an_empty_text(self):
+        for target, fails in (
+            ("$n", True),
+            ("$pair.x", True),
+            ("$in.p/b/text()", True),
+            ("$log", False),
+            ("$out.text", False),
+            ("$in.p/b", False),
+            ("$price/@unit", False),
+        ):
+            for source in ("''", "<literal/>", "<literal><t:why/></literal>"):
+                with self.subTest(source=source, target=target):
+                    expected = {"mismatchedAssignmentFailure" if fails else ""}
+                    self.assertEqual(self.outcomes(process(IN_EUROS + copy(source, target))), expected)
+
+    def test_an_open_text_may_be_empty(self):
+        unit = "$in.p/t:price/@unit"
+        for body, code in (
+            (copy(unit, "$n"), 10),
+            (copy(unit, "$log") + copy("$log", "$n"), 10),
+            (copy(f"substring({unit}, 3)", "$n"), 10),
+            (copy(f"concat({unit}, '0')", "$n"), 0),
+            (when(f"{unit} != ''", copy(unit, "$n")), 0),
+            (copy("$in.p/b", "$n"), 0),
+        ):
+            with self.subTest(body):
+                self.check(process(body), code=code)
+
+    def test_an_element_in_a_from_is_an_extension_and_no_literal(self):
+        foreign = '<x:e xmlns:x="urn:x">5</x:e>'
+        declared = '<extensions><extension namespace="urn:x" mustUnderstand="no"/></extensions>' + IMPORT
+        alone = process(copy(foreign, "$log"))
+        self.assertIn("p.bpel:6: error: SA00032: <e> in a <from>", self.check(alone, code=2).err)
+        self.assertEqual(self.outcomes(alone.replace(IMPORT, declared)), {"selectionFailure"})
+        self.assertEqual(self.outcomes(process(copy(foreign + "$n", "$log"))), {"7"})
 
     def test_an_empty_from_or_to_selects_nothing(self):
         lenient = copy("", "$n").replace("<copy>", '<copy ignoreMissingFromData="yes">')

@@ -172,6 +172,12 @@ void Store::check_kept_name(const Selection& target, xml::Node node, const Piece
   throw standard_fault("mismatchedAssignmentFailure");
 }
 
+void Store::require_text(const Piece& piece) {
+  if (!(piece.is_element ? parsed(piece.text).text() : piece.text).empty()) return;
+  effects_.cause = "only a variable or part of a string type takes an empty text";
+  throw standard_fault("mismatchedAssignmentFailure");
+}
+
 /// A message that has only some of its parts may be copied, and the others become unset.
 void Store::copy_message(const Copy& copy) {
   const Variable &source = process_.variables[copy.source.variable],
@@ -209,6 +215,7 @@ void Store::assign(ActivityId id, const std::vector<Copy>& copies, const std::ve
           set_endpoint(target, *piece);
         else
           write(copy.target, instance_.values[target], *piece, copy.keeps_source_name);
+        if (copy.needs_text) require_text(*piece);
       }
       documents_.clear();
     }

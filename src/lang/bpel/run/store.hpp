@@ -49,6 +49,7 @@ class Store {
   void set_endpoint(VariableId endpoint, const Piece& piece);
   xml::PathValue seen(const Selection& read);
   std::optional<Piece> read(ActivityId id, const Copy& copy);
+  void require_text(const Piece& piece);
   void copy_message(const Copy& copy);
   void check_kept_name(const Selection& target, xml::Node node, const Piece& piece);
   void write(const Selection& target, Value& value, const Piece& piece, bool keeps_name = false);

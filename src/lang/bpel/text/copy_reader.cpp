@@ -102,8 +102,9 @@ Copy DataReader::copy(xml::Element element) {
   return result;
 }
 
-void DataReader::check_types(xml::Element at, const Copy& copy) const {
+void DataReader::check_types(xml::Element at, Copy& copy) const {
   if (!dialect_.is_strict || copy.expression.is_opaque) return;
+  copy.needs_text = !copy.target.is_string && (copy.target.is_text() || gives_text_node(copy.target.query));
   const auto message_in = [this](const Selection& selection) {
     const bool is_whole = selection.variable != nothing && selection.part.empty() &&
                           process_.variables[selection.variable].is_message;

@@ -20,6 +20,12 @@ Sort sort_of_type(const std::string& base) {
                                                             : Sort::nodes;
 }
 
+bool is_kind_of_string(const std::string& base) {
+  constexpr std::array strings{"string", "normalizedString", "token", "language", "Name",
+                               "NCName", "NMTOKEN",          "ID",    "IDREF",    "ENTITY"};
+  return std::ranges::count(strings, base) != 0;
+}
+
 bool is_of_an_event(xml::Element within, const std::string& variable) {
   while (within.parent()) within = *within.parent();
   return std::ranges::any_of(descendants(within), [&](xml::Element one) {
@@ -171,8 +177,13 @@ Selection DataReader::select(xml::Element at, VariableId id, const std::string& 
            fmt::format("the variable {} is no message, and so has no part '{}'", variable.name, part));
   if (found == nullptr && !part.empty())
     at.fail(fmt::format("the variable {} has no part '{}'", variable.name, part));
-  const Sort sort = found == nullptr ? Sort::nodes : sort_of_type(definitions_.base_of(found->type));
-  return {.variable = id, .part = part, .sort = sort, .is_simple = dialect_.is_strict && sort != Sort::nodes};
+  const std::string base = found == nullptr ? "" : definitions_.base_of(found->type);
+  const Sort sort = sort_of_type(base);
+  return {.variable = id,
+          .part = part,
+          .sort = sort,
+          .is_simple = dialect_.is_strict && sort != Sort::nodes,
+          .is_string = is_kind_of_string(base)};
 }
 
 Selection DataReader::property(xml::Element at, VariableId variable, const QualifiedName& name) {

@@ -49,7 +49,8 @@ class DataReader {
   /// The `from` of a copy or of a variable.
   [[nodiscard]] Copy source(xml::Element from);
   [[nodiscard]] Copy copy(xml::Element element);
-  void check_types(xml::Element at, const Copy& copy) const;
+  /// Refuses one whose ends cannot fit, and notes what the run must check.
+  void check_types(xml::Element at, Copy& copy) const;
 
  private:
   /// Whether an expression has a node that its paths may start from, or only reads links.

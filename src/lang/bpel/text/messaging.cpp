@@ -148,8 +148,9 @@ class MessagingReader {
           message.is_declared && message.find(part) == nullptr)
         refuse(one, is_received ? 53 : 54,
                fmt::format("the message {} has no part '{}'", message.type_name.local, part));
+      const VariableId variable = data_.named(one, one.required(is_received ? "toVariable" : "fromVariable"));
       Copy copy{.source = data_.select(one, payload.variable, part),
-                .target = {data_.named(one, one.required(is_received ? "toVariable" : "fromVariable"))}};
+                .target = data_.select(one, variable, "")};
       if (!is_received) std::swap(copy.source, copy.target);
       data_.check_types(one, copy);
       payload.copies.push_back(std::move(copy));

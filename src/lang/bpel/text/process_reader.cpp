@@ -16,7 +16,7 @@ Process ProcessReader::read() {
     root_.fail(fmt::format("{} is not the namespace of a version of BPEL", root_.space()));
   process_.name = root_.attribute("name").value_or("process");
   process_.task = root_.attribute("task").value_or("");
-  drop_extensions(root_);
+  drop_extensions(root_, dialect_);
   bool has_partner_links = false;
   for (const xml::Element element : descendants(root_)) {
     require_xpath(element);

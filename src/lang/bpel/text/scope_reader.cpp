@@ -68,7 +68,7 @@ void ProcessReader::declare_in_scope(xml::Element element, ActivityId id) {
     const std::optional<xml::Element> from = declared.child("from");
     Copy first = from ? data_.source(*from) : Copy{.literal = Piece{"false"}};
     const bool is_flag_of_task = !process_.task.empty() && variable.type == "boolean";
-    first.target.variable = data_.declare(std::move(variable));
+    first.target = data_.select(declared, data_.declare(std::move(variable)), "");
     if (from) data_.check_types(*from, first);
     if (from || is_flag_of_task) at(id).copies.push_back(std::move(first));
   }

@@ -80,6 +80,7 @@ struct Selection {
   LinkId link = nothing;
   Sort sort = Sort::nodes;  ///< another if its type is a simple one
   bool is_simple = false;   ///< its part has a simple type, and the process is held to its types
+  bool is_string = false;   ///< that type is xsd:string, or comes from it
 
   /// To a copy, a value of a simple type is text, though it is kept in an element (WS-BPEL 2.0, 8.4.1).
   [[nodiscard]] bool is_text() const { return is_simple && !query.is_given(); }
@@ -99,6 +100,7 @@ struct Copy {
   Selection target;
   bool keeps_source_name = false;
   bool may_find_nothing = false;
+  bool needs_text = false;  ///< its target is text, and only a string may be empty (WS-BPEL 2.0, 8.4.2)
 };
 
 struct Part {

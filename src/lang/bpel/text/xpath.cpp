@@ -94,6 +94,10 @@ bool gives_element(const Expression& expression) {
   return last.axis == "child" && !last.text.ends_with(')');
 }
 
+bool gives_text_node(const Expression& expression) {
+  return expression.tree.kind == XPathTree::Kind::path && expression.tree.operands.back().text == "text()";
+}
+
 bool gives_element(const Selection& selection) {
   return selection.query.is_given() ? gives_element(selection.query) : !selection.is_simple;
 }

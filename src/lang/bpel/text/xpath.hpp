@@ -25,5 +25,6 @@ struct PlainPath {
 /// Whether all that it can select is sure to be an element.
 [[nodiscard]] bool gives_element(const Expression& expression);
 [[nodiscard]] bool gives_element(const Selection& selection);
+[[nodiscard]] bool gives_text_node(const Expression& expression);
 
 }  // namespace trawl::bpel

@@ -90,7 +90,27 @@ class Decisions {
       tracer_.select(at, copy.expression);
       ++at.order;
       if (!gives_element(copy.target)) of_nil(at, copy.target);
+      if (copy.needs_text && may_be_empty(copy)) of_emptiness(at, copy.target);
     }
+  }
+
+  static bool may_be_empty(const Copy& copy) {
+    if (copy.literal) return false;  // at least not by any open value
+    const Sort sort = copy.source.variable == nothing ? sort_of(copy.expression.tree)
+                      : copy.source.is_text()         ? copy.source.sort
+                                                      : Sort::nodes;
+    return sort == Sort::nodes || sort == Sort::string;
+  }
+
+  void of_emptiness(Moment after, const Selection& target) {
+    const std::optional<Tracer::Access> written = tracer_.access(after, target);
+    if (!written) return;
+    const auto is_never_empty = [](const SimpleType& type) {
+      return type.is_number() || type.base == "boolean";
+    };
+    tracer_.test({XPathTree::Kind::operation, "="},
+                 {without_fields(tracer_.found(*written, Demand::first), is_never_empty),
+                  constant_term(XPathTree::Kind::string, "")});
   }
 
   /// A copy of an element to text fails if the element is nil.
