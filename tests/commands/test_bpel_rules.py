@@ -167,6 +167,11 @@ BODIES = [
     (60, ASK + ANSWER + ASK * 2 + ANSWER * 2),
     (60, scope(group("messageExchange", 'name="x"'), f"<sequence>{PAIRS}</sequence>")),
     (61, messaging("reply", "go", 'variable="out" messageExchange="x"')),
+    (
+        61,
+        scope(group("messageExchange", 'name="x"'), messaging("receive", "ask", NAMED))
+        + scope(group("messageExchange", 'name="x"'), messaging("reply", "ask", NAMED.replace("in", "out"))),
+    ),
     (63, "<pick>" + messaging("onMessage", "swap", 'variable="pair"', FROM_PARTS + EMPTY) + "</pick>"),
     (64, flow(source("l") + target("l"), "l", "l")),
     (65, source("l")),
@@ -293,8 +298,38 @@ FAULTS = [
     (94, renaming("why", "excuse"), "mismatchedAssignmentFailure"),
     (94, renaming("excuse", "why"), ""),
 ]
+
+
+def conditional(content):
+    return f'<empty><sources><source linkName="l">{content}</source></sources></empty>'
+
+
+SLIPS = [
+    (scope(catches('faultname="t:bad"')), "<catch> has no attribute 'faultname'"),
+    (scope("", attributes='isolate="yes"'), "<scope> has no attribute 'isolate'"),
+    (when("true()", "<condition>false()</condition>" + EMPTY), "<if> takes only one <condition>"),
+    (scope(UNDO * 2), "<scope> takes only one <compensationHandler>"),
+    (
+        flow(conditional("<condition>false()</condition>") + target("l")),
+        "<condition> is not supported in <source>",
+    ),
+    (
+        flow(source("l") + target("l", join="false()").replace("joinCondition", "joincondition")),
+        "<joincondition> is not supported in <targets>",
+    ),
+    (
+        messaging(
+            "invoke",
+            "ask",
+            'inputVariable="in" outputVariable="out"',
+            group("correlation", 'set="c" pattern="reply"'),
+        ),
+        '"reply" is no pattern',
+    ),
+]
 # Near a rule, and allowed.
 ALLOWED = [
+    assign('<from variable="n"><query/></from>', '<to variable="n"/>', 'insertMissingToData="yes"'),
     scope(catches('faultName="b:joinFailure"'), attributes='exitOnStandardFault="yes"'),
     scope(group("variable", 'name="n" type="xs:string"')),
     when("$in.p[a = 1]"),
@@ -342,6 +377,27 @@ class Rules(ServiceTest):
             "w.wsdl", definitions().replace('<input message="t:Nothing"/>', '<output message="t:Nothing"/>')
         )
         self.refuses(VALID, 1, "w.wsdl:17")
+
+    def test_slips_of_typing_are_not_passed_over(self):
+        for body, message in SLIPS:
+            with self.subTest(body):
+                self.assertIn(
+                    f"p.bpel:6: error: {message}", self.check(executable(answering(body)), code=2).err
+                )
+
+    def test_an_empty_expression_is_a_fault_if_it_is_evaluated(self):
+        for body in (
+            when(" ", EMPTY),
+            f"<while><condition/>{EMPTY}</while>",
+            flow(conditional("<transitionCondition/>") + target("l")),
+            flow(source("l") + target("l", join=" ")),
+            counting("1", ""),
+            "<wait><for/></wait>",
+        ):
+            with self.subTest(body):
+                self.assertEqual(self.outcomes(executable(answering(body))), {"subLanguageExecutionFault"})
+                self.assertIn("the expression is empty", self.check(executable(answering(body)), code=10).out)
+                self.check(executable(answering(when("false()", body))))
 
     def test_what_is_allowed_loads(self):
         for body in ALLOWED:

@@ -144,6 +144,24 @@ class ControlRules {
     }
   }
 
+  /// The same name in a request and its reply must not stand for two exchanges.
+  void check_exchange_scopes() const {
+    const auto names_in = [](const Activity& one) {
+      return std::tuple(one.partner_link, one.link_scope, one.operation, one.exchange);
+    };
+    std::map<decltype(names_in(at(0))), std::set<ActivityId>> scopes;
+    for (const Activity& one : process_.activities)
+      if (one.takes_request() && !one.exchange.empty()) scopes[names_in(one)].insert(one.request_scope);
+    for (const Activity& one : process_.activities) {
+      const auto found = one.kind == ActivityKind::reply ? scopes.find(names_in(one)) : scopes.end();
+      if (found != scopes.end() && !found->second.contains(one.request_scope))
+        refuse(
+            one.place, 61,
+            fmt::format("the message exchange '{}' here is not the one that has the request", one.exchange),
+            "declare it once, in a scope around both");
+    }
+  }
+
  private:
   const Activity& at(ActivityId id) const { return process_.activities[id]; }
   static std::uint32_t start_of(ActivityId id) { return 2 * id; }
@@ -266,7 +284,10 @@ void check_control_flow(const Process& process, const Dialect& dialect) {
   const ControlRules rules(process);
   rules.check_links();
   if (dialect.is_executable) rules.check_starts(dialect);
-  if (dialect.is_strict) rules.check_exchanges();
+  if (dialect.is_strict) {
+    rules.check_exchanges();
+    rules.check_exchange_scopes();
+  }
   for (const Activity& activity : process.activities)
     if (activity.kind == ActivityKind::compensate && !activity.target.empty())
       check_compensation_target(process, activity);

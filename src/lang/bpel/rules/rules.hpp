@@ -27,6 +27,8 @@ struct Dialect {
 void check_imports(xml::Element root, const Dialect& dialect, const Definitions& definitions);
 /// Those that the elements and attributes of the text decide.
 void check_structure(xml::Element root, const Dialect& dialect);
+/// Misspelt attributes and repeated elements, in any version. These have no numbers.
+void check_for_slips(xml::Element root);
 /// About links, start activities and compensation.
 void check_control_flow(const Process& process, const Dialect& dialect);
 

@@ -36,6 +36,10 @@ xml::PathValue Store::seen(const Selection& read) {
 }
 
 xml::PathResult Store::evaluate(const Expression& expression, xml::Node context) {
+  if (expression.is_blank) {
+    effects_.cause = "the expression is empty";
+    throw standard_fault("subLanguageExecutionFault");
+  }
   try {
     return xml::evaluate(
         expression.text, context, expression.prefixes,
@@ -71,7 +75,7 @@ xml::PathValue Store::transformed(const std::vector<xml::PathResult>& arguments)
 }
 
 std::int64_t Store::time_of(const Expression& time, bool is_deadline) {
-  if (time.text.empty()) return 0;
+  if (time.is_opaque || !time.is_given()) return 0;
   const std::string text(xml::trimmed(evaluate(time).text));
   if (is_deadline ? !xml::is_value_of("dateTime", text) && !xml::is_value_of("date", text)
                   : !xml::is_value_of("duration", text)) {

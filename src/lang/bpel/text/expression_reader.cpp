@@ -200,6 +200,8 @@ Expression DataReader::expression(xml::Element parent, const char* name) {
                               use == "joinCondition" ? Role::join
                               : use == "query"       ? Role::query
                                                      : Role::value);
+  // Editors leave an empty query where the user has typed none.
+  result.is_blank = dialect_.is_executable && use != "query" && result.text.empty();
   if (use.ends_with("ondition")) settle_sorts(process_, result.tree, true, result.reads);
   return result;
 }

@@ -26,6 +26,7 @@ Process ProcessReader::read() {
   }
   process_.is_sketch = root_.space().ends_with("/abstract") || says_yes(root_, "abstractProcess") ||
                        !process_.task.empty() || (!has_partner_links && !dialect_.is_executable);
+  check_for_slips(root_);
   check_structure(root_, dialect_);
   check_imports(root_, dialect_, definitions_);
   add(root_, Kind::scope, {});
@@ -111,12 +112,18 @@ void ProcessReader::attach_links(xml::Element element, ActivityId id) {
       refuse(end, 66, fmt::format("the link {} has a second {}", process_.links[link].name, end.name()));
     return link;
   };
+  for (const xml::Element sources : element.children("sources")) allow_only(sources, {"source"});
+  for (const xml::Element targets : element.children("targets"))
+    allow_only(targets, {"target", "joinCondition"});
   for (const xml::Element source : members(element, "sources", "source")) {
+    allow_only(source, {"transitionCondition"});
     at(id).outgoing.push_back(attach(source, &Link::source));
     process_.links[at(id).outgoing.back()].condition = data_.expression(source, "transitionCondition");
   }
-  for (const xml::Element target : members(element, "targets", "target"))
+  for (const xml::Element target : members(element, "targets", "target")) {
+    allow_only(target, {});
     at(id).incoming.push_back(attach(target, &Link::target));
+  }
   at(id).join = data_.join_condition(element.child("targets").value_or(element), at(id).incoming);
 }
 

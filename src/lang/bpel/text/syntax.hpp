@@ -68,8 +68,9 @@ struct Expression {
   std::vector<Selection> reads;
   std::vector<std::pair<std::string, std::string>> prefixes;
   bool is_opaque = false;
+  bool is_blank = false;  ///< its element is there and empty, so that it cannot be evaluated
 
-  [[nodiscard]] bool is_given() const { return is_opaque || !text.empty(); }
+  [[nodiscard]] bool is_given() const { return is_opaque || is_blank || !text.empty(); }
 };
 
 /// A link's status, a whole message, or one node of a variable.
