@@ -26,6 +26,13 @@ MANY = field("a", "int", 'maxOccurs="unbounded"')
 CHOICE = f"<xs:choice>{INT}{field('b')}</xs:choice>"
 UNORDERED = f'<xs:element name="a"><xs:complexType><xs:all>{field("x", "int")}{field("y", "int")}</xs:all></xs:complexType></xs:element>'
 WITH_ATTRIBUTE = '<xs:element name="a"><xs:complexType><xs:attribute name="k" type="xs:int" use="{}"/></xs:complexType></xs:element>'
+LONG = field("a", "long")
+NIL_WITH_ATTRIBUTE = (
+    f'<xs:element name="a" nillable="true"><xs:complexType><xs:sequence>{field("x")}</xs:sequence>'
+    '<xs:attribute name="k" type="xs:int" use="required"/></xs:complexType></xs:element>'
+)
+FILL_AND_VALIDATE = copy("5", "$in.p/a") + '<validate variables="in"/>'
+TO_ENDPOINT = '<assign><copy><from>string($in.p/a)</from><to partnerLink="other"/></copy></assign>'
 COUNTER = (
     '<variable name="i" type="xs:int"><from>0</from></variable><variable name="old" messageType="t:Order"/>'
 )
@@ -122,6 +129,31 @@ CASES = {
         TWICE.format(2, KEEP + AGAIN + when("$in.p/a = $old.p/a", "<empty/>")),
         HOLDS,
     ),
+    "an infinity": (field("a", "double"), when("$in.p/a = '-INF'"), VIOLATED),
+    "no infinity within bounds": (restricted("a", "double", maxInclusive=9), when("$in.p/a = 'INF'"), HOLDS),
+    "more digits than a double has": (LONG, when("$in.p/a = '1234567890123456789'"), VIOLATED),
+    "more digits than the type has": (LONG, when("$in.p/a = '12345678901234567891'"), HOLDS),
+    "two texts of one double": (
+        LONG,
+        when("$in.p/a = 9007199254740992 and $in.p/a != '9007199254740992'"),
+        VIOLATED,
+    ),
+    "an attribute of a nil element": (
+        NIL_WITH_ATTRIBUTE,
+        when("not($in.p/a/x) and $in.p/a/@k = 3"),
+        VIOLATED,
+    ),
+    "which it cannot lack": (NIL_WITH_ATTRIBUTE, when("not($in.p/a/@k)"), HOLDS),
+    "text in a nil element": (field("a", "int", 'nillable="true"'), FILL_AND_VALIDATE, VIOLATED),
+    "text in any other": (INT, FILL_AND_VALIDATE, HOLDS),
+    "an address": (restricted("a", "string", enumeration="a:b"), TO_ENDPOINT, HOLDS),
+    "a text that is no address": (
+        restricted("a", "string", enumeration="a:b").replace("/>", '/><xs:enumeration value="c"/>'),
+        TO_ENDPOINT,
+        VIOLATED,
+    ),
+    "a predicate that fails for one value": (INT, copy("count($in.p/a[. = 9][$old.p])", "$log"), VIOLATED),
+    "a predicate that cannot fail": (MANY, copy("count($in.p/a[. = 9][$i])", "$log"), HOLDS),
     "a duration from outside": (field("a", "duration"), "<wait><for>$in.p/a</for></wait>", HOLDS),
     "any text as a duration": (TEXT, "<wait><for>$in.p/a</for></wait>", VIOLATED),
 }

@@ -102,6 +102,12 @@ bool gives_element(const Selection& selection) {
   return selection.query.is_given() ? gives_element(selection.query) : !selection.is_simple;
 }
 
+bool copies_element(const Copy& copy) {
+  if (copy.literal) return copy.literal->is_element;
+  if (copy.source.variable != nothing) return gives_element(copy.source);
+  return copy.expression.is_opaque || gives_element(copy.expression);
+}
+
 PlainPath plain_path(const Expression& expression) {
   const std::vector<XPathToken>& tokens = expression.tokens;
   std::size_t first = !tokens.empty() && tokens[0].is("/") ? 3 : 0;

@@ -25,6 +25,8 @@ struct PlainPath {
 /// Whether all that it can select is sure to be an element.
 [[nodiscard]] bool gives_element(const Expression& expression);
 [[nodiscard]] bool gives_element(const Selection& selection);
+[[nodiscard]] bool copies_element(const Copy& copy);
+/// Whether it ends in the step `text()`.
 [[nodiscard]] bool gives_text_node(const Expression& expression);
 
 }  // namespace trawl::bpel

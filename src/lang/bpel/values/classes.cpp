@@ -75,6 +75,13 @@ Texts near_constants(const SimpleType& type, const std::set<std::string>& consta
       texts.push_back(text);
     }
   }
+  // Such a number is told by its text alone, also from its neighbours.
+  std::ranges::copy_if(constants, std::back_inserter(texts), is_beyond_xpath);
+  for (const double number : numbers) {
+    if (std::abs(number) < 0x1p53) continue;
+    const std::string text = xml::number_text(number);
+    for (char last = '0'; last <= '9'; ++last) texts.push_back(text.substr(0, text.size() - 1) + last);
+  }
   for (const double end : {type.least, type.most})
     if (std::isfinite(end)) texts.push_back(xml::number_text(end));
   texts.emplace_back("NaN");

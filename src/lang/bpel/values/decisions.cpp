@@ -89,7 +89,10 @@ class Decisions {
       of_selection(at, copy.target);
       tracer_.select(at, copy.expression);
       ++at.order;
-      if (!gives_element(copy.target)) of_nil(at, copy.target);
+      if (!gives_element(copy.target)) of_nil(tracer_.access(at, copy.target));
+      if (system_.project.processes[at.process].variables[copy.target.variable].is_endpoint &&
+          !copies_element(copy))
+        of_address(tracer_.found({at, copy.target.variable}, Demand::first));
       if (copy.needs_text && may_be_empty(copy)) of_emptiness(at, copy.target);
     }
   }
@@ -113,9 +116,13 @@ class Decisions {
                   constant_term(XPathTree::Kind::string, "")});
   }
 
-  /// A copy of an element to text fails if the element is nil.
-  void of_nil(Moment after, const Selection& target) {
-    std::optional<Tracer::Access> written = tracer_.access(after, target);
+  /// A text is taken for an address if it has a scheme.
+  void of_address(const Terms& text) {
+    tracer_.test({XPathTree::Kind::call, "contains"}, {text, constant_term(XPathTree::Kind::string, ":")});
+  }
+
+  /// A copy of an element to text fails if the element is nil, and a nil element with text is invalid.
+  void of_nil(std::optional<Tracer::Access> written) {
     if (!written) return;
     written->route.push_back(
         {.name = {xml::instance_space, "nil"}, .is_attribute = true, .needs_declaration = true});
@@ -169,6 +176,7 @@ class Decisions {
       const Write& write = writes_[index];
       const Route target = tracer_.target_of(write);
       if (write.inlet != SIZE_MAX && target.empty()) continue;
+      if (write.may_keep_attributes) of_nil(Tracer::Access{at, id, part.name, target});
       const Part* const source =
           write.source.variable == nothing || write.source.query.is_given()
               ? nullptr

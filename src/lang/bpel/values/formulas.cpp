@@ -122,6 +122,11 @@ std::string Formulas::truth(const XPathTree& atom) {
            !one.text.ends_with("Infinity");
   };
   const bool of_texts = is_equality && sort_of(left) != Sort::number && sort_of(right) != Sort::number;
+  const auto is_beyond = [](const XPathTree& one) {
+    return one.kind == XPathTree::Kind::string && is_beyond_xpath(one.text);
+  };
+  if (of_texts && is_spelled(left) && is_spelled(right) && (is_beyond(left) || is_beyond(right)))
+    return unknown("Bool");
   std::string holds;
   if (of_texts && !(is_spelled(left) && is_spelled(right))) {
     holds = fmt::format("(= {} {})", text(left), text(right));

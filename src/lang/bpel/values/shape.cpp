@@ -98,7 +98,8 @@ class Shaper {
     }
   }
 
-  void add_attribute(xml::Element member, std::size_t element, std::size_t parent) {
+  /// It stands beside the content, since an element that is nil or empty has it too.
+  void add_attribute(xml::Element member, std::size_t element) {
     const std::optional<xml::Element> declared =
         member.attribute("ref") ? definitions_.find("attribute", name_in(member, "ref")) : member;
     if (!declared) {
@@ -111,10 +112,10 @@ class Shaper {
     if (const std::optional<std::string> fixed = member.attribute("fixed"))
       attribute.type.enumeration = {*fixed};
     // A restriction names the attributes of its base again.
-    std::erase_if(nodes_[parent].children, [&](std::size_t child) {
+    std::erase_if(nodes_[element].children, [&](std::size_t child) {
       return nodes_[child].kind == NodeKind::attribute && nodes_[child].name == attribute.name;
     });
-    if (member.attribute("use") != "prohibited") add(parent, std::move(attribute));
+    if (member.attribute("use") != "prohibited") add(element, std::move(attribute));
   }
 
   void add_base(xml::Element derivation, std::size_t element, std::size_t parent) {
@@ -151,7 +152,7 @@ class Shaper {
   void add_member(xml::Element member, std::size_t element, std::size_t parent) {
     const std::string kind(member.name());
     if (kind == "element") return add_element(member, element, parent);
-    if (kind == "attribute") return add_attribute(member, element, parent);
+    if (kind == "attribute") return add_attribute(member, element);
     const bool is_reference = kind == "group" || kind == "attributeGroup";
     const std::optional<xml::Element> defined =
         is_reference ? definitions_.find(kind, name_in(member, "ref")) : member;

@@ -114,6 +114,13 @@ void restrict_type(SimpleType& type, xml::Element restriction) {
   type.is_partly_known = false;
 }
 
+bool is_beyond_xpath(const std::string& text) {
+  const std::string_view size = std::string_view(text).substr(text.starts_with('-') ? 1 : 0);
+  return size == "INF" || (std::abs(xml::number_value(text)) >= 0x1p53 && !size.starts_with('0') &&
+                           size.find_first_not_of("0123456789") == size.npos &&
+                           text != xml::number_text(xml::number_value(text)));
+}
+
 bool SimpleType::is_integer() const { return integer_ranges().contains(base); }
 
 bool SimpleType::is_number() const {
@@ -137,11 +144,15 @@ bool SimpleType::allows(const std::string& text) const {
            (base.empty() || base == "string" || base == "QName" || xml::is_value_of(base, text));
   }
   if (text == "NaN") return (base == "float" || base == "double") && std::isinf(least) && std::isinf(most);
+  if (text == "INF" || text == "-INF")
+    return (base == "float" || base == "double") && std::isinf(text == "INF" ? most : least);
   const double value = xml::number_value(text);
+  const bool is_usual =
+      text == xml::number_text(value) || (is_beyond_xpath(text) && xml::is_value_of(base, text));
   const std::size_t point = text.find('.');
   const auto significant = static_cast<std::size_t>(std::ranges::count_if(
       text.substr(std::min(text.size(), text.find_first_not_of("-0"))), [](char c) { return c != '.'; }));
-  return value >= least && value <= most && text == xml::number_text(value) && significant <= digits &&
+  return value >= least && value <= most && is_usual && significant <= digits &&
          (point == text.npos || (!is_integer() && text.size() - point - 1 <= fraction_digits));
 }
 

@@ -34,6 +34,9 @@ struct SimpleType {
   friend bool operator==(const SimpleType&, const SimpleType&) = default;
 };
 
+/// Whether it is the usual spelling of a number, and XPath would not write that number so: an infinity, or an
+/// integer with more digits than a double keeps.
+[[nodiscard]] bool is_beyond_xpath(const std::string& text);
 /// The type that is defined within `holder`, if it has one, and else the one of that name.
 [[nodiscard]] SimpleType simple_type(const Definitions& definitions, std::optional<xml::Element> holder,
                                      const QualifiedName& name);

@@ -67,6 +67,7 @@ class Tracer {
   // Expressions, in tracer_expressions.cpp.
   void decide(const Setting& setting, const XPathTree& tree);
   void select(const Setting& setting, const XPathTree& tree);
+  bool may_fail(const Setting& setting, const XPathTree& tree) const;
   Terms value(const Setting& setting, const XPathTree& tree, Demand demand = Demand::first);
   Terms value_of_call(const Setting& setting, const XPathTree& tree);
   Terms value_of_nodes(const Setting& setting, const XPathTree& tree, Demand demand);

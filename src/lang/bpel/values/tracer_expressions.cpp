@@ -53,6 +53,14 @@ std::optional<Tracer::Access> Tracer::access(Moment at, const Selection& selecti
   return part;
 }
 
+bool Tracer::may_fail(const Setting& setting, const XPathTree& tree) const {
+  if (tree.kind != Form::read)
+    return std::ranges::any_of(tree.operands, [&](const XPathTree& one) { return may_fail(setting, one); });
+  const Selection& read = read_in(setting.expression, tree);
+  return read.link == nothing &&
+         (read.query.is_given() || !writes_.is_set(setting.at, read.variable, read.part));
+}
+
 /// Values matter only in predicates, and in what a style sheet is given.
 void Tracer::select(const Setting& setting, const XPathTree& tree) {
   const bool is_link = tree.kind == Form::read && read_in(setting.expression, tree).link != nothing;
@@ -60,9 +68,12 @@ void Tracer::select(const Setting& setting, const XPathTree& tree) {
     // The left side decides whether the right side is evaluated, and so whether that can fail.
     if (tree.kind == Form::operation && (tree.text == "and" || tree.text == "or"))
       decide(setting, tree.operands[0]);
-    // Within a function or a sum, a path may find any number of nodes. A query must find one.
+    // Within a function or a sum, a path may find any number of nodes. A query must find one, and
+    // the nodes decide whether a predicate is evaluated that may fail.
+    const auto is_safe = [&](const XPathTree& step) { return !may_fail(setting, step); };
     for (const XPathTree& operand : tree.operands) {
-      if (operand.kind == Form::path && operand.operands[0].kind != Form::context)
+      if (operand.kind == Form::path && operand.operands[0].kind != Form::context &&
+          std::ranges::all_of(std::span(operand.operands).subspan(1), is_safe))
         select(setting, operand.operands[0]);
       else
         select(setting, operand);

@@ -40,12 +40,6 @@ bool dominates(const Process& process, const Write& write, Moment use) {
           process.contains(activity.parent, use.activity));
 }
 
-bool copies_element(const Copy& copy) {
-  if (copy.literal) return copy.literal->is_element;
-  if (copy.source.variable != nothing) return gives_element(copy.source);
-  return copy.expression.is_opaque || gives_element(copy.expression);
-}
-
 /// The node that a path of plain names leads to, or else SIZE_MAX.
 std::size_t node_at(Shape& shape, const Expression& query) {
   const PlainPath path = plain_path(query);
@@ -268,6 +262,14 @@ void Writes::add_correlations(Moment at, const Payload& payload, bool is_from_ou
         add({.source = kept, .read_at = at, .at = at, .target = property, .is_certain = false});
     }
   }
+}
+
+bool Writes::is_set(Moment use, VariableId variable, const std::string& part) const {
+  const auto found = by_part_.find({use.process, variable, part});
+  return found != by_part_.end() && use.activity != nothing &&
+         std::ranges::any_of(found->second, [&](std::size_t index) {
+           return dominates(system_.project.processes[use.process], writes_[index], use);
+         });
 }
 
 std::size_t Writes::count(std::uint32_t process, VariableId variable, const std::string& part) const {

@@ -59,6 +59,8 @@ class Writes {
   /// element count only `with_attributes`.
   [[nodiscard]] std::vector<std::size_t> reaching(Moment use, VariableId variable, const std::string& part,
                                                   bool with_attributes) const;
+  /// Whether every run has written the part by then.
+  [[nodiscard]] bool is_set(Moment use, VariableId variable, const std::string& part) const;
   [[nodiscard]] std::size_t count(std::uint32_t process, VariableId variable, const std::string& part) const;
   [[nodiscard]] const Write& operator[](std::size_t index) const { return writes_[index]; }
 
