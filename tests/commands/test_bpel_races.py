@@ -68,6 +68,25 @@ class Races(ServiceTest):
                 text = process("<flow>" + f"<scope>{links}{receive}</scope>" * 2 + "</flow>")
                 self.assertEqual(self.outcomes(text, order(), order("tell"), order("tell")), {expected})
 
+    def test_a_second_request_conflicts_with_one_that_is_open_in_its_exchange(self):
+        ask = '<receive partnerLink="client" operation="ask" variable="in" messageExchange="x"/>'
+        answer = '<reply partnerLink="client" operation="ask" variable="out" messageExchange="x"/>'
+        exchange = '<messageExchanges><messageExchange name="x"/></messageExchanges>'
+        loop = '<forEach counterName="i" parallel="no"><startCounterValue>1</startCounterValue><finalCounterValue>2</finalCounterValue><scope>{}</scope></forEach>'
+        for body, expected in (
+            (loop.format(ask) + answer, " ".join(["conflictingRequest"] * 3)),
+            (loop.format(f"<sequence>{ask}{answer}</sequence>"), "z a a"),
+        ):
+            with self.subTest(body):
+                steps = (
+                    copy("'a'", "$out.text")
+                    + f"<scope>{exchange}<sequence>{body}</sequence></scope>"
+                    + note("z")
+                )
+                self.assertEqual(
+                    self.outcomes(process(steps), order(), order("ask"), order("ask")), {expected}
+                )
+
 
 if __name__ == "__main__":
     unittest.main()

@@ -84,17 +84,20 @@ class ControlRules {
 
   void check_starts(const Dialect& dialect) const {
     std::vector<ActivityId> starts;
+    std::set<ActivityId> starting_scopes;
     std::vector<std::uint32_t> afterwards;
     for (ActivityId id = 0; id < process_.activities.size(); ++id) {
       if (!at(id).takes_request() || !at(id).creates_instance) continue;
       starts.push_back(id);
       afterwards.push_back(at(id).kind == ActivityKind::receive ? end_of(id) : start_of(id + 1));
-      // The handlers of a scope around it wait for the instance, and so does what their links lead to.
-      for (ActivityId scope = process_.scope_around(id); scope != nothing;
-           scope = process_.scope_around(scope))
-        for (const ActivityId child : at(scope).children)
-          if (is_handler(child)) afterwards.push_back(start_of(child));
+      for (ActivityId scope = process_.scope_around(id);
+           scope != nothing && starting_scopes.insert(scope).second;)
+        scope = process_.scope_around(scope);
     }
+    // Their handlers wait for the instance, and so does what a link from a handler leads to.
+    for (const ActivityId scope : starting_scopes)
+      for (const ActivityId child : at(scope).children)
+        if (is_handler(child)) afterwards.push_back(start_of(child));
     if (starts.empty() && dialect.is_strict)
       refuse(at(0).place, 15, "no <receive> or <pick> creates an instance",
              "give the first one createInstance=\"yes\"");
