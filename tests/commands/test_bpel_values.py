@@ -6,18 +6,19 @@ import random
 import unittest
 
 from processes import copy
-from services import THROW, ServiceTest, answering, correlated, definitions, executable, when
+from services import (
+    THROW,
+    ServiceTest,
+    answering,
+    correlated,
+    definitions,
+    executable,
+    field,
+    restricted,
+    when,
+)
 
 HOLDS, VIOLATED, UNKNOWN = 0, 10, 11
-
-
-def field(name, kind="string", more=""):
-    return f'<xs:element name="{name}" type="xs:{kind}" {more}/>'
-
-
-def restricted(name, base, **facets):
-    listed = "".join(f'<xs:{facet} value="{value}"/>' for facet, value in facets.items())
-    return f'<xs:element name="{name}"><xs:simpleType><xs:restriction base="xs:{base}">{listed}</xs:restriction></xs:simpleType></xs:element>'
 
 
 INT, TEXT, DECIMAL = field("a", "int"), field("a"), field("a", "decimal")

@@ -16,6 +16,15 @@ IMPORT = f'<import namespace="urn:t" location="w.wsdl" importType="{WSDL}"/>'
 FIELDS = '<xs:element name="a" type="xs:int"/><xs:element name="b" type="xs:int"/>'
 
 
+def field(name: str, kind: str = "string", more: str = "") -> str:
+    return f'<xs:element name="{name}" type="xs:{kind}" {more}/>'
+
+
+def restricted(name: str, base: str, **facets: object) -> str:
+    listed = "".join(f'<xs:{facet} value="{value}"/>' for facet, value in facets.items())
+    return f'<xs:element name="{name}"><xs:simpleType><xs:restriction base="xs:{base}">{listed}</xs:restriction></xs:simpleType></xs:element>'
+
+
 def definitions(fields: str = FIELDS, types: str = "", more: str = "") -> str:
     """The element `order` has the fields. `go` and `ask` take one, and answer with a text."""
     return f"""<definitions targetNamespace="urn:t" xmlns="{WSDL}" xmlns:t="urn:t" xmlns:xs="{XSD}"

@@ -208,6 +208,12 @@ std::vector<std::string> words(std::string_view text) {
   return found;
 }
 
+std::string collapsed(std::string_view text) {
+  std::string joined;
+  for (const std::string& word : words(text)) joined += (joined.empty() ? "" : " ") + word;
+  return joined;
+}
+
 std::string_view trimmed(std::string_view text) {
   constexpr std::string_view space = " \t\r\n";
   text.remove_prefix(std::min(text.size(), text.find_first_not_of(space)));

@@ -87,5 +87,7 @@ class Document {
 /// The items of a list that space separates.
 [[nodiscard]] std::vector<std::string> words(std::string_view text);
 [[nodiscard]] std::string_view trimmed(std::string_view text);
+/// As by normalize-space().
+[[nodiscard]] std::string collapsed(std::string_view text);
 
 }  // namespace trawl::xml

@@ -152,6 +152,11 @@ void call_number(xmlXPathParserContext* parser, int count) {
   valuePush(parser, xmlXPathNewFloat(number_of(popped(parser).get())));
 }
 
+void call_typed(xmlXPathParserContext* parser, int count) {
+  if (count != 1) return xmlXPathErr(parser, XPATH_INVALID_ARITY);
+  valuePush(parser, xmlXPathNewFloat(typed_number(text_of(popped(parser).get()))));
+}
+
 void call_sum(xmlXPathParserContext* parser, int count) {
   if (count != 1 || parser->value->type != XPATH_NODESET) return xmlXPathErr(parser, XPATH_INVALID_TYPE);
   double sum = 0;
@@ -168,6 +173,7 @@ xmlXPathFunction own_function(void* /*data*/, const xmlChar* spelling, const xml
   const std::string_view name = reinterpret_cast<const char*>(spelling);
   return name == "number"      ? call_number
          : name == "string"    ? call_string
+         : name == "typed"     ? call_typed
          : name == "sum"       ? call_sum
          : name == "compare"   ? call_compare
          : name == "extension" ? call_extension
@@ -210,6 +216,23 @@ double number_value(std::string_view text) {
   double value = 0;
   const auto [end, problem] = std::from_chars(text.begin(), text.end(), value, std::chars_format::fixed);
   return problem == std::errc() && end == text.end() && std::isfinite(value) ? value : std::nan("");
+}
+
+double typed_number(std::string_view text) {
+  text = trimmed(text);
+  const double sign = text.starts_with('-') ? -1 : 1;
+  if (text.starts_with('+') || text.starts_with('-')) text.remove_prefix(1);
+  if (text == "INF") return sign * HUGE_VAL;
+  if (text.find_first_of(".0123456789") != 0) return std::nan("");
+  double value = 0;
+  const auto [end, problem] = std::from_chars(text.begin(), text.end(), value);
+  if (problem == std::errc::result_out_of_range) {
+    const std::size_t exponent = text.find_first_of("eE");
+    const bool is_tiny = exponent == text.npos ? text.find_first_not_of('0') == text.find('.')
+                                               : text.substr(exponent + 1).starts_with('-');
+    value = is_tiny ? 0 : HUGE_VAL;
+  }
+  return end == text.end() ? sign * value : std::nan("");
 }
 
 std::string number_text(double value) {

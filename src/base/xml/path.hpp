@@ -53,6 +53,9 @@ using PathFunction = std::function<PathValue(const std::vector<PathResult>& argu
 /// As by number() and string().
 [[nodiscard]] double number_value(std::string_view text);
 [[nodiscard]] std::string number_text(double value);
+/// XML Schema has more spellings than XPath: a plus sign, an exponent, and INF. An expression reads these by
+/// `typed(TEXT)`.
+[[nodiscard]] double typed_number(std::string_view text);
 
 [[nodiscard]] bool is_element(Node node);
 /// An element keeps its attributes.

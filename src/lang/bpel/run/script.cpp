@@ -7,8 +7,8 @@
 namespace trawl::bpel {
 namespace {
 
-Value message_from(const OutsideText& setting, std::string_view text, const Process& process,
-                   const Payload& payload) {
+Value message_from(const OutsideText& setting, std::string_view text, const Definitions& definitions,
+                   const Process& process, const Payload& payload) {
   const xml::Document document(setting.origin, text);
   if (document.root().name() != "message")
     document.root().fail("a message is written <message><PART>...</PART></message>");
@@ -23,13 +23,16 @@ Value message_from(const OutsideText& setting, std::string_view text, const Proc
     const bool wraps = part != nullptr && !part->element.local.empty();
     if (wraps && holder.children().size() != 1)
       holder.fail(fmt::format("the part {} holds one element, <{}>", name, part->element.local));
-    message[name] = xml::canonical(wraps ? holder.children()[0] : holder);
+    const xml::Element given = wraps ? holder.children()[0] : holder;
+    message[name] =
+        part == nullptr ? xml::canonical(given) : Shape(definitions, variable, *part).received(given);
   }
   return message;
 }
 
 /// From "NAME", whose data is open, or "NAME=XML".
-ScriptedAnswer scripted_fault(const OutsideText& setting, const std::string& text, const Process& process,
+ScriptedAnswer scripted_fault(const OutsideText& setting, const std::string& text,
+                              const Definitions& definitions, const Process& process,
                               const Activity& invoke) {
   const std::string name = text.substr(0, text.find('='));
   ScriptedAnswer scripted{{{"", name}}};
@@ -45,7 +48,7 @@ ScriptedAnswer scripted_fault(const OutsideText& setting, const std::string& tex
   const Variable& variable = process.variables[data];
   if (!variable.is_message) throw InputError(fmt::format("the data of the fault {} is no message", name));
   scripted.answer.type = variable.type;
-  scripted.answer.data = message_from(setting, text.substr(name.size() + 1), process, {data});
+  scripted.answer.data = message_from(setting, text.substr(name.size() + 1), definitions, process, {data});
   return scripted;
 }
 
@@ -58,6 +61,7 @@ void add_to_script(System& system, const OutsideText& setting) {
     throw InputError(
         fmt::format("{} takes OPERATION=XML{}", setting.name, is_request ? "" : " or OPERATION!FAULT"));
   const std::string operation = setting.text.substr(0, mark), rest = setting.text.substr(mark + 1);
+  const Definitions& definitions = system.project.definitions;
   const std::size_t known_answers = system.answers.size();
   for (std::uint32_t index = 0; index < system.project.processes.size(); ++index) {
     const Process& process = system.project.processes[index];
@@ -66,17 +70,17 @@ void add_to_script(System& system, const OutsideText& setting) {
       if (operation != activity.operation && operation != process.name + '.' + activity.operation) continue;
       if (is_request && activity.takes_request()) {
         system.origin.queues[system.port_of.at({index, id})].push_back(
-            {message_from(setting, rest, process, activity.received),
+            {message_from(setting, rest, definitions, process, activity.received),
              {nothing, static_cast<std::uint32_t>(system.requests++)}});
         return;
       }
       if (!is_request && activity.kind == Activity::Kind::invoke && activity.is_two_way &&
           !system.port_of.contains({index, id}))
-        system.answers.emplace(
-            std::pair(index, id),
-            setting.text[mark] == '!'
-                ? scripted_fault(setting, rest, process, activity)
-                : ScriptedAnswer{{.data = message_from(setting, rest, process, activity.received)}});
+        system.answers.emplace(std::pair(index, id),
+                               setting.text[mark] == '!'
+                                   ? scripted_fault(setting, rest, definitions, process, activity)
+                                   : ScriptedAnswer{{.data = message_from(setting, rest, definitions, process,
+                                                                          activity.received)}});
     }
   }
   if (system.answers.size() == known_answers)

@@ -2,7 +2,6 @@
 
 #include <fmt/core.h>
 
-#include <charconv>
 #include <cmath>
 
 #include "base/xml/datatypes.hpp"
@@ -10,18 +9,6 @@
 #include "lang/bpel/run/store.hpp"
 
 namespace trawl::bpel {
-namespace {
-
-/// XML Schema has more spellings than XPath: a plus sign, an exponent, and INF.
-double schema_number(std::string_view text) {
-  if (text.ends_with("INF")) return text.starts_with('-') ? -HUGE_VAL : HUGE_VAL;
-  if (text.starts_with('+')) text.remove_prefix(1);
-  double value = 0;
-  const auto [end, problem] = std::from_chars(text.begin(), text.end(), value);
-  return problem == std::errc() && end == text.end() && std::isfinite(value) ? value : std::nan("");
-}
-
-}  // namespace
 
 xml::PathValue Store::seen(const Selection& read) {
   if (read.link != nothing) {
@@ -32,7 +19,7 @@ xml::PathValue Store::seen(const Selection& read) {
   if (read.sort == Sort::nodes) return node;
   const std::string text = xml::Element(node).text();
   if (read.sort == Sort::boolean) return xml::trimmed(text) != "false" && xml::trimmed(text) != "0";
-  return read.sort == Sort::number ? xml::PathValue(schema_number(xml::trimmed(text))) : text;
+  return read.sort == Sort::number ? xml::PathValue(xml::typed_number(text)) : text;
 }
 
 xml::PathResult Store::evaluate(const Expression& expression, xml::Node context) {

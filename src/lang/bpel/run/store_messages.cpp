@@ -15,8 +15,10 @@ Value renamed(Value value, const std::string& from, const std::string& to) {
 
 Value Store::properties_of(const Correlation& correlation, const Value& value) {
   Value texts;
-  for (const Selection& property : correlation.properties)
-    texts.emplace(std::to_string(texts.size()), xml::trimmed(xml::Element(select(property, value)).text()));
+  for (const Selection& property : correlation.properties) {
+    const std::string text = xml::Element(select(property, value)).text();
+    texts.emplace(std::to_string(texts.size()), property.ignores_space ? xml::collapsed(text) : text);
+  }
   return texts;
 }
 

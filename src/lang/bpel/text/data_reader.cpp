@@ -26,6 +26,13 @@ bool is_kind_of_string(const std::string& base) {
   return std::ranges::count(strings, base) != 0;
 }
 
+bool ignores_space(const Definitions& definitions, xml::Element property) {
+  const xml::Element typed = definitions.find("element", name_in(property, "element")).value_or(property);
+  const std::string base = definitions.base_of(name_in(typed, "type"));
+  return sort_of_type(base) != Sort::nodes && base != "string" && base != "normalizedString" &&
+         base != "anySimpleType";
+}
+
 bool is_of_an_event(xml::Element within, const std::string& variable) {
   while (within.parent()) within = *within.parent();
   return std::ranges::any_of(descendants(within), [&](xml::Element one) {
@@ -208,6 +215,7 @@ Selection DataReader::property(xml::Element at, VariableId variable, const Quali
   if (!selection.query.reads.empty()) refuse(*alias, 29, "the query of an alias cannot read variables");
   const std::optional<xml::Element> defined = definitions_.find("property", name);
   selection.sort = defined ? sort_of_type(definitions_.base_of(name_in(*defined, "type"))) : Sort::nodes;
+  selection.ignores_space = defined && ignores_space(definitions_, *defined);
   return selection;
 }
 

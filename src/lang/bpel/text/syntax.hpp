@@ -79,9 +79,10 @@ struct Selection {
   std::string part;
   Expression query;  ///< from the part's element
   LinkId link = nothing;
-  Sort sort = Sort::nodes;  ///< another if its type is a simple one
-  bool is_simple = false;   ///< its part has a simple type, and the process is held to its types
-  bool is_string = false;   ///< that type is xsd:string, or comes from it
+  Sort sort = Sort::nodes;     ///< another if its type is a simple one
+  bool is_simple = false;      ///< its part has a simple type, and the process is held to its types
+  bool is_string = false;      ///< that type is xsd:string, or comes from it
+  bool ignores_space = false;  ///< it is a property, to whose type space around a value means nothing
 
   /// To a copy, a value of a simple type is text, though it is kept in an element (WS-BPEL 2.0, 8.4.1).
   [[nodiscard]] bool is_text() const { return is_simple && !query.is_given(); }

@@ -44,6 +44,7 @@ const Signature* signature_of(std::string_view function) {
                                                          {"false", {boolean}},
                                                          {"lang", {boolean, string}},
                                                          {"number", {number}},
+                                                         {typed_function, {number, string}},
                                                          {"sum", {number}},
                                                          {"floor", {number, number}},
                                                          {"ceiling", {number, number}},
@@ -273,7 +274,9 @@ Sort sort_of_argument(std::string_view function, std::size_t index) {
   return signature == nullptr ? Sort::nodes : index == 0 ? signature->first : signature->others;
 }
 
-bool is_xpath_function(std::string_view name) { return signature_of(name) != nullptr; }
+bool is_xpath_function(std::string_view name) {
+  return name != typed_function && signature_of(name) != nullptr;
+}
 
 bool is_comparison(const XPathTree& tree) {
   return tree.kind == TreeKind::operation &&

@@ -21,5 +21,7 @@ namespace trawl::bpel {
 
 /// The name by which `doXslTransform` is called in a tree.
 inline constexpr const char* transform_function = "extension";
+/// The conversion by which a variable of a numeric type is read. A process cannot call it.
+inline constexpr const char* typed_function = "typed";
 
 }  // namespace trawl::bpel

@@ -3,8 +3,11 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <cfloat>
+#include <cmath>
 
 #include "base/xml/path.hpp"
+#include "lang/bpel/values/spelling.hpp"
 
 namespace trawl::bpel {
 namespace {
@@ -18,7 +21,24 @@ double rational_value(std::string text) {
   std::ranges::replace_if(
       text, [](char c) { return c == '(' || c == ')' || c == '/' || c == '-'; }, ' ');
   const std::vector<std::string> numbers = xml::words(text);
-  return sign * xml::number_value(numbers.at(0)) / (numbers.size() > 1 ? xml::number_value(numbers[1]) : 1);
+  // Either may be too large for a double.
+  const auto part = [&numbers](std::size_t index) {
+    return std::strtold(numbers.at(index).c_str(), nullptr);
+  };
+  const long double size = part(0) / (numbers.size() > 1 ? part(1) : 1);
+  return sign * (size > DBL_MAX ? HUGE_VAL
+                 : size > 0     ? std::max(static_cast<double>(size), DBL_TRUE_MIN)
+                                : 0);
+}
+
+/// Near the ends of the doubles, the solver is after an overflow or an underflow. The very end is surest.
+std::vector<std::string> number_readings(double number) {
+  if (std::isinf(number)) return {number < 0 ? "-INF" : "INF"};
+  std::vector<std::string> texts{xml::number_text(number)};
+  if (std::abs(number) > 1e150) texts.push_back(xml::number_text(std::copysign(DBL_MAX, number)));
+  if (std::abs(number) < 1e-150 && number != 0)
+    texts.push_back(xml::number_text(std::copysign(DBL_TRUE_MIN, number)));
+  return texts;
 }
 
 /// Of a string constant. Any letter will do for a character that the solver had to escape.
@@ -40,7 +60,13 @@ std::string string_value(const std::string& constant) {
 
 ClassFinder::ClassFinder(const std::vector<std::size_t>& fields, const std::vector<SimpleType>& types,
                          const std::vector<XPathTree>& atoms)
-    : atoms_(atoms.size()), has_texts_(!std::ranges::all_of(types, Formulas::is_regular_number)) {
+    : atoms_(atoms.size()) {
+  std::set<std::size_t> spelled;
+  for (const XPathTree& atom : atoms) add_spelled_fields(atom, false, spelled);
+  has_texts_ = !spelled.empty() || std::ranges::any_of(types, [](const SimpleType& type) {
+    return !Formulas::is_regular_number(type) || !type.patterns.empty() ||
+           type.range_as_read() != std::pair(type.least, type.most);
+  });
   Formulas formulas;
   for (std::size_t index = 0; index < fields.size(); ++index) formulas.add_field(fields[index], types[index]);
   std::string truths;
@@ -63,23 +89,30 @@ std::string ClassFinder::value_of(const std::string& term) {
   return std::string(xml::trimmed(solver_.run(fmt::format("(eval {} :completion true)", term))));
 }
 
+double ClassFinder::number_in(const Formulas::Number& number) {
+  return value_of(number.is_nan) == "true" ? std::nan("") : rational_value(value_of(number.value));
+}
+
 std::vector<std::vector<std::string>> ClassFinder::read_model(std::string& same_again) {
-  std::vector<std::string> as_numbers, as_texts;
-  for (const Formulas::Unknowns& one : unknowns_) {
-    std::optional<std::string> number, text;
-    if (!one.value.empty()) {
-      const std::string value = value_of(one.value), is_nan = value_of(one.is_nan);
-      number = is_nan == "true" ? "NaN" : xml::number_text(rational_value(value));
-      same_again += is_nan == "true" ? ' ' + one.is_nan
-                                     : fmt::format(" (not {}) (= {} {})", one.is_nan, one.value, value);
+  std::vector<std::vector<std::string>> readings;
+  for (const auto& [number, typed, text] : unknowns_) {
+    std::vector<std::string>& own = readings.emplace_back();
+    if (!number.value.empty()) {
+      const double value = number_in(number);
+      own = number_readings(value);
+      same_again += std::isnan(value) ? ' ' + number.is_nan
+                                      : fmt::format(" (not {}) (= {} {})", number.is_nan, number.value,
+                                                    value_of(number.value));
     }
-    if (!one.text.empty()) text = string_value(value_of(one.text));
-    as_numbers.push_back(number.value_or(text.value_or("")));
-    as_texts.push_back(text.value_or(as_numbers.back()));
+    // The spellings that only XML Schema has.
+    for (const std::string& one :
+         typed.value.empty() ? std::vector<std::string>() : number_readings(number_in(typed)))
+      own.push_back(!is_numeral(one) ? one : one[0] == '-' ? one + "e0" : '+' + one);
+    if (!text.empty()) own.insert(own.begin(), string_value(value_of(text)));
   }
-  // A number stands for one text only where its type says so. Otherwise the same answer may come again.
+  // Unless one text of a number is as good as another, the same answer may come again.
   if (has_texts_) same_again.clear();
-  return {as_texts, as_numbers};
+  return readings;
 }
 
 std::optional<std::vector<std::vector<std::string>>> ClassFinder::propose() {
@@ -93,10 +126,11 @@ std::optional<std::vector<std::vector<std::string>>> ClassFinder::propose() {
   for (const auto& [largest, scale] : {std::pair(100.0, 1.0), {1e4, 1.0}, {1e9, 1.0}, {1e9, 1000.0}}) {
     std::string wish;
     for (const Formulas::Unknowns& one : unknowns_)
-      if (!one.value.empty())
-        wish +=
-            fmt::format("(assert (<= {0} {1} {2}))(assert (is_int (* {3} {1})))", Formulas::real(-largest),
-                        one.value, Formulas::real(largest), Formulas::real(scale));
+      for (const std::string& value : {one.number.value, one.typed.value})
+        if (!value.empty())
+          wish +=
+              fmt::format("(assert (<= {0} {1} {2}))(assert (is_int (* {3} {1})))", Formulas::real(-largest),
+                          value, Formulas::real(largest), Formulas::real(scale));
     if (wish.empty()) break;
     const bool is_granted = solver_.run("(push)" + wish + "(check-sat)") == "sat\n";
     if (is_granted) proposals = read_model(same_again = "");

@@ -12,18 +12,20 @@ class ClassFinder {
               const std::vector<XPathTree>& atoms);
 
   void exclude(const std::vector<bool>& truths);
-  /// Some readings of the solver's answer, each with a value for each field. They may be in a known class all
-  /// the same. Empty if there is no other class, and nothing if the solver cannot tell.
+  /// For each field, some readings of the solver's answer. They may be in a known class all the same. Empty
+  /// if there is no other class, and nothing if the solver cannot tell.
   [[nodiscard]] std::optional<std::vector<std::vector<std::string>>> propose();
 
  private:
   std::vector<std::vector<std::string>> read_model(std::string& same_again);
   std::string value_of(const std::string& term);
+  double number_in(const Formulas::Number& number);
 
   Solver solver_;
   std::vector<Formulas::Unknowns> unknowns_;
   std::size_t atoms_;
-  bool has_texts_;
+  /// A number may stand for texts that are not alike to the atoms or to its type.
+  bool has_texts_ = false;
   bool is_broken_ = false;
 };
 

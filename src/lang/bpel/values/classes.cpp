@@ -12,6 +12,7 @@
 #include "base/xml/path.hpp"
 #include "lang/bpel/text/xpath_tree.hpp"
 #include "lang/bpel/values/class_finder.hpp"
+#include "lang/bpel/values/spelling.hpp"
 
 namespace trawl::bpel {
 namespace {
@@ -24,19 +25,30 @@ void add_new(Texts& texts, const std::string& text) {
   if (std::ranges::count(texts, text) == 0) texts.push_back(text);
 }
 
-/// The operand, if all that is done to it is to convert it.
-const XPathTree& unconverted(const XPathTree& term) {
-  const bool converts = term.kind == XPathTree::Kind::call &&
-                        (term.text == "number" || term.text == "string") &&
-                        term.operands[0].kind == XPathTree::Kind::read;
-  return converts ? term.operands[0] : term;
+/// The operand, if all that is done to it is to convert it. A text is more than one number to typed().
+const XPathTree& unconverted(const XPathTree& term, const SimpleType& type) {
+  const XPathTree& operand = term.operands.empty() ? term : term.operands[0];
+  const bool converts =
+      term.text == "number" || term.text == "string" || (term.text == typed_function && type.is_number());
+  return term.kind == XPathTree::Kind::call && converts && operand.kind == XPathTree::Kind::read ? operand
+                                                                                                 : term;
 }
 
-bool compares_with_constant(const XPathTree& atom) {
+bool compares_with_constant(const XPathTree& atom, const SimpleType& type) {
   return is_comparison(atom) && fields_in(atom).size() == 1 &&
-         std::ranges::all_of(atom.operands, [](const XPathTree& one) {
-           return unconverted(one).kind <= XPathTree::Kind::read;
+         std::ranges::all_of(atom.operands, [&type](const XPathTree& one) {
+           return unconverted(one, type).kind <= XPathTree::Kind::read;
          });
+}
+
+/// A text of each list. The first list changes fastest as the number grows.
+Texts combination(const std::vector<Texts>& lists, std::size_t number) {
+  Texts values;
+  for (const Texts& list : lists) {
+    values.push_back(list[number % list.size()]);
+    number /= list.size();
+  }
+  return values;
 }
 
 bool is_equality_of_texts(const XPathTree& atom) {
@@ -58,7 +70,8 @@ Texts near_constants(const SimpleType& type, const std::set<std::string>& consta
     if (const double number = xml::number_value(text); !std::isnan(number)) numbers.insert(number);
   for (auto at = numbers.begin(); at != numbers.end(); ++at) {
     near.insert({std::ceil(*at) - 1, *at, std::floor(*at) + 1});
-    if (std::abs(*at) >= 0x1p53) near.insert(*at * 2);
+    if (std::abs(*at) >= 0x1p53)
+      near.insert({*at * 2, std::nextafter(*at, -HUGE_VAL), std::nextafter(*at, HUGE_VAL)});
     if (at != numbers.begin() && !type.is_integer()) near.insert(std::midpoint(*std::prev(at), *at));
   }
   Texts texts;
@@ -66,25 +79,11 @@ Texts near_constants(const SimpleType& type, const std::set<std::string>& consta
   for (const bool whole : {true, false})
     for (const double value : near)
       if ((value == std::floor(value)) == whole) texts.push_back(xml::number_text(value));
-  if (!type.is_number()) {
-    texts.insert(texts.begin(), constants.begin(), constants.end());
-    // The same number as a constant, in another text.
-    for (const double number : numbers) {
-      std::string text = xml::number_text(number);
-      while (constants.contains(text)) text.insert(number < 0 ? 1 : 0, "0");
-      texts.push_back(text);
-    }
-  }
-  // Such a number is told by its text alone, also from its neighbours.
-  std::ranges::copy_if(constants, std::back_inserter(texts), is_beyond_xpath);
-  for (const double number : numbers) {
-    if (std::abs(number) < 0x1p53) continue;
-    const std::string text = xml::number_text(number);
-    for (char last = '0'; last <= '9'; ++last) texts.push_back(text.substr(0, text.size() - 1) + last);
-  }
+  texts.insert(type.is_number() ? texts.end() : texts.begin(), constants.begin(), constants.end());
   for (const double end : {type.least, type.most})
     if (std::isfinite(end)) texts.push_back(xml::number_text(end));
   texts.emplace_back("NaN");
+  if (type.is_floating()) texts.insert(texts.end(), {"INF", "-INF"});
   return texts;
 }
 
@@ -95,6 +94,7 @@ class Group {
     for (const Atom* const atom : atoms_) {
       terms_.push_back(atom->term);
       add_constants(atom->term, constants_);
+      add_spelled_fields(atom->term, false, spelled_);
     }
     for (const std::size_t field : members_) types_.push_back(type_of(field));
   }
@@ -109,11 +109,12 @@ class Group {
     if (relates_repeated && name_identities(instances, has_snapshots)) return std::move(chosen_);
     for (std::size_t member = 0; member < members_.size(); ++member) {
       const std::optional<Place>& exposed = fields_.all[members_[member]].exposed_at;
-      if (exposed || relates_repeated) try_all(member, exposed ? *exposed : atoms_[0]->place);
+      if (exposed || relates_repeated)
+        try_all(member, exposed ? *exposed : atoms_[0]->place, relates_repeated);
     }
     const bool is_done = std::ranges::all_of(
         chosen_, [](const Representatives& one) { return !one.values.empty() && !one.sampled_for; });
-    if (is_done || terms_.empty()) return std::move(chosen_);
+    if ((is_done && !has_spelled_member()) || terms_.empty()) return std::move(chosen_);
     for (const XPathTree& term : terms_) texts_.push_back(xpath_text(term));
     if (!try_candidates() && !ask_solver())
       for (Representatives& one : chosen_) one.sampled_for = atoms_[0]->place;
@@ -160,34 +161,79 @@ class Group {
     return true;
   }
 
-  void try_all(std::size_t member, const Place& place) {
+  void try_all(std::size_t member, const Place& place, bool is_related) {
     const SimpleType& type = types_[member];
     Representatives& chosen = chosen_[member];
+    const Field& field = fields_.all[members_[member]];
     if (const std::optional<Texts> all = type.all_values()) {
       chosen.values = *all;
+      if ((field.is_text_exposed && type.has_many_spellings()) || (is_related && is_spelled(member))) {
+        chosen.sampled_for = place;
+        for (const std::string& text : all->empty() ? Texts() : spellings(member, all->front()))
+          add_new(chosen.values, text);
+      }
       // The other fields need their classes for each of these.
-      for (const std::string& text : *all)
-        terms_.push_back(
-            {XPathTree::Kind::operation,
-             "=",
-             {{XPathTree::Kind::read, std::to_string(members_[member])}, {XPathTree::Kind::string, text}}});
+      for (const std::string& text : *all) {
+        const bool is_number = type.is_number() && std::isfinite(xml::number_value(text));
+        terms_.push_back({XPathTree::Kind::operation,
+                          "=",
+                          {{XPathTree::Kind::read, std::to_string(members_[member])},
+                           {is_number ? XPathTree::Kind::number : XPathTree::Kind::string, text}}});
+      }
       return;
     }
     constexpr std::size_t most_samples = 12;
     chosen = {type.ordinary_values(2), place};
     SimpleType middle = type;
     middle.most = middle.least = std::nan("");
-    for (const std::string& text : near_constants(middle, fields_.all[members_[member]].hints))
-      if (text != "NaN" && type.allows(text) && chosen.values.size() < most_samples)
+    for (const std::string& text : near_constants(middle, field.hints))
+      if (text != "NaN" && !text.ends_with("INF") && type.allows(text) && chosen.values.size() < most_samples)
         add_new(chosen.values, text);
+  }
+
+  /// Whether the atoms may tell two texts of one of its values apart.
+  bool is_spelled(std::size_t member) const {
+    return types_[member].has_many_spellings() && spelled_.contains(members_[member]);
+  }
+
+  bool has_spelled_member() const {
+    for (std::size_t member = 0; member < members_.size(); ++member)
+      if (is_spelled(member)) return true;
+    return false;
+  }
+
+  /// The text, and others that mean the same, as far as the type allows them and the atoms may care.
+  Texts spellings(std::size_t member, const std::string& text) const {
+    const SimpleType& type = types_[member];
+    const Field& field = fields_.all[members_[member]];
+    Texts texts{text};
+    if (spelled_.contains(members_[member]) || field.is_text_exposed || !type.allows(text)) {
+      for (const std::string& other : other_spellings(text, constants_, members_.size()))
+        add_new(texts, other);
+      if (!type.is_number() && !field.is_assumed) texts.push_back(' ' + text);
+    }
+    std::erase_if(texts, [&type](const std::string& one) { return !type.allows(one); });
+    return texts;
   }
 
   Texts candidates(std::size_t member) const {
     const SimpleType& type = types_[member];
-    if (std::optional<Texts> all = type.all_values()) return *all;
-    Texts texts = type.ordinary_values(members_.size() + 1);
-    for (const std::string& text : near_constants(type, constants_))
-      if (type.allows(text)) add_new(texts, text);
+    const std::optional<Texts> all = type.all_values();
+    Texts texts = all.value_or(type.ordinary_values(members_.size() + 1 + constants_.size()));
+    // An ordinary value must differ from the constants, which come later.
+    if (!all && !type.is_number())
+      std::erase_if(texts, [this](const std::string& text) { return constants_.contains(text); });
+    if (!all) texts.resize(std::min(texts.size(), members_.size() + 1));
+    const Texts near = near_constants(type, constants_);
+    for (const std::string& text : near)
+      if (type.allows(text) && (!all || constants_.contains(text))) add_new(texts, text);
+    // Plain texts come first, as they read best.
+    for (const std::string& text : all ? *all : near)
+      if (all || constants_.contains(text) || members_.size() == 1)
+        for (const std::string& other : spellings(member, text)) add_new(texts, other);
+    for (const std::string& text : constants_)
+      for (const std::string& other : spellings(member, xml::number_text(xml::number_value(text))))
+        add_new(texts, other);
     return texts;
   }
 
@@ -219,17 +265,12 @@ class Group {
     for (std::size_t member = 0; member < members_.size(); ++member)
       combinations = std::min(combinations * lists.emplace_back(candidates(member)).size(), most + 1);
     for (std::size_t number = 0; number < std::min(combinations, most) && classes_.size() < most_classes;
-         ++number) {
-      Texts values;
-      for (std::size_t rest = number; const Texts& list : lists) {
-        values.push_back(list[rest % list.size()]);
-        rest /= list.size();
-      }
-      offer(values);
-    }
+         ++number)
+      offer(combination(lists, number));
     if (terms_.size() < 16 && classes_.size() == std::size_t{1} << terms_.size()) return true;
     if (combinations > most || classes_.size() == most_classes) return false;
-    if (std::ranges::all_of(types_, [](const SimpleType& type) { return type.all_values().has_value(); }))
+    if (!has_spelled_member() &&
+        std::ranges::all_of(types_, [](const SimpleType& type) { return type.all_values().has_value(); }))
       return true;
     return members_.size() == 1 && are_enough(types_[0], lists[0]);
   }
@@ -237,10 +278,25 @@ class Group {
   bool are_enough(const SimpleType& type, const Texts& tried) const {
     const bool has_another = std::ranges::any_of(
         tried, [this](const std::string& text) { return !constants_.contains(text) && text != "NaN"; });
-    if (!has_another || type.is_partly_known) return false;
+    const bool has_unlisted = type.has_many_spellings() && !type.is_number() && !type.enumeration.empty();
+    if (!has_another || type.is_partly_known || has_unlisted) return false;
     const bool has_any_length = type.shortest == 0 && type.longest == SIZE_MAX;
     return std::ranges::all_of(terms_, is_equality_of_texts) ||
-           (type.is_plain() && has_any_length && std::ranges::all_of(terms_, compares_with_constant));
+           (type.is_plain() && has_any_length && std::ranges::all_of(terms_, [&type](const XPathTree& term) {
+              return compares_with_constant(term, type);
+            }));
+  }
+
+  void offer_readings(const std::vector<Texts>& readings) {
+    constexpr std::size_t most_readings = 1'000;
+    std::vector<Texts> lists(members_.size());
+    std::size_t combinations = 1;
+    for (std::size_t member = 0; member < members_.size(); ++member) {
+      for (const std::string& reading : readings[member])
+        for (const std::string& text : spellings(member, reading)) add_new(lists[member], text);
+      combinations = std::min(combinations * lists[member].size(), most_readings);
+    }
+    for (std::size_t number = 0; number < combinations; ++number) offer(combination(lists, number));
   }
 
   bool ask_solver() {
@@ -252,12 +308,7 @@ class Group {
       if (!proposals) return false;
       if (proposals->empty()) return true;
       const std::set<std::vector<bool>> before = classes_;
-      for (const Texts& values : *proposals) {
-        bool is_valid = true;
-        for (std::size_t member = 0; member < values.size(); ++member)
-          is_valid = is_valid && types_[member].allows(values[member]);
-        if (is_valid) offer(values);
-      }
+      offer_readings(*proposals);
       for (const std::vector<bool>& truths : classes_)
         if (!before.contains(truths)) finder.exclude(truths);
       if (classes_.size() == before.size()) ++misses;
@@ -273,6 +324,7 @@ class Group {
   std::vector<XPathTree> terms_;
   Texts texts_;
   std::set<std::string> constants_;
+  std::set<std::size_t> spelled_;  ///< the fields whose text the atoms look at
   std::set<std::vector<bool>> classes_;
 };
 

@@ -56,7 +56,7 @@ class Decisions {
 
   void of_count(const Terms& count) {
     compare(count, "<", 0);
-    tracer_.expose(count, {"1"});
+    tracer_.expose(count.blurred(true), {"1"});
   }
 
   /// Takes out the fields whose own type settles the matter.
@@ -136,12 +136,15 @@ class Decisions {
         of_selection(at, property);
         const std::optional<Tracer::Access> given = tracer_.access(at, property);
         if (!given) continue;
+        const auto compared = [&](const Tracer::Access& access) {
+          const Terms texts = tracer_.found(access, Demand::first);
+          return property.ignores_space ? fields_.collapsed(texts) : texts;
+        };
         if (!is_made_to_fit)
           tracer_.test({XPathTree::Kind::operation, "="},
-                       {tracer_.found(*given, Demand::first),
-                        tracer_.found({at, correlation.set, std::to_string(index)}, Demand::first)});
+                       {compared(*given), compared({at, correlation.set, std::to_string(index)})});
         if (system_.bound == 1 || correlation.initiate == Correlation::Initiate::no) continue;
-        const Terms identity = tracer_.found(*given, Demand::first);
+        const Terms identity = compared(*given);
         for (const auto& [text, term] : identity.known)
           if (term.kind == XPathTree::Kind::read) fields_.all[std::stoul(term.text)].tells_instances = true;
         tracer_.expose(without_fields(identity, [](const SimpleType&) { return true; }));

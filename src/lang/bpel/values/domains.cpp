@@ -107,7 +107,7 @@ void Domains::describe(const System& system, Inlet& inlet, std::size_t index,
   if (node.counts.empty()) {
     // An element that holds itself has to end somewhere.
     const bool is_cut = node.rest == Shape::Node::Rest::unknown && node.children.empty();
-    node.counts = {std::clamp<std::size_t>(is_cut ? 0 : 1, node.least, node.most)};
+    node.counts = {std::clamp<std::size_t>(is_cut || node.is_seldom ? 0 : 1, node.least, node.most)};
   }
   if (node.least > most_occurrences) node.counts = {most_occurrences};
   std::ranges::stable_sort(

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "lang/bpel/text/xpath_tree.hpp"
+
 namespace trawl::bpel {
 namespace {
 
@@ -25,6 +27,24 @@ SimpleType Fields::type_of(std::size_t field) const {
   return {.base = "integer",
           .least = static_cast<double>(node.least),
           .most = static_cast<double>(std::min<std::size_t>(node.most, UINT32_MAX))};
+}
+
+Terms Fields::collapsed(const Terms& texts) const {
+  Terms result = texts.others();
+  for (const auto& [text, term] : texts.known) {
+    const bool is_read = term.kind == XPathTree::Kind::read;
+    const bool is_number =
+        term.text == "string" && term.operands.size() == 1 && sort_of(term.operands[0]) == Sort::number;
+    if (term.kind == XPathTree::Kind::string)
+      result.add({term.kind, xml::collapsed(term.text)});
+    else if (is_read
+                 ? all[std::stoul(term.text)].is_assumed || type_of(std::stoul(term.text)).collapses_space()
+                 : is_number)
+      result.add(term);
+    else
+      result.add({XPathTree::Kind::call, "normalize-space", {term}});
+  }
+  return result;
 }
 
 XPathTree Fields::read_of(const Walk& walk, std::size_t node, bool is_count, Above above) {
@@ -67,6 +87,11 @@ void Fields::walk(Walk& walk, std::size_t element, std::span<const Hop> route, A
                                   : shape.nodes[element].is_unordered && hop.name.local == "*")
     sample(walk, element);
   if (ways.empty() && hop.needs_declaration) return;
+  // Any element may have attributes such as xsi:type, and that one may bring others.
+  if (hop.is_attribute && rest != ShapeNode::Rest::assumed &&
+      (hop.name.local == "*" || (hop.name.space == xml::instance_space && hop.name.local != "nil") ||
+       (ways.empty() && shape.nodes[element].has_other_attributes)))
+    sample(walk, element);
   if (rest == ShapeNode::Rest::unknown && (ways.empty() || hop.name.local == "*")) sample(walk, element);
   if (rest != ShapeNode::Rest::none && ways.empty() && hop.name.local != "*") {
     shape.grow(element, hop.is_attribute ? ShapeNode::Kind::attribute : ShapeNode::Kind::element, hop.name);
@@ -115,8 +140,8 @@ void Fields::take_whole(Walk& walk, std::size_t index, const std::string& wanted
     sample(walk, index);
   // Varying every field of a large message would bury the few that are likely to matter.
   const bool is_likely = wanted == "*" ? walk.found.other_fields.size() < 4 : node.name.local == wanted;
-  if (node.has_value() && is_likely)
-    walk.found.other_fields.insert(std::stoul(read_of(walk, index, false, Above::single).text));
+  if (node.has_value() && is_likely && !node.is_seldom)
+    walk.found.add_other(read_of(walk, index, false, Above::single));
   else if (node.has_value())
     sample(walk, index);
   for (const std::size_t child : node.children) take_whole(walk, child, wanted);

@@ -19,6 +19,7 @@ struct Field {
   bool tells_instances = false;
   /// Set if it reaches a decision there by a way that is not followed, so that any two values may differ.
   std::optional<Place> exposed_at;
+  bool is_text_exposed = false;   ///< so may two texts of one number
   std::set<std::string> hints;    ///< constants that it may meet on such a way
   std::set<std::string> holders;  ///< the places that can keep a value of it at one time
 };
@@ -28,12 +29,18 @@ struct Terms {
   std::map<std::string, XPathTree> known;  ///< by their text
   bool has_others = false;
   std::set<std::size_t> other_fields;  ///< those that the others depend on
+  std::set<std::size_t> other_texts;   ///< those of them whose spelling may matter too
 
   void add(XPathTree term);
   void add(const Terms& more);
+  /// `as_number` says that only the number matters which the term is read as.
+  void add_other(const XPathTree& term, bool as_number = false);
   /// All that it has become others.
-  [[nodiscard]] Terms blurred() const;
-  [[nodiscard]] std::size_t size() const { return known.size() + other_fields.size() + (has_others ? 1 : 0); }
+  [[nodiscard]] Terms blurred(bool as_numbers = false) const;
+  [[nodiscard]] Terms others() const { return {{}, has_others, other_fields, other_texts}; }
+  [[nodiscard]] std::size_t size() const {
+    return known.size() + other_fields.size() + other_texts.size() + (has_others ? 1 : 0);
+  }
 };
 
 /// A term that is true or false, and on which a run depends.
@@ -44,6 +51,8 @@ struct Atom {
 
 /// Once for each time that it reads one.
 [[nodiscard]] std::vector<std::size_t> fields_in(const XPathTree& term);
+/// Adds the fields of which it may tell two spellings of one number apart.
+void add_spelled_fields(const XPathTree& term, bool as_number, std::set<std::size_t>& fields);
 /// Adds the texts of its constants.
 void add_constants(const XPathTree& term, std::set<std::string>& constants);
 /// The function or operator `head` of each combination of operands.
@@ -60,6 +69,8 @@ class Fields {
                              const Place& place);
 
   [[nodiscard]] SimpleType type_of(std::size_t field) const;
+  /// As by normalize-space(), which is left out where it changes nothing.
+  [[nodiscard]] Terms collapsed(const Terms& texts) const;
 
   std::vector<Field> all;
   std::map<std::string, Atom> atoms;

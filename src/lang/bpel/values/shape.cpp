@@ -1,8 +1,11 @@
 #include "lang/bpel/values/shape.hpp"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 
 #include "base/xml/path.hpp"
+#include "lang/bpel/values/spelling.hpp"
 
 namespace trawl::bpel {
 namespace {
@@ -35,7 +38,8 @@ class Shaper {
     }
     SimpleType simple = simple_type(definitions_, declared, type);
     if (const std::optional<std::string> fixed = declared ? declared->attribute("fixed") : std::nullopt)
-      simple.enumeration = {*fixed};
+      restrict_to(simple, {*fixed});
+    nodes_[element].has_other_attributes = definitions_.is_extended(type);
     if (simple.base.empty()) nodes_[element].rest = Rest::unknown;
     add(holder, {.kind = NodeKind::text, .name = nodes_[element].name, .type = simple});
   }
@@ -58,9 +62,15 @@ class Shaper {
   }
 
   std::size_t or_nil(std::size_t element) {
-    return or_else(element, {.kind = NodeKind::attribute,
-                             .name = {xml::instance_space, "nil"},
-                             .type = {.base = "boolean", .enumeration = {"true"}}});
+    Shape::Node nil{.kind = NodeKind::attribute,
+                    .name = {xml::instance_space, "nil"},
+                    .type = {.base = "boolean", .enumeration = {"true", "1"}}};
+    const std::size_t content = or_else(element, nil);
+    nil.least = 0;
+    nil.type.enumeration = {"false", "0"};
+    nil.is_seldom = true;
+    add(content, std::move(nil));
+    return content;
   }
 
   static Shape::Node occurring(NodeKind kind, QualifiedName name, xml::Element particle) {
@@ -109,8 +119,9 @@ class Shaper {
     Shape::Node attribute{NodeKind::attribute, declared_name(*declared, "attributeFormDefault"),
                           member.attribute("use") == "required" ? 1U : 0U};
     attribute.type = simple_type(definitions_, declared, name_in(*declared, "type"));
-    if (const std::optional<std::string> fixed = member.attribute("fixed"))
-      attribute.type.enumeration = {*fixed};
+    for (const xml::Element one : {*declared, member})
+      if (const std::optional<std::string> fixed = one.attribute("fixed"))
+        restrict_to(attribute.type, {*fixed});
     // A restriction names the attributes of its base again.
     std::erase_if(nodes_[element].children, [&](std::size_t child) {
       return nodes_[child].kind == NodeKind::attribute && nodes_[child].name == attribute.name;
@@ -191,13 +202,40 @@ std::vector<std::vector<std::size_t>> ways_from(const Shape& shape, std::size_t 
   return ways;
 }
 
+void receive_text(const SimpleType& type, xml::Element holder) {
+  const std::string text = type.received(holder.text()), digits = shortest_spelling(text);
+  const std::size_t point = std::min(digits.find('.'), digits.size());
+  if (type.is_number() && !type.is_floating() && is_numeral(text) &&
+      std::max(point - (digits[0] == '-' ? 1 : 0) + 1, digits.size() - point) > most_decimal_digits + 1)
+    holder.fail(fmt::format("a number may have {} digits on each side of its point", most_decimal_digits));
+  if (text != holder.text()) xml::set_text(holder.node(), text);
+}
+
+void receive(const Shape& shape, std::size_t index, xml::Element given) {
+  if (shape.nodes[index].has_value()) return receive_text(shape.nodes[index].type, given);
+  const xml::Nodes within = xml::evaluate("@*|*", given.node(), {}, {}).nodes.value();
+  for (const xml::Node node : within)
+    if (const auto ways = shape.children(index, {xml::Element(node).full_name(), !xml::is_element(node)});
+        !ways.empty())
+      receive(shape, ways[0].back(), xml::Element(node));
+  if (const std::vector<std::size_t> way = shape.text_of(index);
+      !way.empty() && std::ranges::none_of(within, xml::is_element))
+    receive_text(shape.nodes[way.back()].type, given);
+}
+
 }  // namespace
+
+std::string Shape::received(xml::Element part) const {
+  receive(*this, 0, part);
+  return xml::canonical(part);
+}
 
 std::vector<std::vector<std::size_t>> Shape::children(std::size_t element, const Hop& hop) const {
   std::vector<std::vector<std::size_t>> ways = ways_from(*this, element);
   std::erase_if(ways, [&](const std::vector<std::size_t>& way) {
     const Node& node = nodes[way.back()];
-    return node.kind == NodeKind::text || !hop.fits(node.name, node.kind == NodeKind::attribute);
+    return node.kind == NodeKind::text || (node.is_seldom && hop.needs_declaration) ||
+           !hop.fits(node.name, node.kind == NodeKind::attribute);
   });
   return ways;
 }

@@ -25,9 +25,11 @@ class Shape {
       unknown,  ///< its schema allows anything, or is missing, or goes on for too long
     };
     Rest rest = Rest::none;
-    bool is_unordered = false;     ///< its children may come in any order
-    bool has_other_names = false;  ///< of the part's element: the rest of its substitution group
-    bool is_guess = false;         ///< it stands for some of an unknown rest
+    bool is_unordered = false;          ///< its children may come in any order
+    bool has_other_names = false;       ///< of the part's element: the rest of its substitution group
+    bool has_other_attributes = false;  ///< a type that extends its simple type may add some
+    bool is_seldom = false;             ///< it is left out unless a path asks for it
+    bool is_guess = false;              ///< it stands for some of an unknown rest
 
     // What is tried. By default a node occurs once, a choice is its first child, and a text is ordinary.
     std::set<std::size_t> counts;
@@ -48,6 +50,8 @@ class Shape {
   [[nodiscard]] std::vector<std::vector<std::size_t>> children(std::size_t element, const Hop& hop) const;
   /// The same for its text. Empty if it has none, or holds elements.
   [[nodiscard]] std::vector<std::size_t> text_of(std::size_t element) const;
+  /// A part that comes from outside, with each text as SimpleType::received() has it. Throws InputError.
+  [[nodiscard]] std::string received(xml::Element part) const;
   /// Gives an element a child that its schema does not name.
   void grow(std::size_t element, Node::Kind kind, const QualifiedName& name);
 

@@ -15,6 +15,14 @@ void gather_fields(const XPathTree& term, std::vector<std::size_t>& fields) {
   for (const XPathTree& operand : term.operands) gather_fields(operand, fields);
 }
 
+bool takes_number(const XPathTree& term, std::size_t index) {
+  if (term.kind == XPathTree::Kind::call)
+    return term.text == "number" || term.text == typed_function ||
+           sort_of_argument(term.text, index) == Sort::number;
+  return (term.text != "=" && term.text != "!=") ||
+         std::ranges::count(term.operands, Sort::number, sort_of) != 0;
+}
+
 /// A term without fields becomes a constant.
 void add_folded(XPathTree term, Terms& terms) {
   const bool is_arithmetic = term.kind == XPathTree::Kind::operation;
@@ -43,8 +51,13 @@ void Terms::add(XPathTree term) {
     known.emplace(std::move(text), std::move(term));
     return;
   }
+  add_other(term);
+}
+
+void Terms::add_other(const XPathTree& term, bool as_number) {
   has_others = true;
   for (const std::size_t field : fields_in(term)) other_fields.insert(field);
+  add_spelled_fields(term, as_number, other_texts);
 }
 
 void Terms::add(const Terms& more) {
@@ -52,13 +65,20 @@ void Terms::add(const Terms& more) {
     if (!known.contains(text)) add(term);
   has_others = has_others || more.has_others;
   other_fields.insert(more.other_fields.begin(), more.other_fields.end());
+  other_texts.insert(more.other_texts.begin(), more.other_texts.end());
 }
 
-Terms Terms::blurred() const {
-  Terms all{{}, true, other_fields};
-  for (const auto& [text, term] : known)
-    for (const std::size_t field : fields_in(term)) all.other_fields.insert(field);
+Terms Terms::blurred(bool as_numbers) const {
+  Terms all{{}, true, other_fields, other_texts};
+  for (const auto& [text, term] : known) all.add_other(term, as_numbers);
   return all;
+}
+
+void add_spelled_fields(const XPathTree& term, bool as_number, std::set<std::size_t>& fields) {
+  if (term.kind == XPathTree::Kind::read && !as_number) fields.insert(std::stoul(term.text));
+  for (std::size_t index = 0; index < term.operands.size(); ++index)
+    add_spelled_fields(term.operands[index], term.text == "string" ? as_number : takes_number(term, index),
+                       fields);
 }
 
 std::vector<std::size_t> fields_in(const XPathTree& term) {
@@ -78,7 +98,8 @@ Terms combined(const XPathTree& head, const std::vector<Terms>& operands) {
   for (const Terms& operand : operands)
     combinations = std::min(combinations * operand.known.size(), most_combinations + 1);
   if (combinations > most_combinations || std::ranges::any_of(operands, &Terms::has_others))
-    for (const Terms& operand : operands) result.add(operand.blurred());
+    for (std::size_t index = 0; index < operands.size(); ++index)
+      result.add(operands[index].blurred(takes_number(head, index)));
   for (std::size_t number = 0; number < std::min(combinations, most_combinations); ++number) {
     XPathTree term{head.kind, head.text};
     for (std::size_t rest = number; const Terms& operand : operands) {

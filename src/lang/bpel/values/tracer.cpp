@@ -156,7 +156,7 @@ Terms Tracer::compute(const Write& write, const Route& route, Demand demand) {
     else
       terms.add(sort_of(term) == Sort::number ? XPathTree{XPathTree::Kind::call, "string", {term}} : term);
   }
-  terms.add({{}, result.has_others, result.other_fields});
+  terms.add(result.others());
   return route.empty() ? terms : terms.blurred();
 }
 
@@ -195,7 +195,7 @@ Terms Tracer::found(const Access& access, Demand demand) {
   return terms;
 }
 
-void Tracer::test(const XPathTree& head, const std::vector<Terms>& operands) {
+void Tracer::test(const XPathTree& head, const std::vector<Terms>& operands, bool as_numbers) {
   const Terms &lefts = operands.front(), &rights = operands.back();
   work_ += lefts.size() * rights.size();
   for (const auto& [left_text, left] : lefts.known) {
@@ -209,14 +209,16 @@ void Tracer::test(const XPathTree& head, const std::vector<Terms>& operands) {
   for (const Terms& operand : operands)
     for (const auto& [text, term] : operand.known)
       if (term.kind <= XPathTree::Kind::number) hints.insert(term.text);
-  if (lefts.has_others) expose(rights);
-  if (rights.has_others) expose(lefts);
-  for (const Terms& operand : operands) expose({.other_fields = operand.other_fields}, hints);
+  if (lefts.has_others) expose(rights.blurred(as_numbers));
+  if (rights.has_others) expose(lefts.blurred(as_numbers));
+  for (const Terms& operand : operands) expose(operand.others(), hints);
 }
 
 void Tracer::expose(const Terms& terms, const std::set<std::string>& hints) {
-  for (const std::size_t index : terms.blurred().other_fields) {
+  const Terms all = terms.blurred();
+  for (const std::size_t index : all.other_fields) {
     Field& field = fields_.all[index];
+    field.is_text_exposed = field.is_text_exposed || all.other_texts.contains(index);
     if (!field.exposed_at) field.exposed_at = questions_[current_].place;
     field.hints.insert(hints.begin(), hints.end());
   }

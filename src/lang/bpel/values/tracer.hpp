@@ -40,8 +40,9 @@ class Tracer {
   /// The route to the node that it writes.
   [[nodiscard]] Route target_of(const Write& write);
 
-  /// A run depends on the function or operator `head` of each combination of operands.
-  void test(const XPathTree& head, const std::vector<Terms>& operands);
+  /// A run depends on the function or operator `head` of each combination of operands. `as_numbers` says that
+  /// it is known to compare numbers.
+  void test(const XPathTree& head, const std::vector<Terms>& operands, bool as_numbers = false);
   /// A run may depend on the values in any way.
   void expose(const Terms& terms, const std::set<std::string>& hints = {});
 

@@ -97,7 +97,8 @@ void Tracer::decide(const Setting& setting, const XPathTree& tree) {
     const Selection& read = read_in(setting.expression, tree);
     if (const std::optional<Access> flag = read.link == nothing ? access(setting.at, read) : std::nullopt)
       for (const char* const no : {"false", "0"})
-        test({Form::operation, "="}, {found(*flag, Demand::first), constant_term(Form::string, no)});
+        test({Form::operation, "="},
+             {fields_.collapsed(found(*flag, Demand::first)), constant_term(Form::string, no)});
     return;
   }
   const std::vector<XPathTree>& operands = tree.operands;
@@ -109,7 +110,8 @@ void Tracer::decide(const Setting& setting, const XPathTree& tree) {
       is_of(Sort::boolean) && (tree.text == "=" || tree.text == "!=" || is_of(Sort::nodes));
   if (operands.size() == 2 && (is_comparison(tree) ? !compares_truths : tree.kind == Form::call)) {
     const Demand demand = is_comparison(tree) ? Demand::each : Demand::first;
-    return test(tree, {value(setting, operands[0], demand), value(setting, operands[1], demand)});
+    return test(tree, {value(setting, operands[0], demand), value(setting, operands[1], demand)},
+                is_comparison(tree) && (is_of(Sort::number) || (tree.text != "=" && tree.text != "!=")));
   }
   if (tree.text == "lang") (void)value_of_call(setting, tree);
   for (const XPathTree& operand : operands) decide(setting, operand);
@@ -125,7 +127,7 @@ Terms Tracer::value(const Setting& setting, const XPathTree& tree, Demand demand
   }
   if (tree.kind == Form::read || sort == Sort::nodes) {
     Terms texts = value_of_nodes(setting, tree, demand);
-    return sort == Sort::number ? combined({Form::call, "number"}, {texts}) : texts;
+    return sort == Sort::number ? combined({Form::call, typed_function}, {texts}) : texts;
   }
   return value_of_call(setting, tree);
 }
@@ -147,7 +149,7 @@ Terms Tracer::value_of_call(const Setting& setting, const XPathTree& tree) {
   const XPathTree& first = tree.operands.empty() ? here : tree.operands[0];
   if (name == "position" || name == "last") return {.has_others = true};
   if (name == "count") return value_of_nodes(setting, first, Demand::count);
-  if (name == "sum") return value_of_nodes(setting, first, Demand::each).blurred();
+  if (name == "sum") return value_of_nodes(setting, first, Demand::each).blurred(true);
   if (name == "lang") {
     XPathTree around = here;
     around.operands.push_back({Form::step, "*", {}, "ancestor"});
