@@ -49,9 +49,10 @@ Formulas::Unknowns Formulas::unknowns(std::size_t field) const {
   const std::string read = xpath_text(read_of_field(field));
   const auto number = numbers_.find(read),
              typed = numbers_.find(call_text(typed_function, read_of_field(field)));
-  if (is_regular_number(types_.at(read))) return {typed->second};
+  const std::string text = texts_.contains(read) ? texts_.at(read) : "";
+  if (is_regular_number(types_.at(read))) return {typed->second, {}, text};
   return {number == numbers_.end() ? Number() : number->second,
-          typed == numbers_.end() ? Number() : typed->second, texts_.contains(read) ? texts_.at(read) : ""};
+          typed == numbers_.end() ? Number() : typed->second, text};
 }
 
 void Formulas::restrict_text(const std::string& read, const SimpleType& type) {
@@ -70,33 +71,61 @@ void Formulas::restrict_text(const std::string& read, const SimpleType& type) {
   }
 }
 
-/// The solver cannot convert a text, so it is told what comes of each that the atoms name.
+/// The solver cannot convert a text, so it is told what a number looks like.
+void Formulas::tie_to_number(const std::string& read) {
+  if (!texts_.contains(read) || !numbers_.contains(read)) return;
+  const std::string& own = texts_.at(read);
+  const Number& number = numbers_.at(read);
+  const SimpleType& type = types_.at(read);
+  const char* const digits = R"((re.+ (re.range "0" "9")))";
+  const std::string point = fmt::format(R"((re.++ (str.to_re ".") {}))", digits);
+  const std::string size =
+      is_regular_number(type) && type.is_integer()
+          ? digits
+          : fmt::format(R"((re.union {1} (re.++ {0} (re.opt (re.union (str.to_re ".") {1})))))", digits,
+                        point);
+  const char* const space = type.collapses_space() ? R"((str.to_re ""))" : R"((re.* (re.range "\u{9}" " ")))";
+  script_ += fmt::format(R"((assert (or {0} (str.in_re {1} (re.++ {2} (re.opt (str.to_re "-")) {3} {2})))))",
+                         number.is_nan, own, space, size);
+  if (is_regular_number(type))
+    script_ += fmt::format(R"((assert (= {0} (or (= {1} "NaN") (= {1} "INF") (= {1} "-INF")))))",
+                           number.is_nan, own);
+  for (const auto& [other, unused] : types_)
+    if (other < read && texts_.contains(other) && numbers_.contains(other))
+      script_ += fmt::format("(assert (=> (= {} {}) {}))", own, texts_.at(other),
+                             are_same(number, numbers_.at(other)));
+}
+
+/// It is also told what comes of each text that the atoms name.
 void Formulas::tie_to_constants(const XPathTree& read) {
-  const auto own = texts_.find(xpath_text(read));
-  if (own == texts_.end()) return;
-  const auto number = numbers_.find(own->first), typed = numbers_.find(call_text(typed_function, read));
-  const auto collapsed = texts_.find(call_text("normalize-space", read));
+  const std::string key = xpath_text(read);
+  const SimpleType& type = types_.at(key);
+  const auto own = texts_.find(key), collapsed = texts_.find(call_text("normalize-space", read));
+  const auto number = numbers_.find(key), typed = numbers_.find(call_text(typed_function, read));
   for (const std::string& one : constants_) {
     std::string facts;
-    if (!types_.at(own->first).is_partly_known && !types_.at(own->first).has_many_spellings() &&
-        !types_.at(own->first).allows(one))
-      facts += " false";
     if (number != numbers_.end()) facts += ' ' + are_same(number->second, constant(xml::number_value(one)));
     if (typed != numbers_.end()) facts += ' ' + are_same(typed->second, constant(xml::typed_number(one)));
-    if (collapsed != texts_.end())
+    if (collapsed != texts_.end()) {
+      script_ += fmt::format("(assert (=> (= {} \"{}\") (and true{})))", collapsed->second, one, facts);
       facts += fmt::format(" (= {} \"{}\")", collapsed->second, xml::collapsed(one));
+    }
+    if (own == texts_.end()) continue;
+    if (!type.is_partly_known && !type.has_many_spellings() && !type.allows(one)) facts = " false";
     script_ += fmt::format("(assert (=> (= {} \"{}\") (and true{})))", own->second, one, facts);
+    if (!is_regular_number(type)) continue;
+    const std::string is_same = same_texts(read, {XPathTree::Kind::string, one});
+    script_ += fmt::format("(assert (= (= {} \"{}\") {}))", own->second, one, is_same);
   }
-  for (const auto& [other, type] : types_)
-    if (other < own->first && number != numbers_.end() && texts_.contains(other) && numbers_.contains(other))
-      script_ += fmt::format("(assert (=> (= {} {}) {}))", own->second, texts_.at(other),
-                             are_same(number->second, numbers_.at(other)));
 }
 
 std::string Formulas::finish() {
   for (const auto& [read, type] : types_)
     if (!is_regular_number(type)) restrict_text(read, type);
-  for (const XPathTree& read : reads_) tie_to_constants(read);
+  for (const XPathTree& read : reads_) {
+    tie_to_number(xpath_text(read));
+    tie_to_constants(read);
+  }
   return script_;
 }
 
@@ -113,6 +142,7 @@ const XPathTree* Formulas::spelled_number(const XPathTree& term) const {
 /// texts of the infinities are no numbers, so they count among those of NaN.
 std::string Formulas::spelling(const XPathTree& term) {
   if (term.kind == XPathTree::Kind::string) {
+    if (is_printable(term.text)) constants_.insert(term.text);
     constexpr std::array<std::string_view, 4> infinities{"Infinity", "-Infinity", "INF", "-INF"};
     if (const auto* const at = std::ranges::find(infinities, term.text); at != infinities.end())
       return fmt::format("(- {})", at - infinities.begin() + 1);
@@ -177,6 +207,9 @@ std::string Formulas::new_text(const XPathTree& term) {
   const std::vector<XPathTree>& operands = term.operands;
   if (term.kind != XPathTree::Kind::call) return unknown("String");
   if (term.text == "string" && operands.size() == 1) return text(operands[0]);
+  if (term.text == "normalize-space" && operands.size() == 1 && operands[0].kind == XPathTree::Kind::read &&
+      types_.at(xpath_text(operands[0])).collapses_space())
+    return text(operands[0]);
   if (term.text == "concat" && operands.size() > 1) {
     std::string all;
     for (const XPathTree& operand : operands) all += ' ' + text(operand);

@@ -45,6 +45,7 @@ class Formulas {
   std::string spelling(const XPathTree& term);
   std::string same_texts(const XPathTree& left, const XPathTree& right);
   void restrict_text(const std::string& read, const SimpleType& type);
+  void tie_to_number(const std::string& read);
   void tie_to_constants(const XPathTree& read);
 
   // Numbers, in formulas_numbers.cpp.
