@@ -221,9 +221,7 @@ class Copies(ServiceTest):
         activity = '<extensionActivity><t:beep><sources><source linkName="l"/></sources></t:beep></extensionActivity>'
         after = note("a", '<t:colour/><targets><target linkName="l"/></targets>')
         text = executable(answering(f'<flow><links><link name="l"/></links>{after}{activity}</flow>'))
-        self.assertIn(
-            "<colour> is not supported", self.trawl("check", self.write("p.bpel", text), code=2).err
-        )
+        self.assertIn("<beep> is not supported", self.trawl("check", self.write("p.bpel", text), code=2).err)
         leave = '<extensions><extension namespace="urn:t" mustUnderstand="no"/></extensions>'
         self.assertEqual(self.outcomes(text.replace(IMPORT, leave + IMPORT)), {"a"})
         self.assertEqual(

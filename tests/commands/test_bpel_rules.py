@@ -83,6 +83,7 @@ FROM_PARTS = group("fromPart", 'part="x" toVariable="n"')
 UNDO = f"<compensationHandler>{EMPTY}</compensationHandler>"
 ASK, ANSWER = messaging("receive", "ask", 'variable="in"'), messaging("reply", "ask", 'variable="out"')
 NAMED = 'variable="in" messageExchange="x"'
+EXCHANGE = group("messageExchange", 'name="x"')
 PAIRS = (
     ASK + messaging("receive", "ask", NAMED) + messaging("reply", "ask", NAMED.replace("in", "out")) + ANSWER
 )
@@ -172,6 +173,17 @@ BODIES = [
         scope(group("messageExchange", 'name="x"'), messaging("receive", "ask", NAMED))
         + scope(group("messageExchange", 'name="x"'), messaging("reply", "ask", NAMED.replace("in", "out"))),
     ),
+    (61, scope(EXCHANGE, f"<sequence>{messaging('receive', 'ask', NAMED)}{ANSWER}</sequence>")),
+    (
+        61,
+        scope(EXCHANGE, f"<sequence>{ASK}{messaging('reply', 'ask', NAMED.replace('in', 'out'))}</sequence>"),
+    ),
+    (
+        61,
+        event(
+            'variable="e" messageType="t:Order" messageExchange="x"', head=EXCHANGE, operation="ask"
+        ).replace(EMPTY, ANSWER, 1),
+    ),
     (63, "<pick>" + messaging("onMessage", "swap", 'variable="pair"', FROM_PARTS + EMPTY) + "</pick>"),
     (64, flow(source("l") + target("l"), "l", "l")),
     (65, source("l")),
@@ -220,6 +232,7 @@ KNOWN = '<portType name="Second"/><vp:property name="whole" element="t:order"/>'
 ALIAS = '<vp:propertyAlias propertyName="t:id" {}</vp:propertyAlias>'
 # What the WSDL file has on line 21.
 DEFINITIONS = [
+    (1, '<portType name="P"><operation name="o"><output message="t:Text"/></operation></portType>'),
     (
         2,
         '<portType name="P">'
@@ -419,7 +432,7 @@ class Rules(ServiceTest):
                 self.check(text, code=10 if fault else 0)
 
     def test_each_rule_has_a_case(self):
-        tested = {1} | {case[0] for case in BODIES + DEFINITIONS + PROCESSES + FAULTS}
+        tested = {case[0] for case in BODIES + DEFINITIONS + PROCESSES + FAULTS}
         self.assertEqual(tested, set(range(1, 96)) - {49})  # the standard skips that number
 
 

@@ -267,7 +267,7 @@ class Scopes(ServiceTest):
             "z"
         )
         self.assertEqual(self.outcomes(executable(answering(late)), *asked), {"z r"})
-        other = scope(TAKE + GIVE.format(""), EXCHANGE)
+        other = scope(TAKE + GIVE.format("") + GIVE.format('messageExchange="x"'), EXCHANGE)
         self.assertEqual(
             self.outcomes(executable(answering(other)), *asked), {"missingRequest missingRequest"}
         )

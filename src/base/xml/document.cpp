@@ -150,6 +150,14 @@ std::optional<Element> Element::child(std::string_view name) const {
   return all.empty() ? std::nullopt : std::optional(all.front());
 }
 
+void Element::set_attribute(const char* name, const std::string& value) const {
+  xmlSetProp(node_, reinterpret_cast<const xmlChar*>(name), reinterpret_cast<const xmlChar*>(value.c_str()));
+}
+
+void Element::offer_default_space(const std::string& space) const {
+  xmlNewNs(node_, reinterpret_cast<const xmlChar*>(space.c_str()), nullptr);
+}
+
 void Element::remove() const {
   xmlUnlinkNode(node_);
   xmlFreeNode(node_);

@@ -52,6 +52,10 @@ class Element {
   [[nodiscard]] std::vector<Element> children(std::string_view name = {}) const;
   [[nodiscard]] std::optional<Element> child(std::string_view name) const;
   [[nodiscard]] std::optional<Element> parent() const;
+  void set_attribute(const char* name, const std::string& value) const;
+  /// From now on qualified() gives that namespace to a name without a prefix, unless the element declares
+  /// another.
+  void offer_default_space(const std::string& space) const;
   /// Takes it out of its document. It must not be used again.
   void remove() const;
   [[noreturn]] void fail(std::string message, std::string hint = {}) const;

@@ -147,21 +147,31 @@ class ControlRules {
     }
   }
 
-  /// The same name in a request and its reply must not stand for two exchanges.
+  /// A reply that no request can pair with, because one of them names an exchange that the other lacks or
+  /// that is another of the same name.
   void check_exchange_scopes() const {
-    const auto names_in = [](const Activity& one) {
-      return std::tuple(one.partner_link, one.link_scope, one.operation, one.exchange);
+    const auto operation_of = [](const Activity& one) {
+      return std::tuple(one.partner_link, one.link_scope, one.operation);
     };
-    std::map<decltype(names_in(at(0))), std::set<ActivityId>> scopes;
+    std::set<std::string> asked, answered;
     for (const Activity& one : process_.activities)
-      if (one.takes_request() && !one.exchange.empty()) scopes[names_in(one)].insert(one.request_scope);
+      if (one.takes_request() || one.kind == ActivityKind::reply)
+        (one.takes_request() ? asked : answered).insert(one.request_key);
+    // For each operation that is received, an exchange in which it is never answered.
+    std::map<decltype(operation_of(at(0))), std::string> unanswered;
     for (const Activity& one : process_.activities) {
-      const auto found = one.kind == ActivityKind::reply ? scopes.find(names_in(one)) : scopes.end();
-      if (found != scopes.end() && !found->second.contains(one.request_scope))
-        refuse(
-            one.place, 61,
-            fmt::format("the message exchange '{}' here is not the one that has the request", one.exchange),
-            "declare it once, in a scope around both");
+      if (!one.takes_request()) continue;
+      std::string& name = unanswered[operation_of(one)];
+      if (name.empty() && !answered.contains(one.request_key)) name = one.exchange;
+    }
+    for (const Activity& one : process_.activities) {
+      if (one.kind != ActivityKind::reply || asked.contains(one.request_key)) continue;
+      const auto found = unanswered.find(operation_of(one));
+      if (found != unanswered.end() && !(one.exchange + found->second).empty())
+        refuse(one.place, 61,
+               fmt::format("the message exchange '{}' does not pair this reply with a request",
+                           one.exchange.empty() ? found->second : one.exchange),
+               "name it in both, and declare it once, in a scope around both");
     }
   }
 

@@ -51,6 +51,7 @@ class ImportRules {
     const std::string_view type = file->name() == "schema" ? xml::schema_space : wsdl_space;
     if (import.attribute("importType") != type)
       refuse(import, 13, fmt::format("the importType of this file is {}", type));
+    for (const xml::Element port_type : file->children("portType")) check_directions(port_type);
   }
 
   void check_file(xml::Element holder) {
@@ -103,6 +104,18 @@ class ImportRules {
                fmt::format("the port type has another operation '{}'", operation.required("name")));
   }
 
+  static void check_directions(xml::Element port_type) {
+    for (const xml::Element operation : port_type.children("operation")) {
+      std::vector<xml::Element> messages = operation.children();
+      std::erase_if(messages,
+                    [](xml::Element one) { return one.name() != "input" && one.name() != "output"; });
+      if (!messages.empty() && messages[0].name() == "output")
+        refuse(operation, 1,
+               fmt::format("the operation {} begins with its output, which BPEL cannot use",
+                           operation.required("name")));
+    }
+  }
+
   void check_alias(xml::Element alias) {
     std::string given;
     for (const char* const attribute : {"messageType", "part", "type", "element"})
@@ -129,10 +142,7 @@ class ImportRules {
     if (const auto found = defined_.find({kind, name}); found != defined_.end()) return found->second;
     const bool is_built_in =
         kind == "type" && name.space == xml::schema_space && xml::is_built_in_type(name.local);
-    // A schema without a namespace takes that of one which includes it.
-    const bool is_adopted =
-        (kind == "type" || kind == "element") && defined_.contains({kind, {"", name.local}});
-    if (is_built_in || is_adopted || name.space == reference_space || unlocated_.contains(name.space) ||
+    if (is_built_in || name.space == reference_space || unlocated_.contains(name.space) ||
         definitions_.is_missing(name.space))
       return {};
     refuse(at, 10, fmt::format("no import defines the {} {} of '{}'", kind, name.local, name.space),
@@ -176,16 +186,8 @@ class ImportRules {
       if (role == roles.end())
         refuse(link, 10,
                fmt::format("the partner link type {} defines no role '{}'", type.required("name"), *name));
-      const std::optional<xml::Element> port = used(*role, "portType", name_in(*role, "portType"));
-      for (const xml::Element operation : port ? port->children("operation") : std::vector<xml::Element>()) {
-        std::vector<xml::Element> messages = operation.children();
-        std::erase_if(messages,
-                      [](xml::Element one) { return one.name() != "input" && one.name() != "output"; });
-        if (!messages.empty() && messages[0].name() == "output")
-          refuse(operation, 1,
-                 fmt::format("the operation {} begins with its output, which BPEL cannot use",
-                             operation.required("name")));
-      }
+      if (const std::optional<xml::Element> port = used(*role, "portType", name_in(*role, "portType")))
+        check_directions(*port);
     }
   }
 

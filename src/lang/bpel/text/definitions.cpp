@@ -21,7 +21,19 @@ void Definitions::add(const xml::Document& document) {
   const xml::Element root = documents_.emplace_back(document).root();
   if (root.name() != "definitions" && root.name() != "schema")
     root.fail(fmt::format("<{}> begins no BPEL process, WSDL file or schema", root.name()));
+  // A schema without a namespace takes that of one which includes it (XML Schema 1.0, part 1, 4.2.1).
+  const auto includer = includers_.find(std::filesystem::path(root.place().file).lexically_normal());
+  if (includer != includers_.end() && !root.attribute("targetNamespace") && !includer->second.empty()) {
+    root.set_attribute("targetNamespace", includer->second);
+    root.offer_default_space(includer->second);
+  }
   add_children(root);
+}
+
+void Definitions::add_imports(xml::Element process) {
+  for (const xml::Element import : process.children("import"))
+    if (import.attribute("importType") == xml::schema_space)
+      imported_.insert(import.attribute("namespace").value_or(""));
 }
 
 void Definitions::add_children(xml::Element parent) {
@@ -32,6 +44,7 @@ void Definitions::add_children(xml::Element parent) {
   for (const xml::Element child : parent.children()) {
     if (child.name() == "import" && parent.name() == "schema")
       imported_.insert(child.attribute("namespace").value_or(""));
+    if (child.name() == "include") includers_.emplace(imported_path(child), target_space(parent));
     if (child.attribute("substitutionGroup"))
       substitutes_.emplace(name_in(child, "substitutionGroup"), child);
     for (const xml::Element content : child.children())
@@ -48,7 +61,8 @@ std::optional<xml::Element> Definitions::find(const std::string& kind, const Qua
   if (first == last || name.local.empty()) return {};
   for (auto at = first; at != last; ++at)
     if (target_space(at->second) == name.space) return at->second;
-  return name.space.ends_with("/XMLSchema") ? std::nullopt : std::optional(first->second);
+  return name.space.ends_with("/XMLSchema") || is_missing(name.space) ? std::nullopt
+                                                                      : std::optional(first->second);
 }
 
 std::vector<xml::Element> Definitions::files() const {

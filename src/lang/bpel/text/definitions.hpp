@@ -16,6 +16,8 @@ class Definitions {
  public:
   /// Throws InputError for a file of another kind.
   void add(const xml::Document& document);
+  /// Notes the schemas that a process imports, which may be missing.
+  void add_imports(xml::Element process);
 
   /// `kind` is the defining element's name. A name in no known namespace finds one with its local part.
   [[nodiscard]] std::optional<xml::Element> find(const std::string& kind, const QualifiedName& name) const;
@@ -32,9 +34,9 @@ class Definitions {
   [[nodiscard]] std::vector<xml::Element> substitutes(const QualifiedName& head) const;
   /// Whether another complex type adds to it.
   [[nodiscard]] bool is_extended(const QualifiedName& type) const { return extended_.contains(type); }
-  /// Whether a schema imports the namespace, and no file defines it.
+  /// Whether the namespace's schema is imported, and no file defines it.
   [[nodiscard]] bool is_missing(const std::string& space) const {
-    return imported_.contains(space) && !defined_.contains(space);
+    return space != xml::schema_space && imported_.contains(space) && !defined_.contains(space);
   }
   /// The root of each file, and of one by its path.
   [[nodiscard]] std::vector<xml::Element> files() const;
@@ -51,6 +53,8 @@ class Definitions {
   std::set<QualifiedName> extended_;
   std::set<std::string> imported_;
   std::set<std::string> defined_;
+  /// By the path of an included schema, the namespace of the first that includes it.
+  std::map<std::string, std::string> includers_;
 };
 
 /// The target namespace of the schema or WSDL file in which an element stands.

@@ -73,13 +73,14 @@ class Gatherer {
 
   void follow_imports(xml::Element root) {
     for (const xml::Element child : imports_in(root)) {
-      const bool in_schema = child.parent()->name() == "schema";
+      const bool is_schema =
+          child.parent()->name() == "schema" || child.attribute("importType") == xml::schema_space;
       const std::string location = location_of(child), path = imported_path(child);
       if (location.empty()) continue;
       const bool is_address = location.find(':') != location.npos;
       if (is_plain_file(path))
         add(path);
-      else if (is_address && in_schema)
+      else if (is_address && is_schema)
         sources_.warnings.push_back(
             {child.place(),
              fmt::format("{} is not fetched, so what is asked of its types stays unknown", location)});

@@ -52,6 +52,7 @@ Project::Project(std::span<const Sources::File> files, const Lanes& lanes) {
       definitions.add(document);
   }
   for (const xml::Document& document : documents) {
+    definitions.add_imports(document.root());
     Process process = ProcessReader(document.root(), definitions, lanes).read();
     if (std::ranges::count(processes, process.name, &Process::name) != 0)
       document.root().fail(fmt::format("another process is named {} too", process.name));
