@@ -3,7 +3,6 @@
 import itertools
 import math
 import operator
-import os
 import random
 import re
 import unittest
@@ -61,6 +60,12 @@ CASES = {
     "one spelling of two numbers": (INT + field("b", "int"), when(f"{A} < {B} and {A} = {B}"), HOLDS),
     "the length of one of a few": (FEW, when(f"string-length({A}) = 7"), UNKNOWN),
     "one of a few, searched for": (FEW, when("string-length($in.p//a) = 7"), UNKNOWN),
+    "a letter in one of a few": (FEW, when(f"contains({A}, 'x')"), HOLDS),
+    "rounding beside a test of the text": (
+        field("a", "decimal"),
+        when(f"{A} != '1' and {A} div 2 > 10 and {A} <= 0"),
+        HOLDS,
+    ),
     "a truth value as a digit": (FLAG, when(f"{A} != 'true' and {A} != 'false'"), VIOLATED),
     "no fifth truth value": (FLAG, when(f"{A} != 'true' and {A} != 'false' and not({A} < 2)"), HOLDS),
     "a fixed truth value": (field("a", "boolean", 'fixed="true"'), when(f"{A} = 1"), VIOLATED),
@@ -186,7 +191,7 @@ class Spellings(ServiceTest):
     def test_random_conditions_against_a_pool_of_texts(self):
         draw, codes = random.Random(8), []
         copies = "".join(copy(A, name) for name in ("$s", "$f", "$yes"))
-        for _ in range(int(os.environ.get("TRAWL_ROUNDS", 40))):
+        for _ in range(40):
             first, second = draw.choice(list(POOLS)), draw.choice(list(POOLS))
             tests = [random_test(draw, draw.choice("aaab")) for _ in range(3)]
             pairs = [{"a": a, "b": b} for a, b in itertools.product(POOLS[first], POOLS[second])]

@@ -110,8 +110,6 @@ std::vector<std::vector<std::string>> ClassFinder::read_model(std::string& same_
       own.push_back(!is_numeral(one) ? one : one[0] == '-' ? one + "e0" : '+' + one);
     if (!text.empty()) own.insert(own.begin(), string_value(value_of(text)));
   }
-  // Unless one text of a number is as good as another, the same answer may come again.
-  if (has_texts_) same_again.clear();
   return readings;
 }
 
@@ -132,12 +130,18 @@ std::optional<std::vector<std::vector<std::string>>> ClassFinder::propose() {
               fmt::format("(assert (<= {0} {1} {2}))(assert (is_int (* {3} {1})))", Formulas::real(-largest),
                           value, Formulas::real(largest), Formulas::real(scale));
     if (wish.empty()) break;
-    const bool is_granted = solver_.run("(push)" + wish + "(check-sat)") == "sat\n";
+    const bool is_granted = solver_.run("(push)" + wish + unwanted_ + "(check-sat)") == "sat\n";
     if (is_granted) proposals = read_model(same_again = "");
     solver_.run("(pop)");
     if (is_granted) break;
   }
-  if (!same_again.empty()) solver_.run(fmt::format("(assert (not (and{})))", same_again));
+  if (same_again.empty()) return proposals;
+  // The numbers are done with only if one text of each is as good as another.
+  const std::string others = fmt::format("(assert (not (and{})))", same_again);
+  if (has_texts_)
+    unwanted_ += others;
+  else
+    solver_.run(others);
   return proposals;
 }
 

@@ -23,6 +23,7 @@ class ClassFinder {
 
   Solver solver_;
   std::vector<Formulas::Unknowns> unknowns_;
+  std::string unwanted_;  ///< assertions against answers that were given, and may yet be the only ones
   std::size_t atoms_;
   /// A number may stand for texts that are not alike to the atoms or to its type.
   bool has_texts_ = false;

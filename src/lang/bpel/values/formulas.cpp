@@ -177,6 +177,10 @@ std::string Formulas::same_texts(const XPathTree& left, const XPathTree& right) 
 
 std::string Formulas::truth(const XPathTree& atom) {
   const XPathTree &left = atom.operands[0], &right = atom.operands[1];
+  const bool searches_number = (atom.text == "contains" || atom.text == "starts-with") &&
+                               spelled_number(left) != nullptr && right.kind == XPathTree::Kind::string;
+  if (searches_number && right.text.find_first_not_of("-.0123456789INFanfity") != std::string::npos)
+    return "false";
   if (atom.text == "contains") return fmt::format("(str.contains {} {})", text(left), text(right));
   if (atom.text == "starts-with") return fmt::format("(str.prefixof {} {})", text(right), text(left));
   if (!is_comparison(atom)) return unknown("Bool");

@@ -76,6 +76,10 @@ Terms Terms::blurred(bool as_numbers) const {
 
 void add_spelled_fields(const XPathTree& term, bool as_number, std::set<std::size_t>& fields) {
   if (term.kind == XPathTree::Kind::read && !as_number) fields.insert(std::stoul(term.text));
+  // No spelling is empty.
+  if (is_comparison(term) && term.operands[0].kind == XPathTree::Kind::read &&
+      term.operands[1].kind == XPathTree::Kind::string && term.operands[1].text.empty())
+    return;
   for (std::size_t index = 0; index < term.operands.size(); ++index)
     add_spelled_fields(term.operands[index], term.text == "string" ? as_number : takes_number(term, index),
                        fields);
