@@ -44,6 +44,14 @@ class Editors(ServiceTest):
                 with self.subTest(location=location, body=body):
                     self.check(executable(answering(body), variable).replace(IMPORT, far), code=code)
 
+    def test_so_does_one_that_is_included(self):
+        start = '<xs:schema targetNamespace="urn:t">'
+        wsdl = definitions().replace(
+            start, start + '<xs:include schemaLocation="http://schemas.invalid/far.xsd"/>'
+        )
+        self.write("w.wsdl", wsdl.replace('element="t:order"', 'element="t:far"'))
+        self.check(executable(answering(copy("$in.p/a", "$log"))), code=10)
+
     def test_an_included_schema_takes_the_namespace_of_the_other(self):
         self.write("parts/common.xsd", COMMON)
         start = '<xs:schema targetNamespace="urn:t">'

@@ -174,6 +174,15 @@ class Spellings(ServiceTest):
                 self.write("w.wsdl", definitions(field("a", kind) + field("b")))
                 self.assertEqual(self.outcomes(executable(answering(copy(A, "$log"))), order(a=sent)), {seen})
 
+    def test_so_is_an_attribute(self):
+        attribute = '<xs:attribute name="k" type="xs:int"/>'
+        self.write(
+            "w.wsdl",
+            definitions(f'<xs:element name="a"><xs:complexType>{attribute}</xs:complexType></xs:element>'),
+        )
+        text = executable(answering(copy(f"{A}/@k + 1", "$log")))
+        self.assertEqual(self.outcomes(text, order(a="").replace("<a>", '<a k=" +5">')), {"6"})
+
     def test_a_number_with_too_many_digits_is_refused(self):
         self.write("w.wsdl", definitions(field("a", "decimal") + field("b")))
         self.check(executable(answering("")), order(a="-" + "9" * 100 + "." + "9" * 100))

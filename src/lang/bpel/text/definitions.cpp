@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <filesystem>
 
 namespace trawl::bpel {
@@ -22,10 +23,10 @@ void Definitions::add(const xml::Document& document) {
   if (root.name() != "definitions" && root.name() != "schema")
     root.fail(fmt::format("<{}> begins no BPEL process, WSDL file or schema", root.name()));
   // A schema without a namespace takes that of one which includes it (XML Schema 1.0, part 1, 4.2.1).
-  const auto includer = includers_.find(std::filesystem::path(root.place().file).lexically_normal());
-  if (includer != includers_.end() && !root.attribute("targetNamespace") && !includer->second.empty()) {
-    root.set_attribute("targetNamespace", includer->second);
-    root.offer_default_space(includer->second);
+  const auto includer = includers_.extract(std::filesystem::path(root.place().file).lexically_normal());
+  if (includer && !root.attribute("targetNamespace") && !includer.mapped().empty()) {
+    root.set_attribute("targetNamespace", includer.mapped());
+    root.offer_default_space(includer.mapped());
   }
   add_children(root);
 }
@@ -44,7 +45,8 @@ void Definitions::add_children(xml::Element parent) {
   for (const xml::Element child : parent.children()) {
     if (child.name() == "import" && parent.name() == "schema")
       imported_.insert(child.attribute("namespace").value_or(""));
-    if (child.name() == "include") includers_.emplace(imported_path(child), target_space(parent));
+    if (child.name() == "include" && !file(imported_path(child)))
+      includers_.emplace(imported_path(child), target_space(parent));
     if (child.attribute("substitutionGroup"))
       substitutes_.emplace(name_in(child, "substitutionGroup"), child);
     for (const xml::Element content : child.children())
@@ -63,6 +65,11 @@ std::optional<xml::Element> Definitions::find(const std::string& kind, const Qua
     if (target_space(at->second) == name.space) return at->second;
   return name.space.ends_with("/XMLSchema") || is_missing(name.space) ? std::nullopt
                                                                       : std::optional(first->second);
+}
+
+bool Definitions::is_missing(const std::string& space) const {
+  return (space != xml::schema_space && imported_.contains(space) && !defined_.contains(space)) ||
+         std::ranges::any_of(includers_, [&space](const auto& one) { return one.second == space; });
 }
 
 std::vector<xml::Element> Definitions::files() const {

@@ -34,10 +34,8 @@ class Definitions {
   [[nodiscard]] std::vector<xml::Element> substitutes(const QualifiedName& head) const;
   /// Whether another complex type adds to it.
   [[nodiscard]] bool is_extended(const QualifiedName& type) const { return extended_.contains(type); }
-  /// Whether the namespace's schema is imported, and no file defines it.
-  [[nodiscard]] bool is_missing(const std::string& space) const {
-    return space != xml::schema_space && imported_.contains(space) && !defined_.contains(space);
-  }
+  /// Whether the namespace's schema is imported or included, and its file is not there.
+  [[nodiscard]] bool is_missing(const std::string& space) const;
   /// The root of each file, and of one by its path.
   [[nodiscard]] std::vector<xml::Element> files() const;
   [[nodiscard]] std::optional<xml::Element> file(const std::string& path) const;
@@ -53,7 +51,7 @@ class Definitions {
   std::set<QualifiedName> extended_;
   std::set<std::string> imported_;
   std::set<std::string> defined_;
-  /// By the path of an included schema, the namespace of the first that includes it.
+  /// By the path of an included schema that has not been added, the namespace of the first that includes it.
   std::map<std::string, std::string> includers_;
 };
 
