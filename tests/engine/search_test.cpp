@@ -193,6 +193,20 @@ TEST(Search, TakesLittleMoreMemoryOnManyRanks) {
   }
 }
 
+TEST(Search, CountsAlikeWhereOnlySomeRanksMustFold) {
+  const FunctionModel model = torus_model(10, 4);
+  const SearchResult alone = search_on(1, model, test_options());
+  // The first has to fold, the second joins in, and the last never needs to.
+  constexpr std::array<std::uint64_t, 3> budgets{5 << 20, 8 << 20, 256 << 20};
+  simulate_ranks(budgets.size(), 1, [&](Exchange& exchange) {
+    SearchOptions options = test_options();
+    options.memory = budgets[exchange.rank()];
+    const SearchResult result = search(model, exchange, options);
+    expect_same_outcome(result, alone);
+    EXPECT_EQ(result.store, StoreKind::compact);
+  });
+}
+
 TEST(StateSpace, DeliversEachEdgeToItsTarget) {
   for (std::uint64_t seed = 0; seed < 24; ++seed) {
     const GraphModel model(random_graph(seed, 500));

@@ -290,7 +290,7 @@ Explorer::LevelTotals Explorer::expand_slices() {
     tally = with_slice;
     done = slice.end;
     if (level.more_slices != 0) continue;
-    return level.unchecked == 0 ? level : add_up(tally, visited_.current().relieve_memory({}, true), {});
+    return level.unchecked == 0 ? level : add_up(tally, visited_.current().relieve_memory(true), {});
   }
 }
 
@@ -309,7 +309,7 @@ Explorer::LevelTotals Explorer::expand_slice(IdRange slice, StateId stored, Tall
   const bool overflowed = may_fold && outcome.halt == Stop::memory_limit && !outcome.too_wide;
   const bool starves_levels = may_fold && outcome.halt == Stop::none && !levels().make_room();
   Stop halt = overflowed || starves_levels ? visited_.current().fold(slice) : outcome.halt;
-  if (halt == Stop::none && keys == nullptr) halt = visited_.current().relieve_memory(slice, false);
+  if (halt == Stop::none && keys == nullptr) halt = visited_.current().relieve_memory(false);
   const auto totals_with = [&](Stop stop) {
     return add_up(tally, stop,
                   {.more_slices = slice.end < stored,

@@ -82,12 +82,14 @@ template <class Words>
   return sum;
 }
 
-/// The quick_hash() of `key & mask`.
+/// Like the quick_hash() of `key & mask`, but with other multipliers. Otherwise the keys that it gives to one
+/// rank could crowd into a part of that rank's tables.
 template <class Words>
 [[nodiscard, gnu::always_inline]] inline std::uint64_t masked_hash(const KeyWord* key, const KeyWord* mask,
                                                                    Words words) {
   std::uint64_t sum = 0;
-  for_each_word(words, [&](std::size_t w) { sum += (key[w] & mask[w]) * word_multipliers[w]; });
+  for_each_word(words,
+                [&](std::size_t w) { sum += (key[w] & mask[w]) * word_multipliers[most_key_words - 1 - w]; });
   return sum;
 }
 

@@ -11,6 +11,9 @@ namespace {
 /// Bounds the addresses that a table reserves, whatever the memory limit.
 constexpr std::uint64_t most_edges_per_table = std::uint64_t{1} << 38;
 
+/// More threads would gain little, as each of them reads as much.
+constexpr unsigned most_readers_of_all_edges = 8;
+
 std::size_t index_bytes(std::uint64_t nodes) { return (nodes + 2) * sizeof(std::uint64_t); }
 
 /// On its way to the rank of its target.
@@ -83,7 +86,7 @@ std::unique_ptr<EdgeTable> EdgeTable::reversed(Exchange& exchange, const Team& t
     const auto turn = [&](Node source, std::uint64_t edge) {
       return TurnedEdge{label(edge), target(edge), source, own_rank};
     };
-    team.for_shares(nodes_, [&](std::size_t /*share*/, IdRange nodes) {
+    team.at_most(most_readers_of_all_edges).for_shares(nodes_, [&](std::size_t /*share*/, IdRange nodes) {
       for_edges_into(own_rank, nodes, [&](Node source, std::uint64_t edge) { take(turn(source, edge)); });
     });
     route_each<TurnedEdge>(

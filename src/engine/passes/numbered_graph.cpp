@@ -5,8 +5,8 @@
 #include "engine/passes/numbered_graph.hpp"
 
 #include <bit>
-#include <numeric>
 
+#include "base/counting_sort.hpp"
 #include "engine/passes/mail.hpp"
 
 namespace trawl::engine {
@@ -41,14 +41,18 @@ class GraphRecorder {
     const auto round_of = [&](StateId id) { return slot_in_block(numbers_[id]) >> shift; };
     const std::uint64_t states = space_.size();
     const std::uint64_t rounds = (graph_.size() >> shift) + 1;
-    std::vector<std::size_t> places(rounds + 2);
-    for (StateId id = 0; id < states; ++id) ++places[round_of(id) + 2];
-    std::partial_sum(places.begin(), places.end(), places.begin());
-    const SideArray<StateId> sources = work_.array<StateId>(states);
-    for (StateId id = 0; id < states; ++id) sources[places[round_of(id) + 1]++] = id;
+    HeapCharge listed(work_.budget());
+    work_.require_memory(listed.raise_to(states * sizeof(EdgeTable::Node)));
+    std::vector<EdgeTable::Node> sources;
+    const std::vector<std::size_t> places = counting_sort(
+        rounds,
+        [&](const auto& visit) {
+          for (EdgeTable::Node id = 0; id < states; ++id) visit(round_of(id), id);
+        },
+        sources);
 
     for (std::uint64_t round = 0; work_.go_on(round < rounds); ++round) {
-      expand(sources.values().subspan(places[round], places[round + 1] - places[round]));
+      expand(std::vector<StateId>(sources.data() + places[round], sources.data() + places[round + 1]));
       work_.require_memory(file(std::min<std::uint64_t>((round + 1) << shift, graph_.slots())));
     }
     for (StateId id = 0; id < states; ++id)
@@ -148,19 +152,17 @@ class GraphRecorder {
     return true;
   }
 
-  /// A counting sort by source.
   void sort_part(std::size_t index) {
     Part& part = parts_[index].value;
-    std::vector<std::size_t> places(part.slots.size() + 2);
-    for (const auto& lists : lists_)
-      for (const Found& edge : lists.value.by_part[index].value) ++places[edge.source - part.slots.begin + 2];
-    std::partial_sum(places.begin(), places.end(), places.begin());
-    part.sorted.resize(std::max<std::size_t>(part.sorted.size(), part.edges.size()));
-    for (auto& lists : lists_) {
-      std::vector<Found>& found = lists.value.by_part[index].value;
-      for (const Found& edge : found) part.sorted[places[edge.source - part.slots.begin + 1]++] = edge;
-      found.clear();
-    }
+    const std::vector<std::size_t> places = counting_sort(
+        part.slots.size(),
+        [&](const auto& visit) {
+          for (const auto& lists : lists_)
+            for (const Found& edge : lists.value.by_part[index].value)
+              visit(edge.source - part.slots.begin, edge);
+        },
+        part.sorted);
+    for (auto& lists : lists_) lists.value.by_part[index].value.clear();
     for (std::size_t i = 0; i < part.slots.size(); ++i) {
       relabel(std::span(part.sorted).subspan(places[i], places[i + 1] - places[i]), part);
       table_->first(part.slots.begin + i + 1) = part.edges.begin + places[i + 1];

@@ -7,6 +7,7 @@
 #include <cstring>
 #include <numeric>
 
+#include "base/counting_sort.hpp"
 #include "base/radix_sort.hpp"
 #include "engine/passes/mail.hpp"
 
@@ -128,11 +129,13 @@ void sort_entries(std::span<SortEntry> entries) {
 void sort_wide_level(std::vector<SortEntry>& entries, Workspace& work) {
   constexpr unsigned bucket_bits = 8;
   const unsigned shift = std::max(write_sort_keys(entries, work.team()), bucket_bits) - bucket_bits;
-  std::vector<std::size_t> places((1 << bucket_bits) + 2);
-  for (const SortEntry& entry : entries) ++places[(entry.key >> shift) + 2];
-  std::partial_sum(places.begin(), places.end(), places.begin());
-  for (const SortEntry& entry : std::exchange(entries, std::vector<SortEntry>(entries.size())))
-    entries[places[(entry.key >> shift) + 1]++] = entry;
+  const std::vector<SortEntry> unsorted = std::exchange(entries, {});
+  const std::vector<std::size_t> places = counting_sort(
+      1 << bucket_bits,
+      [&](const auto& visit) {
+        for (const SortEntry& entry : unsorted) visit(entry.key >> shift, entry);
+      },
+      entries);
   work.for_tasks(1 << bucket_bits, [&](unsigned /*worker*/, std::size_t bucket) {
     sort_entries(std::span(entries).subspan(places[bucket], places[bucket + 1] - places[bucket]));
   });
@@ -222,13 +225,13 @@ class LevelSort {
   }
 
   std::vector<SortEntry> sort_own() {
-    std::vector<std::size_t> places(last_ - first_ + 2);
-    for_each_record(lists_, [&](const StateRecord& record) { ++places[record.level + 2]; });
-    std::partial_sum(places.begin(), places.end(), places.begin());
-    std::vector<SortEntry> entries(places.back());
-    for_each_record(lists_, [&](const StateRecord& record) {
-      entries[places[record.level + 1]++] = {0, &record};
-    });
+    std::vector<SortEntry> entries;
+    const std::vector<std::size_t> places = counting_sort(
+        last_ - first_,
+        [&](const auto& visit) {
+          for_each_record(lists_, [&](const StateRecord& record) { visit(record.level, {0, &record}); });
+        },
+        entries);
     if (last_ - first_ == 1 && !entries.empty()) {
       sort_wide_level(entries, work_);
       return entries;

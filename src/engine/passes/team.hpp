@@ -3,6 +3,7 @@
 
 #pragma once
 
+#include <algorithm>
 #include <atomic>
 #include <functional>
 #include <vector>
@@ -26,6 +27,11 @@ class Team {
         }) {}
 
   [[nodiscard]] unsigned size() const noexcept { return size_; }
+  [[nodiscard]] Team at_most(unsigned threads) const {
+    Team fewer = *this;
+    fewer.size_ = std::min(size_, threads);
+    return fewer;
+  }
 
   /// Calls `body` for each of the size() shares of the indices below `count`. Equal counts give equal shares.
   void for_shares(std::uint64_t count,
@@ -37,11 +43,13 @@ class Team {
     for (std::uint64_t share = 0; share < size_; ++share) task(0, share);
   }
 
-  /// For a word that several shares change. Returns it as it was. Relaxed is enough, as nobody reads the
-  /// outcome before the threads have joined. A lone thread spares the locked instruction.
-  [[nodiscard]] std::uint64_t set_bits(std::uint64_t& word, std::uint64_t bits) const {
-    return size_ == 1 ? std::exchange(word, word | bits)
-                      : std::atomic_ref(word).fetch_or(bits, std::memory_order_relaxed);
+  /// For a word that several shares change. Relaxed is enough, as nobody reads it before the threads have
+  /// joined. A lone thread spares the locked instruction.
+  void set_bits(std::uint64_t& word, std::uint64_t bits) const {
+    if (size_ == 1)
+      word |= bits;
+    else
+      std::atomic_ref(word).fetch_or(bits, std::memory_order_relaxed);
   }
 
  private:
@@ -54,7 +62,7 @@ class Team {
 
 /// Collective. Like route_each(), but on all threads, where `take` changes nothing that `produce` reads.
 /// `produce(index, send)` is given a function `send(rank, item)`. An item for this rank is taken at once, so
-/// several threads call `take`.
+/// several threads call `take`. Items keep no order.
 template <class Item, class Produce, class Take>
 void scatter(Exchange& exchange, const Team& team, std::uint64_t count, const Produce& produce,
              const Take& take) {
@@ -63,10 +71,9 @@ void scatter(Exchange& exchange, const Team& team, std::uint64_t count, const Pr
     bool has_more = false;
     std::vector<std::pair<std::uint32_t, Item>> foreign;
   };
-  constexpr std::size_t foreign_per_round = (std::size_t{256} << 10) / sizeof(Item);
+  constexpr std::size_t foreign_per_round = (std::size_t{192} << 10) / sizeof(Item);
   const auto rank = static_cast<std::size_t>(exchange.rank());
   std::vector<WorkerOwn<Cursor>> cursors(team.size());
-  Outbox<Item> outbox(exchange);
   for (bool has_more = true; exchange.any(std::exchange(has_more, false));) {
     team.for_shares(count, [&](std::size_t share, IdRange indices) {
       Cursor& cursor = cursors[share].value;
@@ -79,12 +86,19 @@ void scatter(Exchange& exchange, const Team& team, std::uint64_t count, const Pr
       cursor.done = index - indices.begin;
       cursor.has_more = index < indices.end;
     });
-    for (auto& cursor : cursors) {
-      for (const auto& [to, item] : cursor.value.foreign) outbox.send(to, item);
-      cursor.value.foreign.clear();
+    std::size_t waiting = 0;
+    for (const auto& cursor : cursors) {
+      waiting += cursor.value.foreign.size();
       has_more |= cursor.value.has_more;
     }
-    outbox.deliver([&](std::size_t /*sender*/, const Item& item) { take(item); });
+    // All ranks may have their items for the same one, so these go in rounds of their own.
+    auto sending = cursors.begin();
+    const auto send_next = [&](std::size_t /*index*/, Outbox<Item>& outbox) {
+      while (sending->value.foreign.empty()) ++sending;
+      outbox.send(sending->value.foreign.back().first, sending->value.foreign.back().second);
+      sending->value.foreign.pop_back();
+    };
+    route_each<Item>(exchange, waiting, send_next, take);
   }
 }
 

@@ -57,7 +57,7 @@ LevelImport::Progress LevelImport::step(PartitionedStore& target) {
   for (std::size_t i = 0; i < ends.size(); ++i) levels.add(ends[i], widths[i]);
 
   const bool is_done = open_depth_ == ImportedStates::no_depth;
-  stop_ = workers_.agree_on(target.relieve_memory({}, is_done));
+  stop_ = workers_.agree_on(target.relieve_memory(is_done));
   return stop_ != Stop::none ? Progress::stopped : is_done ? Progress::done : Progress::more;
 }
 

@@ -40,11 +40,11 @@ FoldPoint PartitionedStore::fold_point(IdRange slice) const {
       }};
 }
 
-Stop PartitionedStore::relieve_memory(IdRange slice, bool settling) const try {
+Stop PartitionedStore::relieve_memory(bool settling) const try {
   if (packed == nullptr) store->spill();
   const bool folds =
       packed != nullptr && (packed->should_fold() || (settling && packed->has_unchecked_keys()));
-  return folds ? fold(slice) : Stop::none;
+  return folds ? fold({}) : Stop::none;
 } catch (const StoreFailure& failure) {
   return failure.stop;
 }

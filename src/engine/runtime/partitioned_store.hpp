@@ -23,7 +23,7 @@ struct PartitionedStore {
   [[nodiscard]] FoldPoint fold_point(IdRange slice) const;
   [[nodiscard]] Stop fold(IdRange slice) const { return packed->fold(fold_point(slice)); }
   /// Folds or spills, if it is time to. With `settling`, size() then counts no state twice.
-  [[nodiscard]] Stop relieve_memory(IdRange slice, bool settling) const;
+  [[nodiscard]] Stop relieve_memory(bool settling) const;
 
   const StoreKind kind;
   MemoryBudget& budget;

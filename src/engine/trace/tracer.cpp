@@ -126,7 +126,7 @@ Tracer::LeastEdge Tracer::edge_into(StateView target, std::uint64_t source_depth
     worker.read(piece, offer);
   });
   // What a lossy store has read back from disk would otherwise add up. A full disk does the trace no harm.
-  if (packed == nullptr) static_cast<void>(visited_.current().relieve_memory({}, false));
+  if (packed == nullptr) static_cast<void>(visited_.current().relieve_memory(false));
   return agree(least);
 }
 

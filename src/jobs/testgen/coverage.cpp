@@ -1,7 +1,6 @@
 #include "jobs/testgen/coverage.hpp"
 
 #include <bit>
-#include <mutex>
 #include <unordered_set>
 
 namespace trawl::testgen {
@@ -12,11 +11,12 @@ class GoalSet {
  public:
   GoalSet(Context& context, const Goals& goals)
       : exchange_(context.exchange),
-        team_(context.work.team()),
         share_(goals.limit / context.work.ranks + 1),
         first_(share_ * context.work.rank),
         is_dense_(goals.limit / most_bits_per_goal <= goals.count) {
-    if (is_dense_) bits_ = context.work.array<std::uint64_t>(share_ / 64 + 1);
+    if (!is_dense_) return;
+    bits_ = context.work.array<std::uint64_t>(share_ / 64 + 1);
+    team_ = context.work.team();
   }
 
   /// Collective. Returns how many goals of all ranks' lists were new.
@@ -42,7 +42,7 @@ class GoalSet {
   std::vector<Goal> missing(Goal limit) {
     std::vector<Goal> own, all;
     for (Goal goal = first_; goal < std::min(limit, first_ + share_); ++goal)
-      if (insert(goal)) own.push_back(goal);
+      if (!contains(goal)) own.push_back(goal);
     for (const std::vector<Goal>& theirs : engine::gather(exchange_, own))
       all.insert(all.end(), theirs.begin(), theirs.end());
     return all;
@@ -58,24 +58,24 @@ class GoalSet {
     return count;
   }
 
-  /// Any thread may call it.
-  bool insert(Goal goal) {
-    if (!is_dense_) {
-      const std::scoped_lock lock(mutex_);
-      return sparse_.insert(goal).second;
-    }
-    std::uint64_t& word = bits_[(goal - first_) / 64];
-    const std::uint64_t bit = std::uint64_t{1} << (goal - first_) % 64;
-    return (team_.set_bits(word, bit) & bit) == 0;
+  [[nodiscard]] bool contains(Goal goal) const {
+    return is_dense_ ? (bits_[(goal - first_) / 64] >> (goal - first_) % 64 & 1) != 0
+                     : sparse_.contains(goal);
+  }
+
+  void insert(Goal goal) {
+    if (is_dense_)
+      team_.set_bits(bits_[(goal - first_) / 64], std::uint64_t{1} << (goal - first_) % 64);
+    else
+      sparse_.insert(goal);
   }
 
   engine::Exchange& exchange_;
-  engine::Team team_;
+  engine::Team team_;  ///< one thread, unless the set is dense
   std::uint64_t share_;
   Goal first_;
   bool is_dense_;
   engine::SideArray<std::uint64_t> bits_;
-  std::mutex mutex_;
   std::unordered_set<Goal> sparse_;
 };
 

@@ -68,9 +68,16 @@ TrailLinks::TrailLinks(engine::Workspace& work, const Graph& graph) : work_(work
   next_ = work_.array<ArcNumber>(arcs);
   marks_ = work_.array<std::uint16_t>(arcs);
   const engine::Team team = work_.team();
-  team.for_shares(graph.slots(), [&](std::size_t /*share*/, engine::IdRange slots) { link(slots); });
+  std::vector<std::uint64_t> by_crossing(team.size());
+  team.for_shares(graph.slots(),
+                  [&](std::size_t share, engine::IdRange slots) { by_crossing[share] = link(slots); });
   work_.check();
 
+  // A drawn arc ends one segment and begins up to two. A list that grows needs three times its room.
+  const std::uint64_t most_segments =
+      std::reduce(by_crossing.begin(), by_crossing.end()) + 4 * arcs / arcs_per_draw;
+  engine::HeapCharge lists(work_.budget());
+  work_.require_memory(lists.raise_to(3 * most_segments * sizeof(Segment)));
   std::vector<std::vector<Segment>> found(team.size());
   std::vector<std::uint64_t> walked(team.size());
   team.for_shares(arcs,
@@ -82,13 +89,16 @@ TrailLinks::TrailLinks(engine::Workspace& work, const Graph& graph) : work_(work
   keep(std::move(found));
 }
 
-void TrailLinks::link(engine::IdRange slots) const {
+std::uint64_t TrailLinks::link(engine::IdRange slots) const {
+  std::uint64_t segments = 0;
   for (std::size_t slot = slots.begin; slot < slots.end; ++slot) {
     const std::size_t first = graph_.out.first(slot), incoming = graph_.in.degree(slot);
     for (std::size_t index = 0, degree = graph_.out.degree(slot); index < degree; ++index) {
       const Arc before = index < incoming ? graph_.in.arc(slot, index) : Arc();
       const auto arc = static_cast<ArcNumber>(first + index);
+      segments += graph_.out.table().target_rank(arc) != work_.rank ? 1 : 0;
       if (!graph_.is_own(before.other)) {
+        segments += index < incoming ? 2 : 0;
         marks_[arc] = index < incoming ? enters_rank : opens_trail;
         continue;
       }
@@ -97,6 +107,7 @@ void TrailLinks::link(engine::IdRange slots) const {
       marks_[arc] = earlier >= arc ? turns_back : 0;
     }
   }
+  return segments;
 }
 
 std::uint64_t TrailLinks::survey(engine::IdRange arcs, std::vector<Segment>& found) const {

@@ -79,7 +79,8 @@ class TrailLinks {
         if (!step(*walks[i]) && !(walks[i] = start())) walks[i] = walks[--count];
   }
 
-  void link(engine::IdRange slots) const;
+  /// Returns a bound on the segments that arcs into and out of the rank make.
+  [[nodiscard]] std::uint64_t link(engine::IdRange slots) const;
   /// Returns the edges that it has walked.
   std::uint64_t survey(engine::IdRange arcs, std::vector<Segment>& found) const;
   void conclude(const Survey& walk, std::vector<Segment>& found) const;
@@ -90,8 +91,8 @@ class TrailLinks {
   engine::Workspace& work_;
   const Graph& graph_;
   // By ArcNumber.
-  /// One more than the next arc, or 0 if there is none on this rank. The last arc of a segment has the number
-  /// of that.
+  /// One more than the next arc, or 0 if there is none on this rank. Once the segments are numbered, the last
+  /// arc of each holds its segment's number instead.
   engine::SideArray<ArcNumber> next_;
   engine::SideArray<std::uint16_t> marks_;
   engine::SideArray<Segment> segments_;

@@ -13,7 +13,7 @@ constexpr EdgeId no_edge = ~EdgeId{0};
 /// Set in the key of an edge that follows another, so that the start of a trail is less than all the rest.
 constexpr std::uint64_t follows_another = std::uint64_t{1} << 63;
 constexpr std::size_t segments_per_question = 1 << 16;
-constexpr std::size_t segments_read_together = 64;
+constexpr std::size_t segments_read_together = 32;
 
 /// What a segment knows of the stretch that ends with it.
 struct Stretch {
@@ -62,7 +62,7 @@ class TrailFinder {
     }
   }
 
-  /// Joins the stretches that need no message; on one rank that is nearly all the work.
+  /// Joins the stretches that need no message.
   void join_own() {
     std::vector<bool> visited(segments_);
     std::vector<std::uint32_t> chain;
