@@ -3,6 +3,7 @@
 
 listing   a million tests of 20 steps, and the memory for a tenth of them and for all
 coverage  every transition of a model with 5 million states: against a search of it, in 1 GB, and on two ranks
+wide      the same for a model whose edges mostly lead back, so that its trails are many and short
 runner    steps a second against an adapter that does nothing, and against no runner at all
 spin      one suite by trawl, and by SPIN's way: pan -e -c0, then a replay of each trail
 """

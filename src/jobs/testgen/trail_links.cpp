@@ -175,16 +175,15 @@ void TrailLinks::keep(std::vector<std::vector<Segment>> found) {
   auto end = segments_.values().begin();
   for (std::vector<Segment>& list : found) end = std::ranges::copy(std::exchange(list, {}), end).out;
   radix_sort(segments_.values(), [](const Segment& segment) { return segment.first; });
+  starts_ = work_.array<Starts>(next_.values().size() / Starts::arcs + 1);
   for (std::uint32_t number = 0, slot = 0; Segment & segment : segments_.values()) {
     while (graph_.out.first(slot + 1) <= segment.first) ++slot;
     segment.slot = slot;
+    Starts& starts = starts_[segment.first / Starts::arcs];
+    if (starts.bits == 0) starts.first_segment = number;
+    starts.bits |= 1U << segment.first % Starts::arcs;
     next_[segment.last] = number++;
   }
-}
-
-std::uint32_t TrailLinks::segment_from(ArcNumber first) const {
-  return static_cast<std::uint32_t>(std::ranges::lower_bound(segments(), first, {}, &Segment::first) -
-                                    segments().begin());
 }
 
 void TrailLinks::for_short_trails(const std::function<void(const Trails&)>& take) const {

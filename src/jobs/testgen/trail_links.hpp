@@ -8,6 +8,7 @@
 #pragma once
 
 #include <array>
+#include <bit>
 #include <optional>
 
 #include "base/prefetch.hpp"
@@ -32,7 +33,11 @@ class TrailLinks {
 
   /// In the order of their first arcs.
   [[nodiscard]] std::span<const Segment> segments() const { return segments_.values(); }
-  [[nodiscard]] std::uint32_t segment_from(ArcNumber first) const;
+  [[nodiscard]] std::uint32_t segment_from(ArcNumber first) const {
+    const Starts starts = starts_[first / Starts::arcs];
+    return starts.first_segment +
+           static_cast<unsigned>(std::popcount(starts.bits & ((1U << first % Starts::arcs) - 1)));
+  }
   [[nodiscard]] std::uint32_t segment_to(ArcNumber last) const { return next_[last]; }
 
   /// Collective. Calls `take` on all ranks together, with a portion of this rank's short trails.
@@ -67,6 +72,12 @@ class TrailLinks {
 
  private:
   struct Survey;
+  /// Which of some neighbouring arcs begin a segment.
+  struct Starts {
+    static constexpr unsigned arcs = 32;
+    std::uint32_t bits;
+    std::uint32_t first_segment;
+  };
 
   /// `start()` gives the next walk, if there is one. `step(walk)` is false at its end.
   template <class Start, class Step>
@@ -95,7 +106,9 @@ class TrailLinks {
   /// arc of each holds its segment's number instead.
   engine::SideArray<ArcNumber> next_;
   engine::SideArray<std::uint16_t> marks_;
+
   engine::SideArray<Segment> segments_;
+  engine::SideArray<Starts> starts_;
 };
 
 }  // namespace trawl::testgen

@@ -4,6 +4,7 @@
 
 #include "jobs/testgen/trails.hpp"
 
+#include "base/radix_sort.hpp"
 #include "jobs/testgen/trail_links.hpp"
 
 namespace trawl::testgen {
@@ -196,7 +197,7 @@ class TrailFinder {
           first_place = std::min(first_place, extent.begin);
           ends.push_back({extent.end, no_node});
         });
-    std::ranges::sort(ends, {}, &Trails::End::place);
+    radix_sort(std::span(ends), [](const Trails::End& end) { return end.place; });
     for (Trails::End& end : ends) end.place -= first_place;
     return first_place;
   }
