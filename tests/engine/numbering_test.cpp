@@ -27,7 +27,7 @@ TEST(Numbering, GoesByDepthAndThenByBytes) {
     std::mt19937 random(count);
     const std::set<State> level = states_to_number(count, random);
     const State start(1, std::byte{255});
-    const FunctionModel model(start, [&](StateView state, Successors& out) {
+    const testing::FunctionModel model(start, [&](StateView state, Successors& out) {
       if (state.size() != 1) return Expansion::proper_end;
       for (const State& next : level) out.add(next);
       return Expansion::complete;
