@@ -119,7 +119,7 @@ bool names_open_stream(std::string_view path) {
   return path.starts_with("/dev/std") || path.starts_with("/dev/fd/") || path.starts_with("/proc/self/fd/");
 }
 
-FileWriter::FileWriter(std::string path) : path_(std::move(path)) {
+FileWriter::FileWriter(std::string path, std::string_view draft_prefix) : path_(std::move(path)) {
   struct stat old {};
   const bool exists = ::stat(path_.c_str(), &old) == 0;
   if (exists && (!S_ISREG(old.st_mode) || names_open_stream(path_))) {
@@ -128,7 +128,7 @@ FileWriter::FileWriter(std::string path) : path_(std::move(path)) {
     // A rename would replace a symbolic link, and not what it names.
     if (std::error_code ignored; std::filesystem::is_symlink(path_, ignored)) path_ = resolved_path(path_);
     // Random, because hosts that share a file system also share process ids.
-    const std::string name = fmt::format(".trawl-{:08x}-{}", std::random_device()(), ::getpid());
+    const std::string name = fmt::format("{}{:08x}-{}", draft_prefix, std::random_device()(), ::getpid());
     draft_ = std::filesystem::path(path_).replace_filename(name);
     const mode_t mode = exists ? old.st_mode & 0777 : 0666;
     file_ = Descriptor(::open(draft_.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode));

@@ -32,7 +32,8 @@ class FileWriter {
   /// Whether commit() waits for the disk. What can be made again need not survive a power cut.
   enum class Sync { yes, no };
 
-  explicit FileWriter(std::string path);
+  /// A kill leaves the draft behind. A caller that clears such files away knows them by its `draft_prefix`.
+  explicit FileWriter(std::string path, std::string_view draft_prefix = ".trawl-");
   ~FileWriter();
   FileWriter(const FileWriter&) = delete;
   FileWriter& operator=(const FileWriter&) = delete;

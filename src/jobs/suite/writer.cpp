@@ -48,6 +48,12 @@ std::vector<std::string> old_files(const std::string& folder) {
   return files;
 }
 
+void write_manifest(const std::string& path, const Json& manifest) {
+  FileWriter file(path, draft_prefix);
+  file.append(manifest.indented());
+  file.commit();
+}
+
 std::vector<std::string> names_in(const std::string& folder) {
   std::vector<std::string> names;
   for (const fs::directory_entry& entry : fs::directory_iterator(folder))
@@ -86,7 +92,7 @@ void SuiteWriter::open_folder() {
   if (!made_manifest_) return;
   Json::Object unfinished = manifest_.json().object();
   unfinished.emplace_back(has_no_files, true);
-  write_file(path, Json(std::move(unfinished)).indented());
+  write_manifest(path, Json(std::move(unfinished)));
 }
 
 void SuiteWriter::withdraw() {
@@ -163,14 +169,14 @@ void SuiteWriter::replace_old_suite(const Manifest& whole) {
   const Watchdog::Exemption half_a_suite_is_none;
   const std::string path = folder_ + '/' + manifest_name;
   if (exchange_.rank() == 0) {
-    write_file(path, manifest_.json().indented());
+    write_manifest(path, manifest_.json());
     for (const std::string& name : old_files_) fs::remove_all(folder_ + '/' + name);
   }
   exchange_.barrier();
   for (const std::string& name : names) fs::rename(draft_->path() + '/' + name, folder_ + '/' + name);
   draft_.reset();
   exchange_.barrier();
-  if (exchange_.rank() == 0) write_file(path, whole.json().indented());
+  if (exchange_.rank() == 0) write_manifest(path, whole.json());
 }
 
 }  // namespace trawl::suite
